@@ -1,0 +1,17 @@
+"""The one error that users see without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class WhyrecError(Exception):
+    """Bad input or a bad state. The message names the cause and the mend."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence naming the closest known name, or the choices if none is close."""
+    choices = sorted(known)
+    if close := get_close_matches(name, choices, n=1):
+        return f"Did you mean '{close[0]}'?"
+    more = ", ..." if len(choices) > 20 else ""
+    return f"Choose from: {', '.join(choices[:20])}{more}."

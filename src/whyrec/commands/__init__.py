@@ -1,0 +1,1 @@
+"""The command line. Private: the public names are in `whyrec.__all__`."""

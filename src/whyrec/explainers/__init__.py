@@ -1,0 +1,1 @@
+"""The searches and the one verifier. Private: the public names are in `whyrec.__all__`."""

@@ -1,0 +1,84 @@
+"""CountER, the baseline: Eq. 3 on an item's aspect qualities."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.explainers._context import Context, padded
+from whyrec.explainers._descent import DescentSettings, Relaxation, along, combine, descend
+from whyrec.explainers._edits import number_edit
+from whyrec.explainers._explanation import Proposal
+from whyrec.recommenders._lists import Pair
+
+
+class CounterSettings(DescentSettings):
+    gamma: float = Field(1.0, ge=0)
+    threshold: float = Field(0.1, gt=0)
+
+
+class AspectShifts(Relaxation):
+    """Minimises |delta|^2 + gamma |delta|_1 + the hinge, for -quality <= delta <= 0."""
+
+    def __init__(
+        self,
+        context: Context,
+        pairs: Sequence[Pair],
+        aspects: Sequence[np.ndarray],
+        settings: CounterSettings,
+    ) -> None:
+        ranker = context.vector_ranker
+        self.settings = settings
+        units = ranker.project(np.eye(ranker.items.tabular.width, dtype=np.float32))
+        self.units = padded([units[columns] for columns in aspects])
+        self.start = ranker.projected[[pair.item for pair in pairs]]
+        qualities = zip(pairs, aspects, strict=True)
+        self.floor = -padded([ranker.items.vectors[pair.item, columns] for pair, columns in qualities])
+        self.delta = np.zeros_like(self.floor)
+
+    def position(self) -> np.ndarray:
+        return self.start + combine(self.delta, self.units)
+
+    def descend(self, gradient: np.ndarray) -> None:
+        slope = along(self.units, gradient) + 2 * self.delta - self.settings.gamma
+        self.delta = (self.delta - self.settings.learning_rate * slope).clip(self.floor, 0)
+
+    def choice(self) -> np.ndarray:
+        return self.delta * (self.delta < -self.settings.threshold)
+
+    def place(self, rows: np.ndarray, choice: np.ndarray) -> np.ndarray:
+        return self.start[rows] + combine(choice, self.units[rows])
+
+    def travel(self) -> np.ndarray:
+        return -self.delta
+
+
+def lowerable(context: Context, pair: Pair) -> np.ndarray:
+    """The item's aspects that the user has mentioned too."""
+    ranker = context.vector_ranker
+    shared = (ranker.user_vector(pair.user_id) > 0) & (ranker.items.vectors[pair.item] > 0)
+    names = list(ranker.items.tabular.fields)
+    return np.array([n for n in np.flatnonzero(shared) if context.rules.allows("aspect", names[n])], int)
+
+
+def search(context: Context, pairs: Sequence[Pair], settings: CounterSettings) -> list[Proposal]:
+    items = context.vector_ranker.items
+    names = list(items.tabular.fields)
+    aspects = [lowerable(context, pair) for pair in pairs]
+    proposals = [Proposal(reason="the user has mentioned none of the item's aspects") for _ in pairs]
+    open_pairs = [n for n, columns in enumerate(aspects) if len(columns)]
+    lengths = [len(aspects[n]) for n in open_pairs]
+    for bucket in context.buckets(lengths, 12 * context.vector_ranker.head.width):
+        group = [open_pairs[n] for n in bucket]
+        batch = [pairs[n] for n in group]
+        shifts = AspectShifts(context, batch, [aspects[n] for n in group], settings)
+        best, calls = descend(context, batch, shifts, settings, [context.rules.max_size] * len(batch))
+        for n, delta, spent in zip(group, best, calls, strict=True):
+            quality = items.vectors[pairs[n].item]
+            edits = tuple(
+                number_edit("aspect", names[column], quality[column], max(0, quality[column] + change))
+                for column, change in zip(aspects[n], () if delta is None else delta, strict=False)
+                if change
+            )
+            proposals[n] = Proposal(edits, calls=int(spent))
+    return proposals

@@ -1,0 +1,78 @@
+"""CountERText: Eq. 3 without its L2 term, on the weights of a weighted mean of words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.explainers._context import Context, padded
+from whyrec.explainers._descent import DescentSettings, Relaxation, along, combine, descend
+from whyrec.explainers._explanation import Proposal
+from whyrec.recommenders._lists import Pair
+
+
+class CounterTextSettings(DescentSettings):
+    gamma: float = Field(0.7, ge=0)
+    threshold: float = Field(0.3, gt=0, lt=1)
+
+
+class WordWeights(Relaxation):
+    """Minimises gamma * sum(1 - w) + the hinge, for weights w in [0, 1]."""
+
+    def __init__(self, context: Context, pairs: Sequence[Pair], settings: CounterTextSettings) -> None:
+        self.settings = settings
+        items = [context.projected(pair.item) for pair in pairs]
+        self.words = padded([item.words for item in items])
+        self.rest = np.stack([item.rest for item in items])
+        fields = np.unique(np.concatenate([item.fields for item in items]))
+        self.member = padded([item.fields[:, None] == fields for item in items]).swapaxes(1, 2).copy()
+        self.weights = np.ones(self.words.shape[:2], np.float32)
+        self.free = np.zeros_like(self.weights)
+        for row, pair in zip(self.free, pairs, strict=True):
+            row[context.editable(pair).removable] = 1
+
+    def position(self) -> np.ndarray:
+        self.inverse = _inverse_totals(self.member, self.weights)
+        return self.rest + combine(self.weights * self.inverse, self.words)
+
+    def descend(self, gradient: np.ndarray) -> None:
+        # Raising a weight moves its field's mean towards that word.
+        pull = along(self.words, gradient)
+        mean_pull = _field_sums(self.member, pull * self.weights * self.inverse)
+        slope = (pull - mean_pull) * self.inverse - self.settings.gamma
+        self.weights = (self.weights - self.settings.learning_rate * slope * self.free).clip(0, 1)
+
+    def choice(self) -> np.ndarray:
+        return self.weights < self.settings.threshold
+
+    def place(self, rows: np.ndarray, choice: np.ndarray) -> np.ndarray:
+        kept = (~choice).astype(np.float32)
+        shares = kept * _inverse_totals(self.member[rows], kept)
+        return self.rest[rows] + combine(shares, self.words[rows])
+
+    def travel(self) -> np.ndarray:
+        return 1 - self.weights
+
+
+def _field_sums(member: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each word, the sum over its field."""
+    return np.einsum("bf,bfw->bw", np.einsum("bfw,bw->bf", member, values), member)
+
+
+def _inverse_totals(member: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    totals = _field_sums(member, weights)
+    return (totals > 1e-6) / np.maximum(totals, 1e-6)
+
+
+def search(context: Context, pairs: Sequence[Pair], settings: CounterTextSettings) -> list[Proposal]:
+    editables = [context.editable(pair) for pair in pairs]
+    proposals = [Proposal() for _ in pairs]
+    lengths = [len(editable.words) for editable in editables]
+    for group in context.buckets(lengths, 12 * context.vector_ranker.head.width):
+        batch = [pairs[n] for n in group]
+        limits = [editables[n].max_removals for n in group]
+        best, calls = descend(context, batch, WordWeights(context, batch, settings), settings, limits)
+        for n, choice, spent in zip(group, best, calls, strict=True):
+            edits = () if choice is None else editables[n].removals(np.flatnonzero(choice))
+            proposals[n] = Proposal(edits, calls=int(spent))
+    return proposals

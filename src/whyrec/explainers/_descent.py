@@ -1,0 +1,130 @@
+"""The gradient descent that the paper's relaxed methods share, for a batch of pairs at once."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from whyrec._settings import Settings
+from whyrec.explainers._context import Context
+from whyrec.recommenders._lists import Pair
+
+
+class DescentSettings(Settings):
+    alpha: float = Field(0.2, ge=0)
+    hinge_weight: float = Field(100, gt=0)
+    learning_rate: float = Field(0.01, gt=0)
+    steps: int = Field(1000, ge=1)
+    patience: int = Field(100, ge=0)
+
+
+def hinge(score: Any, margin: Any, alpha: float, weight: float) -> Any:
+    """The term that Eq. 3 and Eq. 7 share: lambda max(0, alpha + score - margin)."""
+    return weight * np.maximum(0, alpha + score - margin)
+
+
+class Relaxation:
+    """A method's parameters for a batch. Every array attribute has a row a pair."""
+
+    def position(self) -> np.ndarray:
+        """The relaxed, projected items."""
+        raise NotImplementedError
+
+    def descend(self, gradient: np.ndarray) -> None:
+        """One step, given the hinge term's gradient at `position`."""
+        raise NotImplementedError
+
+    def choice(self) -> np.ndarray:
+        """The discrete edits that the parameters stand for: a column a slot, 0 for no edit."""
+        raise NotImplementedError
+
+    def place(self, rows: np.ndarray, choice: np.ndarray) -> np.ndarray:
+        """The projected items of some rows, with their discrete edits made."""
+        raise NotImplementedError
+
+    def travel(self) -> np.ndarray:
+        """How far each slot is from the original, in units where 1 is a whole edit."""
+        raise NotImplementedError
+
+    def keep(self, rows: np.ndarray) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                setattr(self, name, value[rows])
+
+
+def descend(
+    context: Context,
+    pairs: Sequence[Pair],
+    relaxation: Relaxation,
+    settings: DescentSettings,
+    max_sizes: Sequence[int],
+    hinge_on_logit: bool = False,
+) -> tuple[list[np.ndarray | None], np.ndarray]:
+    """The smallest choice met at any step that crosses the margin, and the scores spent, by pair.
+
+    With `patience`, a pair stops once it has one edit, which cannot be beaten, or once for that
+    many steps it has found nothing smaller and no slot has gone further than before.
+    """
+    head = context.vector_ranker.head
+    states = context.vector_ranker.states([pair.user_id for pair in pairs])
+    goal = np.array([pair.margin - pair.ranking.tolerance for pair in pairs])
+    margin = np.array([pair.margin for pair in pairs])
+    margin = margin if hinge_on_logit else head.shown(margin)
+    limit = np.array(max_sizes) + 1
+    best: list[np.ndarray | None] = [None] * len(pairs)
+    calls = np.zeros(len(pairs), int)
+
+    live = np.arange(len(pairs))
+    running = np.ones(len(pairs), bool)
+    idle = np.zeros(len(pairs), int)
+    previous, furthest = relaxation.choice(), relaxation.travel()
+    for _ in range(settings.steps):
+        raw, gradient = head.raw_and_gradient(states, relaxation.position())
+        score, slope = (raw, 1.0) if hinge_on_logit else (head.shown(raw), head.slope(raw))
+        active = hinge(score, margin, settings.alpha, settings.hinge_weight) > 0
+        gradient *= (active * slope * settings.hinge_weight).astype(np.float32)[:, None]
+        relaxation.descend(gradient)
+
+        choice = relaxation.choice()
+        sizes = np.count_nonzero(choice, axis=1)
+        worth = running & (sizes > 0) & (sizes < limit) & (choice != previous).any(1)
+        previous = choice
+        calls[live] += running.astype(int) + worth
+        idle += 1
+        if len(rows := np.flatnonzero(worth)):
+            crossed = head.raw(states[rows], relaxation.place(rows, choice[rows])) < goal[rows]
+            for row in rows[crossed]:
+                best[live[row]], limit[row], idle[row] = choice[row].copy(), sizes[row], 0
+        if not settings.patience:
+            continue
+
+        travel = relaxation.travel()
+        further = travel > furthest + 0.02
+        furthest = np.where(further, travel, furthest)
+        idle[further.any(1)] = 0
+        running &= (limit > 1) & (idle < settings.patience)
+        if not running.any():
+            break
+        if running.mean() < 0.85:
+            rows = np.flatnonzero(running)
+            relaxation.keep(rows)
+            live, running, idle, previous, furthest, states, goal, margin, limit = (
+                array[rows]
+                for array in (live, running, idle, previous, furthest, states, goal, margin, limit)
+            )
+    return best, calls
+
+
+def combine(shares: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """For each pair, its rows summed in the given shares."""
+    from whyrec._linear import matmul
+
+    return matmul(shares[:, None, :], rows)[:, 0]
+
+
+def along(rows: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+    """For each pair, the gradient along each of its rows."""
+    from whyrec._linear import batched_dots
+
+    return batched_dots(rows, gradient)

@@ -1,0 +1,125 @@
+"""A corpus's word vectors, kept on disk with their spans."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec._cache import Cache
+from whyrec._progress import progress
+from whyrec._settings import Compute
+from whyrec._shards import map_shards
+from whyrec.features._encoder import Encoder, EncoderSettings
+from whyrec.features._text import sentence_spans, word_spans
+
+
+def sentences_of(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]
+
+
+class EncodedText:
+    """A folder of three arrays: `offsets` says which `vectors` and `spans` each field has."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.about = json.loads((folder / "about.json").read_text(encoding="utf-8"))
+        self.fields: list[str] = self.about["fields"]
+        self.width: int = self.about["width"]
+        self._offsets = np.load(folder / "offsets.npy")
+        self._map()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return EncodedText, (self.folder,)
+
+    def _map(self) -> None:
+        self._vectors = np.load(self.folder / "vectors.npy", mmap_mode="r")
+        self._bytes_touched = 0
+
+    def encoder(self, compute: Compute) -> Encoder:
+        """The encoder that made these vectors: edits are verified with no other."""
+        settings = EncoderSettings(**self.about["encoder"])
+        return Encoder(settings, compute, self.about["fingerprint"])
+
+    def vectors(self, item: int, field: str) -> np.ndarray:
+        position = item * len(self.fields) + self.fields.index(field)
+        words = np.array(self._vectors[self._offsets[position] : self._offsets[position + 1]])
+        # Pages of a map count as the process's memory until the map is dropped.
+        self._bytes_touched += words.nbytes
+        if self._bytes_touched > 2**28:
+            self._map()
+        return words
+
+
+@dataclass
+class CachedEncoding:
+    """Texts whose sentences are all in the cache, ready to be laid out as an `EncodedText`."""
+
+    texts: list[str]
+    cache: Cache
+    about: dict[str, Any]
+
+    def write(self, folder: Path) -> None:
+        folder.mkdir()
+        spans = [np.array(word_spans(text), np.int32).reshape(-1, 2) for text in self.texts]
+        offsets = np.cumsum([0, *map(len, spans)])
+        np.save(folder / "offsets.npy", offsets)
+        np.save(folder / "spans.npy", np.concatenate([np.zeros((0, 2), np.int32), *spans]))
+        shape = (int(offsets[-1]), self.about["width"])
+        # Plain writes, because a full disk kills a process that writes through a memory map.
+        with (folder / "vectors.npy").open("wb") as file:
+            header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(file, header)
+            sentences = (sentence for text in self.texts for sentence in sentences_of(text))
+            while chunk := list(islice(sentences, 2000)):
+                stored = self.cache.get(list(set(chunk)))
+                file.writelines(stored[sentence] for sentence in chunk)
+        (folder / "about.json").write_text(json.dumps(self.about), encoding="utf-8")
+
+
+def encode_corpus(
+    items: pd.DataFrame, fields: list[str], encoder: Encoder, cache: Cache
+) -> CachedEncoding:
+    """Encode each distinct sentence that the cache lacks, saving as it goes."""
+    texts = [text for row in items[fields].itertuples(index=False) for text in row]
+    settings = encoder.settings.model_dump()
+    if Path(settings["model"]).is_dir():
+        settings["model"] = str(Path(settings["model"]).resolve())
+    about = {"fields": fields, "encoder": settings, "width": 0, "fingerprint": None}
+    if not fields:
+        return CachedEncoding(texts, cache, about)
+
+    model = encoder.model
+    about |= {"width": model.width, "fingerprint": model.fingerprint}
+    cache = cache.within(f"words/{model.fingerprint}/{settings['precision']}/{model.device}")
+    distinct = list(dict.fromkeys(sentence for text in texts for sentence in sentences_of(text)))
+    missing = cache.missing(distinct)
+    shards = list(_shards_by_length(missing, encoder))
+    with progress(None, "Encoding", "sentences", len(missing)) as bar:
+        for shard, vectors in map_shards(encoder.encode, shards, encoder.compute):
+            cache.put({s: v.astype("<f4").tobytes() for s, v in zip(shard, vectors, strict=True)})
+            bar.update(len(shard))
+    return CachedEncoding(texts, cache, about | {"sentences_encoded": len(missing)})
+
+
+def _shards_by_length(sentences: list[str], encoder: Encoder) -> Iterator[list[str]]:
+    lengths: list[int] = []
+    for start in range(0, len(sentences), 10_000):
+        tokens = encoder.model.tokenizer(sentences[start : start + 10_000], verbose=False)
+        lengths += map(len, tokens["input_ids"])
+    # A few seconds of work a shard, whatever the model's size.
+    budget = max(8192, 8192 * 768 // encoder.model.width)
+    shard: list[str] = []
+    size = 0
+    for i in np.argsort(lengths, kind="stable"):
+        shard.append(sentences[i])
+        size += lengths[i]
+        if size >= budget:
+            yield shard
+            shard, size = [], 0
+    if shard:
+        yield shard

@@ -1,0 +1,224 @@
+"""Items as editable features, and the one function from those to an item's vector."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from whyrec._errors import WhyrecError, suggest
+from whyrec._progress import progress
+from whyrec._settings import Compute, Settings
+from whyrec.features._encoded_text import EncodedText, sentences_of
+from whyrec.features._tabular import Listing, TabularLayout
+from whyrec.features._text import clean_text, spelling, word_spans
+
+
+class FeatureSettings(Settings):
+    text: bool = True
+    tabular: bool = True
+    brand: bool = False
+    price: bool = False
+    min_value_count: int = Field(5, ge=1)
+    min_scale: float = Field(0.25, gt=0)
+
+
+class Word(NamedTuple):
+    field: str
+    start: int
+    end: int
+    text: str
+
+    @property
+    def spelling(self) -> str:
+        return spelling(self.text)
+
+
+class Items:
+    """Listings without vectors: all that an outside ranker needs.
+
+    `drop_mixed_words` is None for text that whyrec did not clean, and so must not clean later.
+    """
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        text_fields: list[str],
+        tabular: TabularLayout,
+        drop_mixed_words: bool | None = None,
+    ) -> None:
+        self.table, self.text_fields, self.tabular = table, text_fields, tabular
+        self.drop_mixed_words = drop_mixed_words
+        self.ids: list[str] = list(table.item_id)
+        self.positions = {item_id: position for position, item_id in enumerate(self.ids)}
+
+    def position(self, item_id: str) -> int:
+        if item_id not in self.positions:
+            raise WhyrecError(f"Unknown item '{item_id}': it is not among the cleaned items.")
+        return self.positions[item_id]
+
+    @cached_property
+    def _cells(self) -> tuple[list[str], np.ndarray]:
+        table = self.table.drop(columns="item_id").astype(object)
+        return list(table.columns), table.where(table.notna(), None).to_numpy()
+
+    def listing(self, item: int) -> Listing:
+        names, cells = self._cells
+        return dict(zip(names, cells[item], strict=True))
+
+    def words(self, item: int) -> list[Word]:
+        listing = self.listing(item)
+        return [
+            Word(field, start, end, listing[field][start:end])
+            for field in self.text_fields
+            for start, end in word_spans(listing[field])
+        ]
+
+    def label(self, item: int) -> str:
+        listing = self.listing(item)
+        return str(listing.get("title") or listing.get("name") or self.ids[item])
+
+    def clean(self, text: str) -> str:
+        return text if self.drop_mixed_words is None else clean_text(text, self.drop_mixed_words)
+
+
+def item_vector(
+    tabular: TabularLayout, words: Sequence[np.ndarray], listing: Mapping[str, Any]
+) -> np.ndarray:
+    """Each text field's mean word vector (zeros when empty), then the other fields."""
+    means = [field.sum(0) / max(len(field), 1) for field in words]
+    return np.concatenate([*means, tabular.encode(listing)], dtype=np.float32)
+
+
+@dataclass
+class ItemVectors:
+    """One experiment's choice of fields, and every item's vector."""
+
+    text_fields: list[str]
+    tabular: TabularLayout
+    drop_mixed_words: bool
+    vectors: np.ndarray
+
+    @property
+    def text_width(self) -> int:
+        return self.vectors.shape[1] - self.tabular.width
+
+
+def build_vectors(
+    table: pd.DataFrame, schema: dict[str, Any], encoded: EncodedText, settings: FeatureSettings
+) -> ItemVectors:
+    kinds = {
+        name: kind
+        for name, kind in schema["fields"].items()
+        if (settings.text if kind == "text" else settings.tabular)
+        and (name not in schema["optional"] or getattr(settings, name))
+    }
+    text_fields = [name for name, kind in kinds.items() if kind == "text"]
+    others = {name: kind for name, kind in kinds.items() if kind != "text"}
+    tabular = TabularLayout.fit(table, others, settings.min_value_count, settings.min_scale)
+    items = Items(table, text_fields, tabular)
+    # For an outside ranker, no text was encoded.
+    with_vectors = [field for field in text_fields if field in encoded.fields]
+    vectors = np.empty((len(table), len(with_vectors) * encoded.width + tabular.width), np.float32)
+    for item in progress(range(len(table)), "Building item vectors", "items"):
+        words = [encoded.vectors(item, field) for field in with_vectors]
+        vectors[item] = item_vector(tabular, words, items.listing(item))
+    return ItemVectors(text_fields, tabular, schema["drop_mixed_words"], vectors)
+
+
+class EncodedItems(Items):
+    """Items with their stored vectors, and the encoder that made them."""
+
+    def __init__(
+        self, table: pd.DataFrame, stored: ItemVectors, text: EncodedText | None, compute: Compute
+    ) -> None:
+        super().__init__(table, stored.text_fields, stored.tabular, stored.drop_mixed_words)
+        self.vectors, self.text_width = stored.vectors, stored.text_width
+        self.text, self.compute = text, compute
+        self.encoder = text.encoder(compute) if text else None
+
+    def columns(self, field: str) -> slice:
+        width = self.text_width // len(self.text_fields)
+        start = self.text_fields.index(field) * width
+        return slice(start, start + width)
+
+    @property
+    def tabular_columns(self) -> slice:
+        return slice(self.text_width, self.vectors.shape[1])
+
+    def word_vectors(self, item: int) -> list[np.ndarray]:
+        """For each text field, a row a word, in the order of `words`."""
+        return [self.text.vectors(item, field) for field in self.text_fields] if self.text else []
+
+    def encode_sentences(self, sentences: Sequence[str]) -> list[np.ndarray]:
+        return self.encoder.vectors(sentences) if self.encoder else []
+
+    def encode(self, listings: Sequence[tuple[int | None, Listing]]) -> np.ndarray:
+        result = np.empty((len(listings), self.vectors.shape[1]), np.float32)
+        for row, words in enumerate(self.encode_words(listings)):
+            result[row] = item_vector(self.tabular, words, listings[row][1])
+        return result
+
+    def encode_words(
+        self, listings: Sequence[tuple[int | None, Listing]]
+    ) -> Iterator[list[np.ndarray]]:
+        """Word vectors for cleaned listings. Only sentences that the given item lacks are new."""
+        cut = cache(sentences_of)
+        new: dict[str, None] = {}
+        for item, listing in listings:
+            for field in self.text_fields:
+                old = set() if item is None else set(cut(self.listing(item)[field]))
+                new |= dict.fromkeys(s for s in cut(listing[field]) if s not in old)
+        fresh = dict(zip(new, self.encode_sentences(list(new)), strict=True))
+        none = np.zeros((0, self.text.width if self.text else 0), np.float32)
+        for item, listing in listings:
+            words = [none for _ in self.text_fields] if item is None else self.word_vectors(item)
+            for n, field in enumerate(self.text_fields):
+                before = "" if item is None else self.listing(item)[field]
+                if listing[field] != before:
+                    stored = _by_sentence(before, words[n])
+                    parts = (stored[s] if s in stored else fresh[s] for s in cut(listing[field]))
+                    words[n] = np.concatenate([none, *parts])
+            yield words
+
+
+def _by_sentence(text: str, vectors: np.ndarray) -> dict[str, np.ndarray]:
+    start = 0
+    stored = {}
+    for sentence, count in _word_counts(text):
+        stored[sentence] = vectors[start : start + count]
+        start += count
+    return stored
+
+
+@lru_cache(maxsize=1024)
+def _word_counts(text: str) -> list[tuple[str, int]]:
+    return [(sentence, len(word_spans(sentence))) for sentence in sentences_of(text)]
+
+
+def checked_listing(items: Items, fields: Mapping[str, Any]) -> Listing:
+    """A caller's own item, cleaned like any other. What it leaves out is not stated."""
+    names = list(items.table.columns)
+    listing: Listing = dict.fromkeys(items.text_fields, "")
+    for name, value in fields.items():
+        if name not in names:
+            raise WhyrecError(f"Items have no field '{name}'. {suggest(name, names)}")
+        field = items.tabular.fields.get(name)
+        if isinstance(value, list):
+            value = "\n".join(map(str, value))
+        if pd.isna(value):
+            continue
+        try:
+            if name in items.text_fields:
+                value = items.clean(str(value))
+            elif field and field.kind == "number":
+                value = float(value)
+            elif field:
+                value = ("no", "yes")[value] if isinstance(value, bool) else str(value)
+        except ValueError as error:
+            raise WhyrecError(f"The item's {name} cannot be used: {error}.") from None
+        listing[name] = value
+    return listing

@@ -1,0 +1,47 @@
+"""Parts of speech and opinion words, from the tagger and lexicons that ship inside TextBlob."""
+
+from functools import cache, lru_cache
+from typing import Any
+
+from whyrec.features._text import all_word_spans, sentence_spans
+
+
+@cache
+def _english() -> Any:
+    import textblob.en
+
+    return textblob.en
+
+
+def tags(words: list[str]) -> list[str]:
+    """Penn Treebank tags."""
+    return [tag for _, tag in _english().parser.find_tags(words)]
+
+
+def polarity(word: str) -> float:
+    """From -1 to 1; 0 for a word that holds no opinion."""
+    senses = _english().sentiment.get(word)
+    return float(senses[None][0]) if senses else 0.0
+
+
+@lru_cache(maxsize=65_536)
+def singular(noun: str) -> str:
+    from textblob.en.inflect import singularize
+
+    guesses = (noun.removesuffix("s"), singularize(noun))
+    return next((guess for guess in guesses if _english().lexicon.get(guess)), noun)
+
+
+def is_common_word(word: str) -> bool:
+    """Whether the lexicon knows the word in lower case, and not as a name."""
+    return not (_english().lexicon.get(word.lower()) or "NNP").startswith("NNP")
+
+
+def noun_starts(text: str) -> set[int]:
+    starts = set()
+    for first, last in sentence_spans(text):
+        spans = [(first + a, first + b) for a, b in all_word_spans(text[first:last])]
+        # Titles capitalise every word, which a tagger would take for names.
+        tagged = tags([text[a:b].lower() for a, b in spans])
+        starts |= {a for (a, _), tag in zip(spans, tagged, strict=True) if tag.startswith("NN")}
+    return starts

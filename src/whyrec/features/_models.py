@@ -1,0 +1,109 @@
+"""Load Hugging Face models, from the local cache when they are there, and make them fast."""
+
+import hashlib
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from huggingface_hub import try_to_load_from_cache
+
+from whyrec._errors import WhyrecError
+from whyrec._linear import Dense
+
+
+class LoadedModel:
+    """A tokenizer, the encoder `body`, and the masked language model over it if there is one."""
+
+    def __init__(self, name: str, precision: str, device: str) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            self.tokenizer, model = _read(name)
+        except (OSError, ValueError) as error:
+            raise WhyrecError(
+                f"Cannot load the model '{name}': it is not a folder with safetensors weights, is"
+                " not cached, and could not be downloaded. Check the name, connect to"
+                " huggingface.co once, or set encoder.model to a folder that holds the model."
+                f" ({str(error).splitlines()[0]})"
+            ) from None
+        self.body = model.base_model
+        self.language_model = model if model is not self.body else None
+        self.device = device
+        self.width: int = model.config.hidden_size
+        self.fingerprint = _fingerprint(self.body, self.tokenizer)
+        positions = getattr(model.config, "max_position_embeddings", 512)
+        # RoBERTa reserves two positions.
+        self.max_tokens: int = min(self.tokenizer.model_max_length, positions - 2, 510)
+        model.eval().requires_grad_(False).to(device)
+        if device == "cpu":
+            _replace_linear_layers(model, _Int8 if precision == "int8" else Dense)
+
+    def run(self, module: Any, rows: list[list[int]]) -> torch.Tensor:
+        """The first output of `module` for rows of token ids, padded to the longest."""
+        longest = max(map(len, rows))
+        pad = self.tokenizer.pad_token_id or 0
+        ids = torch.tensor([row + [pad] * (longest - len(row)) for row in rows])
+        mask = torch.arange(longest) < torch.tensor([len(row) for row in rows])[:, None]
+        mixed = torch.autocast(self.device, dtype=torch.float16, enabled=self.device == "cuda")
+        with torch.inference_mode(), mixed:
+            output = module(input_ids=ids.to(self.device), attention_mask=mask.to(self.device))
+        return output[0].float().cpu()
+
+
+@lru_cache(maxsize=2)
+def load_model(name: str, precision: str, device: str) -> LoadedModel:
+    return LoadedModel(name, precision, device)
+
+
+def _read(name: str) -> tuple[Any, Any]:
+    local = Path(name).is_dir() or isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
+    config = transformers.AutoConfig.from_pretrained(name, local_files_only=local)
+    # The tokenizer comes first, so that cached weights imply a cached tokenizer.
+    tokenizer = transformers.AutoTokenizer.from_pretrained(
+        name, local_files_only=local, split_special_tokens=True
+    )
+    masked = any(kind.endswith("ForMaskedLM") for kind in config.architectures or [])
+    auto = transformers.AutoModelForMaskedLM if masked else transformers.AutoModel
+    model = auto.from_pretrained(
+        name, local_files_only=local, dtype=torch.float32, use_safetensors=True
+    )
+    return tokenizer, model
+
+
+def _fingerprint(body: torch.nn.Module, tokenizer: Any) -> str:
+    """Tells models apart by a sample of every weight, wherever their folder lies."""
+    sample = hashlib.blake2b(str(len(tokenizer)).encode(), digest_size=12)
+    for name, weight in body.named_parameters():
+        # A pooler that the checkpoint lacks is random, and never used.
+        if not name.startswith("pooler"):
+            flat = weight.detach().flatten()
+            sample.update(flat[:: max(1, len(flat) // 64)].numpy().tobytes())
+    return sample.hexdigest()
+
+
+def _replace_linear_layers(module: torch.nn.Module, kind: type[torch.nn.Module]) -> None:
+    for name, child in module.named_children():
+        if not isinstance(child, torch.nn.Linear):
+            _replace_linear_layers(child, kind)
+        # Other families read `.weight` off their layers, so they keep torch's own.
+        elif any(family in type(module).__module__ for family in ("bert", "electra", "mpnet")):
+            setattr(module, name, kind(child.weight, child.bias))
+
+
+class _Int8(torch.nn.Module):
+    """An 8-bit linear layer. Each token has its own scale, so batching changes nothing."""
+
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
+        super().__init__()
+        self._scale = weight.abs().amax(1).clamp_min(1e-12) / 127
+        self._weight = (weight / self._scale[:, None]).round().to(torch.int8).T.contiguous()
+        self._bias = torch.zeros(len(weight)) if bias is None else bias.detach()
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        rows = tokens.reshape(-1, tokens.shape[-1])
+        scale = rows.abs().amax(1, keepdim=True).clamp_min_(1e-12).div_(127)
+        product = torch._int_mm((rows / scale).round_().to(torch.int8), self._weight)
+        result = torch.addcmul(self._bias, product.float().mul_(scale), self._scale)
+        return result.reshape(*tokens.shape[:-1], -1)

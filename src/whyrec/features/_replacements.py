@@ -1,0 +1,121 @@
+"""Words that a masked language model would put in a word's place."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from whyrec._errors import WhyrecError
+from whyrec.features._encoder import DEFAULT_MODEL, Encoder, EncoderSettings
+from whyrec.features._stop_words import STOP_WORDS
+from whyrec.features._text import content_words, sentence_spans, spelling, word_spans
+
+if TYPE_CHECKING:
+    import torch
+
+_KEPT = 60
+
+
+class Place(NamedTuple):
+    """A content word, by its span within its own sentence."""
+
+    sentence: str
+    start: int
+    end: int
+
+    @classmethod
+    def of(cls, text: str, start: int, end: int) -> "Place":
+        first, last = next((a, b) for a, b in sentence_spans(text) if a <= start < b)
+        return cls(text[first:last], start - first, end - first)
+
+    @property
+    def word(self) -> str:
+        return self.sentence[self.start : self.end]
+
+    @property
+    def number(self) -> int:
+        return word_spans(self.sentence).index((self.start, self.end))
+
+    def with_word(self, word: str) -> str:
+        return self.sentence[: self.start] + word + self.sentence[self.end :]
+
+
+class Replacer:
+    """Uses the encoder's own language model head, or BERT's where the encoder has none."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._known: dict[Place, list[tuple[str, float]]] = {}
+
+    @cached_property
+    def predictor(self) -> Encoder:
+        if self._encoder.model.language_model is not None:
+            return self._encoder
+        settings = EncoderSettings(model=DEFAULT_MODEL, precision=self._encoder.settings.precision)
+        return Encoder(settings, self._encoder.compute)
+
+    def candidates(self, places: Sequence[Place]) -> list[list[tuple[str, float]]]:
+        """Whole content words with their logits, best first and in the original's case."""
+        if len(self._known) > 50_000:
+            self._known.clear()
+        if new := [place for place in dict.fromkeys(places) if place not in self._known]:
+            self._predict(new)
+        return [self._known[place] for place in places]
+
+    def _predict(self, places: list[Place]) -> None:
+        predictor = self.predictor
+        mask = predictor.model.tokenizer.mask_token_id
+        if mask is None:
+            raise WhyrecError("The encoder has no mask token. Leave replace out of the kinds.")
+        rows, positions = [], []
+        for place, windows in zip(places, predictor.windows([p.sentence for p in places]), strict=True):
+            ids, (first, last) = [(w.ids, span) for w in windows for span in w.words][place.number]
+            rows.append([*ids[:first], mask, *ids[last:]])
+            positions.append(first)
+        token_ids, words = self._vocabulary
+        for batch in predictor.batches(list(map(len, rows))):
+            logits = self._logits([rows[i] for i in batch], [positions[i] for i in batch])
+            best = logits[:, token_ids].topk(min(_KEPT, len(words)))
+            for i, values, choices in zip(batch, best.values.tolist(), best.indices.tolist(), strict=True):
+                original = places[i].word
+                found: dict[str, float] = {}
+                for choice, logit in zip(choices, values, strict=True):
+                    if words[choice] != spelling(original):
+                        found.setdefault(_in_case_of(original, words[choice]), logit)
+                self._known[places[i]] = list(found.items())
+
+    def _logits(self, rows: list[list[int]], positions: list[int]) -> "torch.Tensor":
+        model = self.predictor.model
+
+        # The head is a fifth of the model's work, and only the masked position needs it.
+        def keep_masked(_module: Any, _inputs: Any, output: Any) -> Any:
+            hidden = output["last_hidden_state"]
+            output["last_hidden_state"] = hidden[range(len(rows)), positions][:, None]
+            return output
+
+        with model.body.register_forward_hook(keep_masked):
+            return model.run(model.language_model, rows)[:, 0]
+
+    @cached_property
+    def _vocabulary(self) -> tuple[list[int], list[str]]:
+        """The tokens that are a whole word by themselves, and those words."""
+        tokenizer = self.predictor.model.tokenizer
+        tokens = sorted((number, token) for token, number in tokenizer.get_vocab().items())
+        words = {n: token.lstrip("Ġ▁") for n, token in tokens}
+        words = {n: w for n, w in words.items() if w.isalpha() and len(w) > 2 and w.lower() not in STOP_WORDS}
+        alone = tokenizer([f" {word}" for word in words.values()], add_special_tokens=False)
+        whole = [n for n, ids in zip(words, alone["input_ids"], strict=True) if ids == [n]]
+        return whole, [words[n].lower() for n in whole]
+
+    def vectors(self, swaps: Sequence[tuple[Place, str]]) -> list[np.ndarray]:
+        """Each word's vector in its new place."""
+        encoded = self._encoder.vectors([place.with_word(word) for place, word in swaps])
+        numbers = (len(content_words(place.sentence[: place.start])) for place, _ in swaps)
+        return [words[min(n, len(words) - 1)] for words, n in zip(encoded, numbers, strict=True)]
+
+
+def _in_case_of(original: str, word: str) -> str:
+    if original.isupper() and len(original) > 1:
+        return word.upper()
+    return word.capitalize() if original[0].isupper() else word

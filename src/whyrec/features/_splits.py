@@ -1,0 +1,105 @@
+"""Split each user's items by time, and hold them as histories."""
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from whyrec._errors import WhyrecError
+from whyrec._seeds import digest
+from whyrec._settings import Settings
+from whyrec.features._cleaning import MAX_ITEM_WORDS
+
+HELD_OUT = ("validation", "test")
+_LABELS = ("unused", "train", *HELD_OUT)
+
+
+class SplitSettings(Settings):
+    min_history: int = Field(15, ge=0)
+    held_out: int = Field(5, ge=1)
+
+
+def split_by_time(rows: pd.DataFrame, settings: SplitSettings, seed: int) -> pd.DataFrame:
+    """Label rows train, validation or test, in each user's time order.
+
+    A user with too few items is `unused`: not trained on or measured, but still served. A given
+    `split` column is kept. Ties break by a seeded hash, because ids follow age.
+    """
+    pairs = (rows.user_id + "\t" + rows.item_id).to_numpy(dtype=object)
+    tie = pd.util.hash_array(pairs, hash_key=digest("split", seed)[:16], categorize=False)
+    rows = rows.assign(tie=tie).sort_values(["user_id", "timestamp", "tie"], ignore_index=True)
+    users = rows.groupby("user_id")
+    if "split" in rows and rows.split.notna().any():
+        split = rows.split
+    else:
+        from_end = users.cumcount(ascending=False) // settings.held_out
+        split = from_end.map({0: "test", 1: "validation"}).fillna("train").astype("str")
+    enough = users.item_id.transform("size") > settings.min_history
+    trainable = split.eq("train").groupby(rows.user_id).transform("any")
+    rows["split"] = split.where(enough & trainable, "unused")
+    return rows[["user_id", "item_id", "timestamp", "split"]]
+
+
+def attach_tips(listings: pd.DataFrame, tips: pd.DataFrame, splits: pd.DataFrame) -> pd.DataFrame:
+    """Give each business its tips, one a line, without those of users it is held out for."""
+    if tips.empty:
+        return listings
+    kept = tips[~is_in_splits(tips, splits, HELD_OUT)]
+    joined = kept.groupby("item_id").text.agg("\n".join)
+    if len(long := joined[joined.str.count(r"\s") >= MAX_ITEM_WORDS]):
+        raise WhyrecError(
+            f"The tips of {long.index[0]} pass the limit of {MAX_ITEM_WORDS:,} words an item."
+            " Remove some from the raw file."
+        )
+    return listings.assign(tips=listings.item_id.map(joined).fillna("").astype("str"))
+
+
+def is_in_splits(rows: pd.DataFrame, splits: pd.DataFrame, names: tuple[str, ...]) -> np.ndarray:
+    keys = ["user_id", "item_id"]
+    chosen = pd.MultiIndex.from_frame(splits.loc[splits.split.isin(names), keys])
+    return pd.MultiIndex.from_frame(rows[keys]).isin(chosen)
+
+
+def require_users(splits: pd.DataFrame) -> None:
+    counts = splits.split.value_counts()
+    if counts.get("train", 0) and counts.get("validation", 0) and counts.get("test", 0):
+        return
+    sizes = splits.groupby("user_id").size()
+    raise WhyrecError(
+        f"Too few users to train on: none of the {len(sizes):,} has train, validation and test"
+        f" items (the longest history has {sizes.max()}). A user needs more items than"
+        " split.min_history and than twice split.held_out. Lower those, or cleaning.min_item_rows."
+    )
+
+
+class Histories:
+    """Each user's items, as positions in time order. `target` is the split being predicted."""
+
+    def __init__(self, splits: pd.DataFrame, item_ids: list[str], target: str = "test") -> None:
+        self._splits, self._item_ids, self.target = splits, item_ids, target
+        rows = splits.sort_values("user_id", kind="stable")
+        codes, users = pd.factorize(rows.user_id, sort=True)
+        self._users = {user_id: code for code, user_id in enumerate(users)}
+        self._offsets = np.searchsorted(codes, np.arange(len(users) + 1))
+        self._items = pd.Index(item_ids).get_indexer(rows.item_id)
+        self._labels = pd.Index(_LABELS).get_indexer(rows.split).astype(np.int8)
+        self.all_user_ids: list[str] = list(users)
+        self.user_ids: list[str] = sorted(rows.user_id[rows.split == "train"].unique())
+
+    def without_test(self) -> "Histories":
+        """What tuning sees. Not even the choice of negatives can depend on a test item."""
+        return Histories(self._splits[self._splits.split != "test"], self._item_ids, "validation")
+
+    def items(self, user_id: str, *splits: str) -> np.ndarray:
+        """The user's items in the given splits, or in all."""
+        if (code := self._users.get(user_id)) is None:
+            raise WhyrecError(f"Unknown user '{user_id}': they have no cleaned interaction.")
+        rows = slice(self._offsets[code], self._offsets[code + 1])
+        wanted = np.array([not splits or label in splits for label in _LABELS])
+        return self._items[rows][wanted[self._labels[rows]]]
+
+    def past(self, user_id: str, with_validation: bool) -> np.ndarray:
+        extra = ["validation"] if with_validation and self.target == "test" else []
+        return self.items(user_id, "unused", "train", *extra)
+
+    def held_out(self, user_id: str) -> np.ndarray:
+        return self.items(user_id, self.target)

@@ -1,0 +1,117 @@
+"""Categories, hours and numbers as the tail of an item's vector."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec.features._hours import WEEK_HOURS, open_hours
+
+# Field to value; None is "not stated".
+Listing = dict[str, Any]
+
+_FLAG = ("no", "yes")
+
+
+@dataclass(frozen=True)
+class TabularField:
+    """`values` are a category's legal values, or a day's usual hours. The rest is a number's."""
+
+    name: str
+    kind: str
+    start: int
+    values: tuple[str, ...] = ()
+    mean: float = 0.0
+    spread: float = 1.0
+    low: float = 0.0
+    high: float = 0.0
+    whole: bool = False
+
+
+@dataclass
+class TabularLayout:
+    fields: dict[str, TabularField]
+    centre: np.ndarray
+    scale: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return len(self.centre)
+
+    @classmethod
+    def fit(
+        cls, table: pd.DataFrame, kinds: Mapping[str, str], min_count: int, min_scale: float
+    ) -> "TabularLayout":
+        """Values rarer than `min_count` share a column, and no divisor is under `min_scale`."""
+        width = WEEK_HOURS if "hours" in kinds.values() else 0
+        fields = {}
+        for name, kind in kinds.items():
+            stated = table[name].dropna()
+            if kind == "number" and len(stated):
+                fields[name] = _number_field(name, width, stated)
+                width += 1
+                continue
+            counts = stated.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+            if kind == "hours":
+                fields[name] = TabularField(name, kind, 0, tuple(counts.index[:3]))
+            elif kind == "category" and len(stated):
+                is_flag = set(counts.index) <= set(_FLAG)
+                values = _FLAG if is_flag else tuple(sorted(counts.index[counts >= min_count]))
+                fields[name] = TabularField(name, kind, width, values)
+                width += 1 if values == _FLAG and is_flag else len(values) + 1
+        plain = cls(fields, np.zeros(width, np.float32), np.ones(width, np.float32))
+        rows = np.stack([plain.encode(listing) for listing in listings_of(table, list(fields))])
+        return cls(fields, rows.mean(0), np.maximum(rows.std(0), min_scale).astype(np.float32))
+
+    @classmethod
+    def of_aspects(cls, aspects: list[str]) -> "TabularLayout":
+        fields = {name: TabularField(name, "aspect", i) for i, name in enumerate(aspects)}
+        return cls(fields, np.zeros(len(fields), np.float32), np.ones(len(fields), np.float32))
+
+    def encode(self, listing: Mapping[str, Any]) -> np.ndarray:
+        """A field that is None or absent is not stated: zeros, which for a number is its mean."""
+        row = np.zeros(self.width, np.float32)
+        for name, value in listing.items():
+            if value is None or (field := self.fields.get(name)) is None:
+                continue
+            if field.kind == "hours":
+                row[open_hours(name, value)] = 1
+            elif field.kind != "category":
+                row[field.start] = (value - field.mean) / field.spread
+            elif field.values == _FLAG:
+                row[field.start] = {"no": -1, "yes": 1}.get(value, 0)
+            elif value in field.values:
+                row[field.start + field.values.index(value)] = 1
+            else:
+                row[field.start + len(field.values)] = 1
+        return (row - self.centre) / self.scale
+
+    def to_json(self) -> dict[str, Any]:
+        fields = [asdict(field) for field in self.fields.values()]
+        return {"fields": fields, "centre": self.centre.tolist(), "scale": self.scale.tolist()}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "TabularLayout":
+        fields = [TabularField(**f | {"values": tuple(f["values"])}) for f in stored["fields"]]
+        centre, scale = (np.array(stored[name], np.float32) for name in ("centre", "scale"))
+        return cls({field.name: field for field in fields}, centre, scale)
+
+
+def _number_field(name: str, start: int, stated: pd.Series) -> TabularField:
+    return TabularField(
+        name,
+        "number",
+        start,
+        mean=float(stated.mean()),
+        spread=float(stated.std(ddof=0)) or 1.0,
+        low=float(stated.min()),
+        high=float(stated.max()),
+        whole=bool((stated % 1 == 0).all()),
+    )
+
+
+def listings_of(table: pd.DataFrame, fields: list[str]) -> list[Listing]:
+    cells = table[fields].astype(object).where(table[fields].notna(), None)
+    return [dict(zip(fields, row, strict=True)) for row in cells.to_numpy()]

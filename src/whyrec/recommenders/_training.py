@@ -1,0 +1,208 @@
+"""Train the network, stopping early on validation."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from statistics import harmonic_mean
+
+import numpy as np
+import torch
+
+from whyrec._errors import WhyrecError
+from whyrec._linear import matmul, tensor
+from whyrec._progress import progress
+from whyrec._seeds import generator, shuffled
+from whyrec.features._splits import Histories
+from whyrec.metrics import ndcg
+from whyrec.recommenders._heads import NetworkHead
+from whyrec.recommenders._lists import ListRule
+from whyrec.recommenders._network import Coordinates, Network
+from whyrec.recommenders._rankers import history_weights, mean_of_history
+from whyrec.recommenders._recipes import Checkpoint, Recipe
+
+_MAX_VALIDATION_USERS = 2000
+
+
+@dataclass
+class Trainer:
+    vectors: np.ndarray
+    text_width: int
+    histories: Histories
+    recipe: Recipe
+    rule: ListRule
+    device: str = "cpu"
+    fixed_users: Mapping[str, np.ndarray] | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.vectors != self.vectors[0]).any():
+            raise WhyrecError(
+                "The items have no feature that tells them apart. Check features.text and"
+                " features.tabular, and that the items have text, categories or numbers."
+            )
+        recipe = self.recipe
+        self._space = Coordinates.fit(
+            self.vectors, self.text_width, recipe.standardise, recipe.components
+        )
+        self._items = self._space.apply(self.vectors)
+        self._half_life = recipe.half_life or None
+        self._user_centre = self._space.centre
+        if self.fixed_users is not None and recipe.standardise:
+            self._user_centre = np.mean([self.fixed_users[u] for u in self.histories.user_ids], 0)
+
+    def train(self, on_epoch: Callable[[int, float], None] | None = None) -> Checkpoint:
+        """Choose the number of epochs on validation; with `refit`, train that long on both."""
+        recipe = self.recipe
+        validate = self._validator()
+        curve: list[dict[str, float]] = []
+        best, best_epoch, weights = -np.inf, 0, {}
+        epochs = islice(self._epochs(with_validation=False), recipe.epochs)
+        for epoch, (network, loss) in enumerate(progress(epochs, "Training", "epochs", recipe.epochs), 1):
+            measures = validate(network)
+            curve.append({"epoch": epoch, "loss": loss, **measures})
+            if on_epoch:
+                on_epoch(epoch, measures["objective"])
+            if measures["objective"] > best:
+                best, best_epoch = measures["objective"], epoch
+                weights = self._space.fold(network, self._user_centre)
+            elif epoch - best_epoch >= recipe.patience:
+                break
+        refit = recipe.refit and self.histories.target == "test"
+        if refit:
+            epochs = islice(self._epochs(with_validation=True), best_epoch)
+            *_, (network, _) = progress(epochs, "Refitting", "epochs", best_epoch)
+            weights = self._space.fold(network, self._user_centre)
+        about = {
+            "name": "network",
+            "with_validation": refit,
+            "half_life": self._half_life,
+            "recipe": recipe.model_dump(),
+            "best_epoch": best_epoch,
+            "curve": curve,
+        }
+        return Checkpoint(weights, about)
+
+    def _user(self, user_id: str, history: np.ndarray) -> np.ndarray:
+        if self.fixed_users is None:
+            return mean_of_history(self._items, history, self._half_life)
+        return self._space.apply(self.fixed_users[user_id], self._user_centre)
+
+    def _examples(self, histories: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each positive: its user's number, the user's vector for it, and the item."""
+        owners, users, positives = [], [], []
+        for owner, history in enumerate(histories):
+            if self.recipe.user_items == "all" or self.fixed_users is not None:
+                user = self._user(self.histories.user_ids[owner], history)
+                vectors, usable = np.tile(user, (len(history), 1)), np.ones(len(history), bool)
+            else:
+                ages = np.subtract.outer(np.arange(len(history)), np.arange(len(history)))
+                counted = ages > 0 if self.recipe.user_items == "earlier" else ages != 0
+                weights = history_weights(np.abs(ages), self._half_life) * counted
+                usable = weights.any(1)
+                weights = weights[usable] / weights[usable].sum(1, keepdims=True)
+                vectors = matmul(weights, self._items[history])
+            owners.append(np.full(len(vectors), owner))
+            users.append(vectors)
+            positives.append(history[usable])
+        if not sum(map(len, owners)):
+            raise WhyrecError(
+                "No user has two training items. Lower split.held_out, or set"
+                " training.user_items=all."
+            )
+        return np.concatenate(owners), np.concatenate(users), np.concatenate(positives)
+
+    def _epochs(self, with_validation: bool) -> Iterator[tuple[Network, float]]:
+        recipe, user_ids = self.recipe, self.histories.user_ids
+        histories = [self.histories.past(user_id, with_validation) for user_id in user_ids]
+        owners, user_vectors, positives = self._examples(histories)
+        counts = np.bincount(np.concatenate(histories), minlength=len(self._items))
+        sampler = NegativeSampler(
+            [self.histories.items(user_id) for user_id in user_ids], counts**recipe.popularity_power
+        )
+        users, items = tensor(user_vectors).to(self.device), tensor(self._items).to(self.device)
+        draw = generator("training", self.rule.seed)
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(int(draw.integers(2**62)))
+            network = Network(items.shape[1])
+        if recipe.similarity_start:
+            gain = float(items.std() / users.std().nan_to_num(1).clamp_min(1e-6))
+            network.start_as_similarity(items.std(0).cpu(), gain)
+        network.to(self.device)
+        kind = torch.optim.AdamW if recipe.optimiser == "adamw" else torch.optim.SGD
+        optimiser = kind(
+            network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+        )
+        labels = torch.tensor([1.0] + [0.0] * recipe.negatives, device=self.device)
+        # A small corpus still gets enough steps an epoch.
+        batch_size = min(recipe.batch_size, max(8, len(owners) // 32))
+        while True:
+            lists = torch.from_numpy(np.c_[positives, sampler.draw(owners, recipe.negatives, draw)])
+            total = 0.0
+            for batch in torch.from_numpy(draw.permutation(len(owners))).split(batch_size):
+                logits = network.for_lists(users[batch], items[lists[batch]])
+                loss = torch.nn.functional.binary_cross_entropy_with_logits(
+                    logits, labels.expand_as(logits), weight=(lists[batch] >= 0).to(logits)
+                )
+                optimiser.zero_grad()
+                loss.backward()
+                optimiser.step()
+                total += loss.item() * len(batch)
+            if not np.isfinite(total):
+                raise WhyrecError("Training diverged. Lower training.learning_rate.")
+            yield network, total / len(owners)
+
+    def _validator(self) -> Callable[[Network], dict[str, float]]:
+        """Validation NDCG, on all its items and on those that no training row has.
+
+        Later items are ever more often new, so the objective is the harmonic mean of the two:
+        a setting that only learns which items are old cannot win.
+        """
+        histories, count = self.histories.without_test(), len(self._items)
+        is_new = np.ones(count, dtype=bool)
+        is_new[np.concatenate([histories.items(u, "train") for u in histories.user_ids])] = False
+        chosen = shuffled(histories.user_ids, "validation", self.rule.seed)
+        chosen = [u for u in chosen if len(histories.held_out(u))][:_MAX_VALIDATION_USERS]
+        rule = ListRule("sampled", self.rule.top_k, self.rule.seed, self.rule.negatives)
+        lists = [rule.members(histories, user_id, count) for user_id in chosen]
+        held_out = [set(histories.held_out(user_id).tolist()) for user_id in chosen]
+        users = np.stack([self._user(u, histories.items(u, "train")) for u in chosen])
+
+        def validate(network: Network) -> dict[str, float]:
+            head = NetworkHead({k: v.cpu().numpy() for k, v in network.state_dict().items()})
+            states, projected = head.user_states(users), head.project(self._items, slice(None))
+            overall, on_new = [], []
+            for state, items, relevant in zip(states, lists, held_out, strict=True):
+                scores = head.raw(state[None], projected[items])
+                ranked = items[rule.order(items, scores, count)].tolist()
+                overall.append(ndcg(ranked, relevant, rule.top_k))
+                if new := {item for item in relevant if is_new[item]}:
+                    old = relevant - new
+                    on_new.append(ndcg([i for i in ranked if i not in old], new, rule.top_k))
+            # A handful of new items would add only noise.
+            new_ndcg = np.mean(on_new if len(on_new) >= 30 else overall)
+            mean = float(np.mean(overall))
+            return {"ndcg": mean, "objective": float(harmonic_mean([mean, float(new_ndcg)]))}
+
+        return validate
+
+
+class NegativeSampler:
+    """Draws items in proportion to `weights`, never one that the user has in any split."""
+
+    def __init__(self, known: list[np.ndarray], weights: np.ndarray) -> None:
+        self._count = len(weights)
+        self._chances = weights / weights.sum()
+        self._known = np.sort(np.concatenate([n * self._count + items for n, items in enumerate(known)]))
+
+    def draw(self, owners: np.ndarray, each: int, draw: np.random.Generator) -> np.ndarray:
+        """-1 stands where a user has nearly every item that could be drawn."""
+        result = np.full(len(owners) * each, -1)
+        base = np.repeat(owners, each) * self._count
+        wanted = np.arange(len(result))
+        for _ in range(50):
+            items = draw.choice(self._count, len(wanted), p=self._chances)
+            keys = base[wanted] + items
+            taken = self._known[np.searchsorted(self._known, keys) % len(self._known)] == keys
+            result[wanted[~taken]] = items[~taken]
+            if not len(wanted := wanted[taken]):
+                break
+        return result.reshape(-1, each)

@@ -1,0 +1,1 @@
+"""Tables, figures and the explorer page. Private: the public names are in `whyrec.__all__`."""

@@ -1,0 +1,1 @@
+"""Raw files to plain tables. Private: the public names are in `whyrec.__all__`."""

@@ -1,0 +1,148 @@
+"""Yelp's business, review and tip files, in the 2015, 2017 and 2022 forms."""
+
+import math
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from whyrec.sources._files import (
+    WrongFile,
+    as_id,
+    as_number,
+    as_text,
+    find_file,
+    parse_literal,
+    parse_record,
+    read_lines,
+)
+from whyrec.sources._source import Interaction, RawItems, Source, Tally, Tip, is_wanted
+
+DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_SPAN = re.compile(r"(\d\d?):(\d\d?)\s*-\s*(\d\d?):(\d\d?)")
+_OWN_COLUMNS = ["item_id", "name", "categories", "tips", "latitude", "longitude"]
+_HOURS_COLUMNS = [f"hours.{day}" for day in DAYS]
+
+
+class YelpSource(Source):
+    def __init__(self, folder: Path, skip_broken: bool) -> None:
+        super().__init__(folder, skip_broken)
+        self._paths = {
+            name: find_file(folder, f"{name}.json", partial(_is_named, name))
+            for name in ("business", "review", "tip")
+        }
+
+    def interactions(self, tally: Tally) -> Iterator[Interaction]:
+        return read_lines(self._paths["review"], _review, "interactions", tally, self.skip_broken)
+
+    def tips(self, tally: Tally) -> Iterator[Tip]:
+        return read_lines(self._paths["tip"], _tip, "tips", tally, self.skip_broken)
+
+    def items(self, wanted: set[str], tally: Tally) -> RawItems:
+        rows: dict[str, dict[str, Any]] = {}
+        for row in read_lines(self._paths["business"], _business, "items", tally, self.skip_broken):
+            if is_wanted(row["item_id"], wanted, rows, tally):
+                rows[row["item_id"]] = row
+        fixed = [*_OWN_COLUMNS, *_HOURS_COLUMNS]
+        attributes = sorted({name for row in rows.values() for name in row} - set(fixed))
+        kinds = {"tips": "text", "latitude": "number", "longitude": "number"}
+        kinds |= dict.fromkeys(_HOURS_COLUMNS, "hours") | dict.fromkeys(attributes, "category")
+        table = pd.DataFrame(list(rows.values()), columns=fixed + attributes, dtype=object)
+        return RawItems(table, kinds)
+
+
+def _is_named(name: str, path: Path) -> bool:
+    return bool(re.search(rf"(^|_){name}\.jsonl?(\.gz)?$", path.name.lower()))
+
+
+def _review(line: str) -> Interaction:
+    record = parse_record(line)
+    if "user_id" not in record or "stars" not in record:
+        raise WrongFile("expected a review, with user_id, business_id and stars")
+    time = None
+    if date := as_text(record.get("date")):
+        try:
+            moment = datetime.fromisoformat(date)
+        except ValueError:
+            raise ValueError(f"the date should read like 2014-02-21, not {date[:40]!r}") from None
+        time = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return Interaction(
+        as_id(record["user_id"]),
+        as_id(record.get("business_id")),
+        time,
+        as_number(record["stars"], "stars"),
+        as_text(record.get("text")),
+    )
+
+
+def _tip(line: str) -> Tip:
+    record = parse_record(line)
+    user, business = as_id(record.get("user_id")), as_id(record.get("business_id"))
+    if user is None or business is None or "stars" in record:
+        raise WrongFile("expected a tip, with user_id, business_id and text but no stars")
+    return Tip(user, business, as_text(record.get("text")))
+
+
+def _business(line: str) -> dict[str, Any]:
+    record = parse_record(line)
+    item_id = as_id(record.get("business_id"))
+    if item_id is None or "user_id" in record:
+        raise WrongFile("expected a business, with business_id and no user_id")
+    row: dict[str, Any] = dict(_attributes(_mapping(record.get("attributes"), ": ")))
+    for day, span in _mapping(record.get("hours"), " ").items():
+        if day not in DAYS:
+            raise ValueError(f"hours name the unknown day {day!r}")
+        row[f"hours.{day}"] = _hours(span)
+    return row | {
+        "item_id": item_id,
+        "name": as_text(record.get("name")),
+        "categories": as_text(record.get("categories")).replace("\n", ", "),
+        "latitude": as_number(record.get("latitude"), "latitude"),
+        "longitude": as_number(record.get("longitude"), "longitude"),
+    }
+
+
+def _mapping(value: Any, separator: str) -> dict[str, Any]:
+    """A dictionary, also from the 2017 form's list of `key<separator>value` strings."""
+    if isinstance(value, list):
+        return {key: rest for key, _, rest in (str(entry).partition(separator) for entry in value)}
+    if isinstance(value, dict) or value in (None, "None", ""):
+        return value if isinstance(value, dict) else {}
+    raise ValueError(f"attributes and hours should be objects or lists, not {str(value)[:40]!r}")
+
+
+def _attributes(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in values.items():
+        value = _unquoted(value) if isinstance(value, str) else value
+        if isinstance(value, dict):
+            yield from _attributes(value, f"{prefix}{key}.")
+        elif isinstance(value, bool):
+            yield f"{prefix}{key}", "yes" if value else "no"
+        elif value is not None:
+            yield f"{prefix}{key}", str(value)
+
+
+@lru_cache(maxsize=4096)
+def _unquoted(value: str) -> Any:
+    is_literal = value in ("True", "False", "None") or value.startswith(("{", "'", "u'"))
+    return parse_literal(value) if is_literal else value
+
+
+def _hours(span: Any) -> str | None:
+    """Whole hours, widened outwards. Equal opening and closing times mean 24 hours."""
+    if not span:
+        return None
+    if isinstance(span, dict):
+        span = f"{span.get('open')}-{span.get('close')}"
+    match = _SPAN.fullmatch(str(span).strip())
+    if not match or max(int(match[1]), int(match[3])) > 24:
+        raise ValueError(f"hours should read like 8:0-18:30, not {str(span)[:40]!r}")
+    opens = (int(match[1]) + int(match[2]) / 60) % 24
+    closes = int(match[3]) + int(match[4]) / 60
+    first = math.floor(opens)
+    last = min(math.ceil(closes if closes > opens else closes + 24), first + 24)
+    return f"{first:02}:00-{last if last <= 24 else last - 24:02}:00"

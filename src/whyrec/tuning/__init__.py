@@ -1,0 +1,1 @@
+"""Optuna studies. Private: the public names are in `whyrec.__all__`."""
