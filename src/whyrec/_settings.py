@@ -1,10 +1,19 @@
 """The base of every group of parameters, and the group that only affects speed."""
 
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
 
 from whyrec._errors import WhyrecError, suggest
+
+
+def _user_count(value: Any) -> int | str:
+    if value != "all" and (type(value) is not int or value < 1):
+        raise ValueError("should be a whole number from 1 up, or all")
+    return value
+
+
+UserCount = Annotated[Any, PlainValidator(_user_count)]
 
 
 class Settings(BaseModel):

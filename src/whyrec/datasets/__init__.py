@@ -1,1 +1,25 @@
-"""Stored formats, their Kedro datasets and lineage. Private: the public names are in `whyrec.__all__`."""
+"""Kedro datasets, and the lineage that keeps a run's inputs together."""
+
+from whyrec.datasets._inputs import HandleDataset, PairsDataset, RawDataset
+from whyrec.datasets._outputs import (
+    ChartDataset,
+    JSONDataset,
+    OutputDataset,
+    PageDataset,
+    RecommenderDataset,
+    TableDataset,
+    TunedDataset,
+)
+
+__all__ = [
+    "ChartDataset",
+    "HandleDataset",
+    "JSONDataset",
+    "OutputDataset",
+    "PageDataset",
+    "PairsDataset",
+    "RawDataset",
+    "RecommenderDataset",
+    "TableDataset",
+    "TunedDataset",
+]

@@ -72,14 +72,18 @@ def check_constraints(constraints: Constraints, items: Items) -> None:
     groups |= {"location"} if "latitude" in columns else set()
     fields = items.tabular.fields
     choices = {
-        "locked_fields": columns | groups | {f for f in constraints.locked_fields if f.startswith("aspect.")},
+        "locked_fields": columns
+        | groups
+        | {f for f in constraints.locked_fields if f.startswith("aspect.")},
         "allowed_values": {c for c in columns if c not in fields or fields[c].kind != "number"},
         "numbers": {c for c in columns if c not in fields or fields[c].kind == "number"},
     }
     for option, known in choices.items():
         for name in getattr(constraints, option):
             if name not in known:
-                raise WhyrecError(f"constraints.{option}: '{name}' does not fit. {suggest(name, known)}")
+                raise WhyrecError(
+                    f"constraints.{option}: '{name}' does not fit. {suggest(name, known)}"
+                )
     for name, values in constraints.allowed_values.items():
         if name in fields and fields[name].kind == "category":
             known = {*items.table[name].dropna(), *fields[name].values}

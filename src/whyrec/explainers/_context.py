@@ -143,12 +143,17 @@ class Context:
         result = []
         for (editable, word), found in zip(chosen, self.replacer.candidates(places), strict=True):
             allowed = [c for c in found if self.rules.allows_new_word(c[0], editable.as_advice)]
-            result.append([(replacement(word, new), logit) for new, logit in allowed[:REPLACEMENTS_A_WORD]])
+            result.append(
+                [(replacement(word, new), logit) for new, logit in allowed[:REPLACEMENTS_A_WORD]]
+            )
         return result
 
     def replacement_vectors(self, edits: Sequence[tuple[Editable, Edit]]) -> list[np.ndarray]:
         swaps = [
-            (Place.of(editable.listing[edit.field], edit.start or 0, edit.end or 0), edit.after or "")
+            (
+                Place.of(editable.listing[edit.field], edit.start or 0, edit.end or 0),
+                edit.after or "",
+            )
             for editable, edit in edits
         ]
         return self.replacer.vectors(swaps)
@@ -175,5 +180,3 @@ def padded(arrays: Sequence[np.ndarray], dtype: type = np.float32) -> np.ndarray
     for row, array in zip(result, arrays, strict=True):
         row[: len(array)] = array
     return result
-
-

@@ -33,7 +33,9 @@ class AspectShifts(Relaxation):
         self.units = padded([units[columns] for columns in aspects])
         self.start = ranker.projected[[pair.item for pair in pairs]]
         qualities = zip(pairs, aspects, strict=True)
-        self.floor = -padded([ranker.items.vectors[pair.item, columns] for pair, columns in qualities])
+        self.floor = -padded(
+            [ranker.items.vectors[pair.item, columns] for pair, columns in qualities]
+        )
         self.delta = np.zeros_like(self.floor)
 
     def position(self) -> np.ndarray:
@@ -58,25 +60,33 @@ def lowerable(context: Context, pair: Pair) -> np.ndarray:
     ranker = context.vector_ranker
     shared = (ranker.user_vector(pair.user_id) > 0) & (ranker.items.vectors[pair.item] > 0)
     names = list(ranker.items.tabular.fields)
-    return np.array([n for n in np.flatnonzero(shared) if context.rules.allows("aspect", names[n])], int)
+    return np.array(
+        [n for n in np.flatnonzero(shared) if context.rules.allows("aspect", names[n])], int
+    )
 
 
 def search(context: Context, pairs: Sequence[Pair], settings: CounterSettings) -> list[Proposal]:
     items = context.vector_ranker.items
     names = list(items.tabular.fields)
     aspects = [lowerable(context, pair) for pair in pairs]
-    proposals = [Proposal(reason="the user has mentioned none of the item's aspects") for _ in pairs]
+    proposals = [
+        Proposal(reason="the user has mentioned none of the item's aspects") for _ in pairs
+    ]
     open_pairs = [n for n, columns in enumerate(aspects) if len(columns)]
     lengths = [len(aspects[n]) for n in open_pairs]
     for bucket in context.buckets(lengths, 12 * context.vector_ranker.head.width):
         group = [open_pairs[n] for n in bucket]
         batch = [pairs[n] for n in group]
         shifts = AspectShifts(context, batch, [aspects[n] for n in group], settings)
-        best, calls = descend(context, batch, shifts, settings, [context.rules.max_size] * len(batch))
+        best, calls = descend(
+            context, batch, shifts, settings, [context.rules.max_size] * len(batch)
+        )
         for n, delta, spent in zip(group, best, calls, strict=True):
             quality = items.vectors[pairs[n].item]
             edits = tuple(
-                number_edit("aspect", names[column], quality[column], max(0, quality[column] + change))
+                number_edit(
+                    "aspect", names[column], quality[column], max(0, quality[column] + change)
+                )
                 for column, change in zip(aspects[n], () if delta is None else delta, strict=False)
                 if change
             )

@@ -19,13 +19,17 @@ class CounterTextSettings(DescentSettings):
 class WordWeights(Relaxation):
     """Minimises gamma * sum(1 - w) + the hinge, for weights w in [0, 1]."""
 
-    def __init__(self, context: Context, pairs: Sequence[Pair], settings: CounterTextSettings) -> None:
+    def __init__(
+        self, context: Context, pairs: Sequence[Pair], settings: CounterTextSettings
+    ) -> None:
         self.settings = settings
         items = [context.projected(pair.item) for pair in pairs]
         self.words = padded([item.words for item in items])
         self.rest = np.stack([item.rest for item in items])
         fields = np.unique(np.concatenate([item.fields for item in items]))
-        self.member = padded([item.fields[:, None] == fields for item in items]).swapaxes(1, 2).copy()
+        self.member = (
+            padded([item.fields[:, None] == fields for item in items]).swapaxes(1, 2).copy()
+        )
         self.weights = np.ones(self.words.shape[:2], np.float32)
         self.free = np.zeros_like(self.weights)
         for row, pair in zip(self.free, pairs, strict=True):
@@ -64,14 +68,18 @@ def _inverse_totals(member: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (totals > 1e-6) / np.maximum(totals, 1e-6)
 
 
-def search(context: Context, pairs: Sequence[Pair], settings: CounterTextSettings) -> list[Proposal]:
+def search(
+    context: Context, pairs: Sequence[Pair], settings: CounterTextSettings
+) -> list[Proposal]:
     editables = [context.editable(pair) for pair in pairs]
     proposals = [Proposal() for _ in pairs]
     lengths = [len(editable.words) for editable in editables]
     for group in context.buckets(lengths, 12 * context.vector_ranker.head.width):
         batch = [pairs[n] for n in group]
         limits = [editables[n].max_removals for n in group]
-        best, calls = descend(context, batch, WordWeights(context, batch, settings), settings, limits)
+        best, calls = descend(
+            context, batch, WordWeights(context, batch, settings), settings, limits
+        )
         for n, choice, spent in zip(group, best, calls, strict=True):
             edits = () if choice is None else editables[n].removals(np.flatnonzero(choice))
             proposals[n] = Proposal(edits, calls=int(spent))

@@ -82,7 +82,10 @@ class Editable:
         locked = self.rules.locked_words
         if is_locked(self.rules.constraints, "brand"):
             locked = locked | set(content_words(str(self.listing.get("brand") or "")))
-        free = [w.spelling not in locked and w.spelling.removesuffix("'s") not in locked for w in self.words]
+        free = [
+            w.spelling not in locked and w.spelling.removesuffix("'s") not in locked
+            for w in self.words
+        ]
         if not self.rules.constraints.nouns_only:
             return free
         nouns = {field: noun_starts(self.listing[field]) for field in self.rules.items.text_fields}
@@ -117,7 +120,11 @@ class Editable:
     def insertions(self) -> list[Edit]:
         """The seller's own words, at the end of the first text field that is open to them."""
         present = {word.spelling for word in self.words} | self.rules.locked_words
-        words = [w for w in dict.fromkeys(self.rules.constraints.insert_words) if spelling(w) not in present]
+        words = [
+            w
+            for w in dict.fromkeys(self.rules.constraints.insert_words)
+            if spelling(w) not in present
+        ]
         for field in self.rules.items.text_fields:
             if self.rules.allows("insert", field):
                 end = len(self.listing[field])
@@ -217,8 +224,14 @@ class Editable:
                 return edit.after is None and n in self.removable
             new = edit.after or ""
             is_word = content_words(new) == [spelling(new)] != [self.words[n].spelling]
-            return n in self.replaceable and is_word and self.rules.allows_new_word(new, self.as_advice)
+            return (
+                n in self.replaceable
+                and is_word
+                and self.rules.allows_new_word(new, self.as_advice)
+            )
         if edit.kind in ("number", "aspect"):
             low, high = self.ranges.get(edit.field, (1, 0))
             return low <= float(edit.after or "nan") <= high
-        return edit in (self.insertions if edit.kind == "insert" else self.switches.get(edit.field, []))
+        return edit in (
+            self.insertions if edit.kind == "insert" else self.switches.get(edit.field, [])
+        )

@@ -110,6 +110,12 @@ def describe(edit: Edit, listing: Mapping[str, Any]) -> str:
     return f"{feature(edit)}: {before:.{digits}g} -> {after:.{digits}g}"
 
 
+def describe_all(edits: Edits, listing: Mapping[str, Any]) -> str:
+    removed = [f'"{edit.before}"' for edit in edits if edit.kind == "remove"]
+    others = [describe(edit, listing) for edit in edits if edit.kind != "remove"]
+    return "; ".join([f"remove {', '.join(removed)}", *others] if removed else others)
+
+
 def _distance(metres: float) -> str:
     return f"{metres:.0f} m" if metres < 1000 else f"{metres / 1000:.1f} km"
 

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
-from whyrec.explainers._edits import Edit, Edits, describe
+from whyrec.explainers._edits import Edit, Edits, describe_all
+from whyrec.features._items import Items
 
 LIST_NAMES = {"sampled": "a sampled list", "catalogue": "the catalogue", "given": "the given items"}
 PROOFS = {
@@ -61,11 +63,11 @@ class Explanation:
         text = f"{item} is #{self.rank_before} for {self.user_id} in {LIST_NAMES[self.candidates]}."
         if not self.found:
             return f"{text} No explanation: {self.reason}."
-        changes = ", ".join(describe(edit, self._listing) for edit in self.edits)
+        changes = f"the edit{'s' * (self.size > 1)} ({describe_all(self.edits, self._listing)})"
         if not self.verified:
-            return f"{text} Not verified: with {changes}, it is #{self.rank_after} when encoded again."
+            return f"{text} Not verified: after {changes}, the real item is #{self.rank_after}."
         move = "rises" if self.rank_before > self.top_k else "falls"
-        return f"{text} With {changes}, it {move} to #{self.rank_after}."
+        return f"{text} It {move} to #{self.rank_after} after {changes}."
 
     def _repr_html_(self) -> str:
         from whyrec.reporting._markup import explanation_html
@@ -103,7 +105,19 @@ def to_row(explanation: Explanation) -> dict[str, Any]:
     return row
 
 
-def from_row(row: Mapping[str, Any], listing: Mapping[str, Any]) -> Explanation:
+def to_table(rows: list[dict[str, Any]], notes: dict[str, Any]) -> pd.DataFrame:
+    """`notes` are about the whole table: its settings, its stability, or why it is empty."""
+    table = pa.Table.from_pylist(rows, SCHEMA).to_pandas(types_mapper=pd.ArrowDtype)
+    table.attrs = notes
+    return table
+
+
+def from_table(table: pd.DataFrame, items: Items) -> list[Explanation]:
+    rows = pa.Table.from_pandas(table, SCHEMA).to_pylist()
+    return [_from_row(row, items.listing(items.position(row["item_id"]))) for row in rows]
+
+
+def _from_row(row: Mapping[str, Any], listing: Mapping[str, Any]) -> Explanation:
     return Explanation(
         **{
             **row,

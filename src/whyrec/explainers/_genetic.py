@@ -83,7 +83,9 @@ class _Populations:
             gap = self.head.shown(raw) - margin[live, None]
             fit = fitness(gap, 1 - sizes / words[live, None], settings)
             best_fitness[live] = np.maximum(best_fitness[live], fit.max(1))
-            done = (generation >= settings.generations) & (best_fitness[live] > settings.good_fitness)
+            done = (generation >= settings.generations) & (
+                best_fitness[live] > settings.good_fitness
+            )
             # One edit cannot be beaten, so stopping there changes no answer.
             going = ~done & (limit[live] > 1)
             if not going.any():
@@ -91,7 +93,9 @@ class _Populations:
             live = live[going]
             off = self._breed(live, off[going], fit[going])
         return [
-            Proposal(editable.removals(editable.removable[np.flatnonzero(_bits(row))]), calls=int(calls))
+            Proposal(
+                editable.removals(editable.removable[np.flatnonzero(_bits(row))]), calls=int(calls)
+            )
             for editable, row, calls in zip(self.editables, best, self.calls, strict=True)
         ]
 
@@ -126,7 +130,9 @@ class _Populations:
         numbers, starts, counts = np.unique(owners, return_index=True, return_counts=True)
         for n, start, count in zip(numbers, starts, counts, strict=True):
             weights = np.ones((count, len(self.editables[n].words)), np.float32)
-            weights[:, self.editables[n].removable] = 1 - removed[start : start + count, : self.genes[n]]
+            weights[:, self.editables[n].removable] = (
+                1 - removed[start : start + count, : self.genes[n]]
+            )
             projected[start : start + count] = self.items[n].weighted(weights)
         self.calls[numbers] += counts
         blocks = [slice(start, start + 1024) for start in range(0, len(flat), 1024)]
@@ -135,7 +141,9 @@ class _Populations:
     def _breed(self, live: np.ndarray, off: np.ndarray, fit: np.ndarray) -> np.ndarray:
         settings, (count, size) = self.settings, fit.shape
         half, genes, rows = size // 2, self.genes[live, None], np.arange(count)[:, None]
-        pick, cross, mutate, flips = np.stack([self.draws[n].random((4, size)) for n in live], axis=1)
+        pick, cross, mutate, flips = np.stack(
+            [self.draws[n].random((4, size)) for n in live], axis=1
+        )
 
         wheel = fit.cumsum(1)
         wheel /= wheel[:, -1:]

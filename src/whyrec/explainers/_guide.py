@@ -72,8 +72,12 @@ class VectorGuide(Guide):
             moved = self.ranker.project(self.ranker.items.encode(listings))
             self._moves |= zip(words, moved - context.projected(item).whole, strict=True)
         if others := [edit for edit in new if edit.kind not in WORD_KINDS]:
-            values = [(e.field, float(e.after or 0) if e.kind == "number" else e.after) for e in others]
-            self._moves |= zip(others, context.field_changes(self.editable.listing, values), strict=True)
+            values = [
+                (e.field, float(e.after or 0) if e.kind == "number" else e.after) for e in others
+            ]
+            self._moves |= zip(
+                others, context.field_changes(self.editable.listing, values), strict=True
+            )
         none = np.zeros(self.ranker.head.width, np.float32)
         return np.stack([self._moves.get(edit, none) for edit in edits])
 
@@ -98,7 +102,9 @@ class VectorGuide(Guide):
             self._last = chosen, state
         return self._last[1]
 
-    def _moves_from(self, state: Projected, present: np.ndarray, edits: Sequence[Edit]) -> np.ndarray:
+    def _moves_from(
+        self, state: Projected, present: np.ndarray, edits: Sequence[Edit]
+    ) -> np.ndarray:
         moves = self._fixed_moves(edits)
         if rows := [row for row, edit in enumerate(edits) if edit.kind == "remove"]:
             moves[rows] = state.removal_changes(present)[[self._position(edits[r]) for r in rows]]
@@ -106,7 +112,9 @@ class VectorGuide(Guide):
 
     def next_gaps(self, chosen: Edits, edits: Sequence[Edit]) -> np.ndarray:
         state, present = self._after(chosen), self._present(chosen)
-        return self._gaps_at(state.weighted(present[None]) + self._moves_from(state, present, edits))
+        return self._gaps_at(
+            state.weighted(present[None]) + self._moves_from(state, present, edits)
+        )
 
     def set_gaps(self, sets: Sequence[Edits]) -> np.ndarray:
         weights = np.stack([self._present(edits) for edits in sets])

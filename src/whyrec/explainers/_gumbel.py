@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from whyrec._settings import UserCount
 from whyrec.explainers._context import REPLACEMENTS_A_WORD, Context, padded
 from whyrec.explainers._descent import DescentSettings, Relaxation, along, combine, descend
 from whyrec.explainers._editable import Editable
@@ -19,7 +20,7 @@ _NEVER = -1e4
 
 
 class GumbelSettings(DescentSettings):
-    max_users: int | Literal["all"] = 20
+    max_users: UserCount = 20
     temperature: float = Field(2.0, gt=0)
     learning_rate: float = Field(0.5, gt=0)
     beta: float = Field(1000, ge=0)
@@ -66,7 +67,11 @@ class SoftEdits(Relaxation):
     """Minimises the hinge + beta / (pi . L) + gamma |pi - pi_main|_1, and Eq. 3's terms for numbers."""
 
     def __init__(
-        self, context: Context, pairs: Sequence[Pair], menus: Sequence[Menu], settings: GumbelSettings
+        self,
+        context: Context,
+        pairs: Sequence[Pair],
+        menus: Sequence[Menu],
+        settings: GumbelSettings,
     ) -> None:
         self.settings, self.menus = settings, list(menus)
         self.draws = [context.draw(pair, "gumbel") for pair in pairs]
@@ -129,7 +134,9 @@ class SoftEdits(Relaxation):
         return self.start[rows] + moved + combine(shifts, self.units[rows])
 
     def travel(self) -> np.ndarray:
-        return np.hstack([1 - gumbel_softmax(self.logits, np.zeros(1), 1)[:, :, 0], np.abs(self.shifts)])
+        return np.hstack(
+            [1 - gumbel_softmax(self.logits, np.zeros(1), 1)[:, :, 0], np.abs(self.shifts)]
+        )
 
     def edits(self, menu: Menu, choice: np.ndarray) -> Edits:
         options, shifts = np.split(choice, [self.logits.shape[1]])
@@ -147,7 +154,9 @@ def _numbers(context: Context, editable: Editable) -> tuple[np.ndarray, np.ndarr
     """Each number's projected move for one standard deviation, and its range in those."""
     values = np.array([editable.listing[name] for name in editable.ranges])
     spreads = np.array([context.items.tabular.fields[name].spread for name in editable.ranges])
-    units = context.field_changes(editable.listing, list(zip(editable.ranges, values + spreads, strict=True)))
+    units = context.field_changes(
+        editable.listing, list(zip(editable.ranges, values + spreads, strict=True))
+    )
     low, high = (np.reshape(list(editable.ranges.values()), (-1, 2)).T - values) / spreads
     return units, low, high
 
@@ -160,18 +169,24 @@ def search(context: Context, pairs: Sequence[Pair], settings: GumbelSettings) ->
     size = settings.shortlist or max(map(len, orders))
     waiting = list(range(len(pairs)))
     while waiting:
-        lengths = [min(size, len(orders[n])) + len(context.editable(pairs[n]).switches) for n in waiting]
+        lengths = [
+            min(size, len(orders[n])) + len(context.editable(pairs[n]).switches) for n in waiting
+        ]
         for bucket in context.buckets(lengths, 16 * OPTIONS * context.vector_ranker.head.width):
             group = [waiting[n] for n in bucket]
             batch = [pairs[n] for n in group]
             menus = make_menus(context, batch, [np.sort(orders[n][:size]) for n in group])
             soft = SoftEdits(context, batch, menus, settings)
             limits = [context.rules.max_size] * len(batch)
-            best, calls = descend(context, batch, soft, settings, limits, settings.hinge_on == "logit")
+            best, calls = descend(
+                context, batch, soft, settings, limits, settings.hinge_on == "logit"
+            )
             for n, menu, choice, spent in zip(group, menus, best, calls, strict=True):
                 edits = () if choice is None else soft.edits(menu, choice)
                 proposals[n] = Proposal(edits, calls=proposals[n].calls + int(spent))
-        waiting = [n for n in waiting if not proposals[n].edits and size < min(len(orders[n]), widest)]
+        waiting = [
+            n for n in waiting if not proposals[n].edits and size < min(len(orders[n]), widest)
+        ]
         size = min(2 * size, widest)
     return proposals
 
@@ -192,7 +207,11 @@ def make_menus(context: Context, pairs: Sequence[Pair], words: Sequence[np.ndarr
     menus = [Menu(context.editable(pair)) for pair in pairs]
     wanted = [(menu, n) for menu, chosen in zip(menus, words, strict=True) for n in chosen]
     offers = context.replacements([(menu.editable, n) for menu, n in wanted])
-    swaps = [(menu.editable, e) for (menu, _), offer in zip(wanted, offers, strict=True) for e, _ in offer]
+    swaps = [
+        (menu.editable, e)
+        for (menu, _), offer in zip(wanted, offers, strict=True)
+        for e, _ in offer
+    ]
     vectors = iter(context.replacement_vectors(swaps))
     for (menu, n), offer in zip(wanted, offers, strict=True):
         if offer:

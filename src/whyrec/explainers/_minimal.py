@@ -161,18 +161,26 @@ class _Search:
         unknown = [(edit,) for edit in edits if self.guide.needs_measuring(edit)]
         # Half of what is left stays for the steps that follow.
         yield from self._measure(unknown[: max(1, (self.allowance - len(self.gaps)) // 2)])
-        edits = [e for e in edits if not self.guide.needs_measuring(e) or frozenset([e]) in self.gaps]
+        edits = [
+            e for e in edits if not self.guide.needs_measuring(e) or frozenset([e]) in self.gaps
+        ]
         width = self.settings.width * (1 if self.has_vectors else 4)
         chosen: Edits = ()
         setbacks = 0
-        while setbacks < 3 and not (self.best and len(chosen) + 1 >= len(self.best) + (len(self.best) > 2)):
+        while setbacks < 3 and not (
+            self.best and len(chosen) + 1 >= len(self.best) + (len(self.best) > 2)
+        ):
             taken = set(map(slot, chosen))
-            options = [e for e in edits if slot(e) not in taken and self.editable.fits((*chosen, e))]
+            options = [
+                e for e in edits if slot(e) not in taken and self.editable.fits((*chosen, e))
+            ]
             if not options:
                 return
             guesses = self.guide.next_gaps(chosen, options).round(4)
             gap = self.gaps[frozenset(chosen)]
-            order = sorted(range(len(options)), key=lambda n: _preference(options[n], guesses[n], gap))
+            order = sorted(
+                range(len(options)), key=lambda n: _preference(options[n], guesses[n], gap)
+            )
             room = min(_LONGEST_PLAN, self.editable.rules.max_size - len(chosen))
             plan, _ = self.guide.plan(chosen, [options[n] for n in order], room)
             if len(plan) > 4:
@@ -190,7 +198,11 @@ class _Search:
 
     def _with_replacements(self, plain: Sequence[Edit]) -> Steps[None]:
         """Add replacements for the words that matter most, and for as many more while it fails."""
-        words = [n for n in self.editable.replaceable if slot(self.editable.removals([n])[0]) not in self.banned]
+        words = [
+            n
+            for n in self.editable.replaceable
+            if slot(self.editable.removals([n])[0]) not in self.banned
+        ]
         if not words:
             return
         guesses = self.guide.next_gaps((), self.editable.removals(words)).round(4)
@@ -199,12 +211,16 @@ class _Search:
         for end in range(step, min(len(words), 3 * step) + step, step):
             if new := [n for n in words[:end] if n not in self.replacements]:
                 offers = yield _Request(words=new)
-                self.replacements |= {n: [e for e, _ in o] for n, o in zip(new, offers, strict=True)}
+                self.replacements |= {
+                    n: [e for e, _ in o] for n, o in zip(new, offers, strict=True)
+                }
             for n in words[:end]:
                 yield from self._measure([(edit,) for edit in self.replacements[n]])
                 if len(self.best) == 1:
                     return
-            yield from self._greedy([*plain, *(e for n in words[:end] for e in self.replacements[n])])
+            yield from self._greedy(
+                [*plain, *(e for n in words[:end] for e in self.replacements[n])]
+            )
             if self.best:
                 return
 
@@ -251,12 +267,18 @@ class _Search:
         smaller = range(1, len(edits))
         everything = [*self.plain, *(e for offer in self.replacements.values() for e in offer)]
         # A number can take values that were never tried.
-        listed = not self.editable.ranges and len(self.replacements) == len(self.editable.replaceable)
+        listed = not self.editable.ranges and len(self.replacements) == len(
+            self.editable.replaceable
+        )
         if not smaller or (listed and all_fail(everything, smaller)):
             return "smallest"
         if not all_fail(edits, [len(edits) - 1]):
             return None
-        return "fewest_removals" if self.removals and all_fail(self.removals, smaller) else "irreducible"
+        return (
+            "fewest_removals"
+            if self.removals and all_fail(self.removals, smaller)
+            else "irreducible"
+        )
 
 
 def _cost(edits: Edits) -> tuple[int, int]:

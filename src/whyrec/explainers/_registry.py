@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from whyrec._errors import suggest
 from whyrec._settings import Settings
 from whyrec.explainers import _counter, _counter_text, _custom, _genetic, _gumbel, _minimal, _random
 from whyrec.explainers._context import Context
@@ -28,13 +29,21 @@ class Method:
 
 METHODS = {
     "minimal": Method(_minimal.search, _minimal.MinimalSettings, "scores", "any", 20, True),
-    "counter_text": Method(_counter_text.search, _counter_text.CounterTextSettings, "gradients", "removals"),
+    "counter_text": Method(
+        _counter_text.search, _counter_text.CounterTextSettings, "gradients", "removals"
+    ),
     "genetic": Method(_genetic.search, _genetic.GeneticSettings, "vectors", "removals"),
     "gumbel": Method(_gumbel.search, _gumbel.GumbelSettings, "gradients", "any", 10),
     "counter": Method(_counter.search, _counter.CounterSettings, "gradients", "aspects"),
     "random": Method(_random.search, _random.RandomSettings, "scores", "removals", 100, True),
     "custom": Method(_custom.search, _custom.CustomSettings, "scores", "any", 20),
 }
+
+
+def known_method(name: str) -> str:
+    if name not in METHODS:
+        raise ValueError(f"no such method. {suggest(name, METHODS)}")
+    return name
 
 
 def why_unfit(name: str, ranker: Ranker) -> str | None:
@@ -51,7 +60,9 @@ def why_unfit(name: str, ranker: Ranker) -> str | None:
     return None
 
 
-def propose(context: Context, name: str, pairs: Sequence[Pair], settings: Settings) -> list[Proposal]:
+def propose(
+    context: Context, name: str, pairs: Sequence[Pair], settings: Settings
+) -> list[Proposal]:
     obstacles = [_obstacle(context, METHODS[name], pair) for pair in pairs]
     possible = [pair for pair, obstacle in zip(pairs, obstacles, strict=True) if obstacle is None]
     proposals = iter(METHODS[name].search(context, possible, settings) if possible else ())

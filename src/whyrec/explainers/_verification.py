@@ -48,7 +48,9 @@ def _judge(
     elif found:
         reason = "the edits work on stored vectors, but not once the item is encoded again"
     elif edits:
-        reason = context.editable(pair).violation(edits) or "the proposed edits do not cross the margin"
+        reason = (
+            context.editable(pair).violation(edits) or "the proposed edits do not cross the margin"
+        )
     else:
         reason = proposal.reason or "the search met no edits that cross the margin"
     if not found:

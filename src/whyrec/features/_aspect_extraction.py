@@ -1,8 +1,13 @@
 """Find (aspect, opinion, polarity) in review text: nouns with the adjectives said of them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+import pandas as pd
+from pyarrow.dataset import Dataset
+
+from whyrec._progress import progress
+from whyrec.features._cleaning import mention_table
 from whyrec.features._lexicon import polarity, singular, tags
 from whyrec.features._stop_words import STOP_WORDS
 from whyrec.sources._source import Mention
@@ -14,7 +19,9 @@ _LINKS = frozenset(
     " looks looked sound sounds sounded taste tastes tasted work works worked".split()
 )
 _NEGATIONS = frozenset({"not", "no", "never", "hardly", "barely", "without"})
-_FILLERS = frozenset({"a", "an", "the", "and", "so", "that", "pretty", "super", "do", "does", "did"})
+_FILLERS = frozenset(
+    {"a", "an", "the", "and", "so", "that", "pretty", "super", "do", "does", "did"}
+)
 # Nouns and adjectives that the lexicons accept, but that judge nothing about an item.
 _VAGUE_NOUNS = frozenset(
     "thing one ones way time lot bit stuff reason idea day year month week people person anything"
@@ -28,7 +35,19 @@ _VAGUE_ADJECTIVES = frozenset(
 )
 
 
-def extract_mentions(reviews: list[tuple[str, str, str]]) -> list[Mention]:
+def mentions_in(interactions: Dataset) -> pd.DataFrame:
+    tables = [mention_table([])]
+    batches = interactions.to_batches(["user_id", "item_id", "text"], batch_readahead=1)
+    with progress(None, "Finding aspects", "reviews", interactions.count_rows()) as bar:
+        for batch in batches:
+            tables.append(
+                mention_table(extract_mentions(zip(*batch.to_pydict().values(), strict=True)))
+            )
+            bar.update(len(batch))
+    return pd.concat(tables, ignore_index=True)
+
+
+def extract_mentions(reviews: Iterable[tuple[str, str, str]]) -> list[Mention]:
     """Mentions in (user, item, text) rows. Polarity is 1 or -1, after negation."""
     return [
         Mention(user_id, item_id, *found)
@@ -39,7 +58,9 @@ def extract_mentions(reviews: list[tuple[str, str, str]]) -> list[Mention]:
 
 
 def _in_clause(words: list[str]) -> Iterator[tuple[str, str, float]]:
-    opinions = [i for i, word in enumerate(words) if word not in _VAGUE_ADJECTIVES and polarity(word)]
+    opinions = [
+        i for i, word in enumerate(words) if word not in _VAGUE_ADJECTIVES and polarity(word)
+    ]
     if not opinions:
         return
     tagged = tags(words)

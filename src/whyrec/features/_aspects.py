@@ -1,6 +1,8 @@
 """The aspect baseline's user and item matrices (the paper's Eq. 1)."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -37,7 +39,9 @@ class AspectMatrices:
     quality: np.ndarray
 
     def users(self) -> dict[str, np.ndarray]:
-        return dict(zip(self.user_ids, self.attention, strict=True))
+        """A user who was not trained on has mentioned nothing."""
+        nothing = partial(np.zeros, len(self.aspects), np.float32)
+        return defaultdict(nothing, zip(self.user_ids, self.attention, strict=True))
 
     def as_items(self, compute: Compute) -> EncodedItems:
         """Aspects as an item's numbers, so that ranking and verifying need nothing new."""
@@ -60,7 +64,9 @@ def build_matrices(
     user_ids = sorted(splits.user_id[splits.split == "train"].unique())
 
     def matrix(owner: str, ids: list[str]) -> np.ndarray:
-        cells = seen[seen[owner].isin(ids)].groupby([owner, "aspect"]).polarity.agg(["size", "mean"])
+        cells = (
+            seen[seen[owner].isin(ids)].groupby([owner, "aspect"]).polarity.agg(["size", "mean"])
+        )
         count, sentiment = cells["size"].to_numpy(float), cells["mean"].to_numpy(float)
         result = np.zeros((len(ids), len(aspects)), np.float32)
         rows = pd.Index(ids).get_indexer(cells.index.get_level_values(0))

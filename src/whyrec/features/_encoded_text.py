@@ -30,7 +30,7 @@ class EncodedText:
         self.about = json.loads((folder / "about.json").read_text(encoding="utf-8"))
         self.fields: list[str] = self.about["fields"]
         self.width: int = self.about["width"]
-        self._offsets = np.load(folder / "offsets.npy")
+        self.offsets = np.load(folder / "offsets.npy")
         self._map()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -47,7 +47,10 @@ class EncodedText:
 
     def vectors(self, item: int, field: str) -> np.ndarray:
         position = item * len(self.fields) + self.fields.index(field)
-        words = np.array(self._vectors[self._offsets[position] : self._offsets[position + 1]])
+        return self.rows(slice(self.offsets[position], self.offsets[position + 1]))
+
+    def rows(self, which: slice | np.ndarray) -> np.ndarray:
+        words = np.array(self._vectors[which])
         # Pages of a map count as the process's memory until the map is dropped.
         self._bytes_touched += words.nbytes
         if self._bytes_touched > 2**28:

@@ -40,5 +40,7 @@ def other_hours(value: str | None, usual: tuple[str, ...]) -> list[str | None]:
         return list(usual)
     opens, closes = parse_hours(value)
     shifts = (-1, 1, -2, 2, -3, 3, -4, 4, -6, 6)
-    spans = [span for shift in shifts for span in ((opens, closes + shift), (opens + shift, closes))]
+    spans = [
+        span for shift in shifts for span in ((opens, closes + shift), (opens + shift, closes))
+    ]
     return [*(format_hours(a, b) for a, b in spans if 0 <= a < 24 and 0 < b - a <= 24), None]

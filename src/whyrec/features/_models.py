@@ -58,7 +58,9 @@ def load_model(name: str, precision: str, device: str) -> LoadedModel:
 
 
 def _read(name: str) -> tuple[Any, Any]:
-    local = Path(name).is_dir() or isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
+    local = Path(name).is_dir() or isinstance(
+        try_to_load_from_cache(name, "model.safetensors"), str
+    )
     config = transformers.AutoConfig.from_pretrained(name, local_files_only=local)
     # The tokenizer comes first, so that cached weights imply a cached tokenizer.
     tokenizer = transformers.AutoTokenizer.from_pretrained(

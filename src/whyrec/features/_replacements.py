@@ -69,7 +69,9 @@ class Replacer:
         if mask is None:
             raise WhyrecError("The encoder has no mask token. Leave replace out of the kinds.")
         rows, positions = [], []
-        for place, windows in zip(places, predictor.windows([p.sentence for p in places]), strict=True):
+        for place, windows in zip(
+            places, predictor.windows([p.sentence for p in places]), strict=True
+        ):
             ids, (first, last) = [(w.ids, span) for w in windows for span in w.words][place.number]
             rows.append([*ids[:first], mask, *ids[last:]])
             positions.append(first)
@@ -77,7 +79,9 @@ class Replacer:
         for batch in predictor.batches(list(map(len, rows))):
             logits = self._logits([rows[i] for i in batch], [positions[i] for i in batch])
             best = logits[:, token_ids].topk(min(_KEPT, len(words)))
-            for i, values, choices in zip(batch, best.values.tolist(), best.indices.tolist(), strict=True):
+            for i, values, choices in zip(
+                batch, best.values.tolist(), best.indices.tolist(), strict=True
+            ):
                 original = places[i].word
                 found: dict[str, float] = {}
                 for choice, logit in zip(choices, values, strict=True):
@@ -103,7 +107,11 @@ class Replacer:
         tokenizer = self.predictor.model.tokenizer
         tokens = sorted((number, token) for token, number in tokenizer.get_vocab().items())
         words = {n: token.lstrip("Ġ▁") for n, token in tokens}
-        words = {n: w for n, w in words.items() if w.isalpha() and len(w) > 2 and w.lower() not in STOP_WORDS}
+        words = {
+            n: w
+            for n, w in words.items()
+            if w.isalpha() and len(w) > 2 and w.lower() not in STOP_WORDS
+        }
         alone = tokenizer([f" {word}" for word in words.values()], add_special_tokens=False)
         whole = [n for n, ids in zip(words, alone["input_ids"], strict=True) if ids == [n]]
         return whole, [words[n].lower() for n in whole]

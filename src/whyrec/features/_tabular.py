@@ -88,6 +88,12 @@ class TabularLayout:
                 row[field.start + len(field.values)] = 1
         return (row - self.centre) / self.scale
 
+    def columns(self, name: str) -> slice:
+        """Where a field lies. The days of the week share their columns."""
+        field = self.fields[name]
+        starts = [other.start for other in self.fields.values() if other.start > field.start]
+        return slice(field.start, min(starts, default=self.width))
+
     def to_json(self) -> dict[str, Any]:
         fields = [asdict(field) for field in self.fields.values()]
         return {"fields": fields, "centre": self.centre.tolist(), "scale": self.scale.tolist()}

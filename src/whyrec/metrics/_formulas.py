@@ -55,7 +55,9 @@ def precision_recall_f1(
     return precision, recall, fns(precision, recall)
 
 
-def soft_precision_recall_f1(explanation: ArrayLike, review: ArrayLike) -> tuple[float, float, float]:
+def soft_precision_recall_f1(
+    explanation: ArrayLike, review: ArrayLike
+) -> tuple[float, float, float]:
     """Eq. 8 by meaning, for a vector a word: each counts its best cosine on the other side.
 
     Negative cosines count as 0. All three are 0 when either side is empty.
@@ -78,3 +80,8 @@ def stability(runs: Sequence[Collection[Hashable]]) -> float | None:
     sets = combinations(map(set, runs), 2)
     overlaps = [len(a & b) / len(a | b) for a, b in sets if a or b]
     return sum(overlaps) / len(overlaps) if overlaps else None
+
+
+def discounted_success(verified: bool, size: int, discount: float = 0.9) -> float:
+    """What explainers are tuned for: discount ** (size - 1) if verified, and otherwise 0."""
+    return discount ** (size - 1) if verified else 0.0

@@ -21,7 +21,9 @@ def check_scorer(scorer: Scorer, width: int) -> None:
     _check(lambda rows: head.raw(users[rows], items[rows]), len(items))
 
 
-def check_ranker(ranker: Callable[[Any, pd.DataFrame], Any], user_id: Any, items: pd.DataFrame) -> None:
+def check_ranker(
+    ranker: Callable[[Any, pd.DataFrame], Any], user_id: Any, items: pd.DataFrame
+) -> None:
     """As `check_scorer`, for `ranker(user_id, items)` on up to 16 of the given items."""
     if len(items) < 2:
         raise WhyrecError("check_ranker needs at least two items.")

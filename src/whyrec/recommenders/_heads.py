@@ -158,7 +158,9 @@ def checked_scores(scores: Any, count: int) -> np.ndarray:
     try:
         result = np.asarray(scores).astype(np.float64)
     except (TypeError, ValueError):
-        raise WhyrecError(f"Your recommender returned {type(scores).__name__}, not numbers.") from None
+        raise WhyrecError(
+            f"Your recommender returned {type(scores).__name__}, not numbers."
+        ) from None
     if result.shape not in ((count,), (count, 1)):
         raise WhyrecError(
             f"Your recommender returned shape {result.shape} for {count} items. Return one score"

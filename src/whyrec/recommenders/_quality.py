@@ -23,7 +23,8 @@ def measure_quality(ranker: Ranker, rule: ListRule) -> dict[str, Any]:
     """The figures for sampled lists, with the whole catalogue's under `catalogue`."""
     scorers = {"model": ranker.raw, **controls(ranker, rule.seed)}
     sampled, catalogue = (
-        _measure(ranker, scorers, replace(rule, candidates=name)) for name in ("sampled", "catalogue")
+        _measure(ranker, scorers, replace(rule, candidates=name))
+        for name in ("sampled", "catalogue")
     )
     return {"name": ranker.name, "top_k": rule.top_k, **sampled, "catalogue": catalogue}
 
@@ -58,7 +59,9 @@ def _measure(ranker: Ranker, scorers: dict[str, Score], rule: ListRule) -> dict[
     histories, count = ranker.histories, len(ranker.items.ids)
     budget = _MAX_SCORES if isinstance(ranker, VectorRanker) else _MAX_OUTSIDE_SCORES
     length = count if rule.candidates == "catalogue" else min(count, rule.negatives)
-    users = [u for u in shuffled(histories.user_ids, "quality", rule.seed) if len(histories.held_out(u))]
+    users = [
+        u for u in shuffled(histories.user_ids, "quality", rule.seed) if len(histories.held_out(u))
+    ]
     users = users[: max(20, budget // length)]
     values: dict[str, list[float]] = {name: [] for name in scorers}
     for user_id in progress(users, f"Ranking ({rule.label})", "users"):
@@ -79,6 +82,7 @@ def _measure(ranker: Ranker, scorers: dict[str, Score], rule: ListRule) -> dict[
         "controls": {"cosine": None} | means,
         "loses_to": [name for name, mean in means.items() if mean >= model],
         "intervals": {
-            name: bootstrap_interval(column, users, seed=rule.seed) for name, column in values.items()
+            name: bootstrap_interval(column, users, seed=rule.seed)
+            for name, column in values.items()
         },
     }

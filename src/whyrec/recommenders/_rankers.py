@@ -41,7 +41,9 @@ def history_weights(ages: np.ndarray, half_life: float | None) -> np.ndarray:
     return np.ones(ages.shape) if half_life is None else 0.5 ** (ages / half_life)
 
 
-def mean_of_history(vectors: np.ndarray, history: np.ndarray, half_life: float | None) -> np.ndarray:
+def mean_of_history(
+    vectors: np.ndarray, history: np.ndarray, half_life: float | None
+) -> np.ndarray:
     weights = history_weights(np.arange(len(history))[::-1], half_life)
     return np.einsum("i,ij->j", (weights / weights.sum()).astype(np.float32), vectors[history])
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from statistics import harmonic_mean
 
 import numpy as np
 import torch
@@ -11,16 +10,14 @@ import torch
 from whyrec._errors import WhyrecError
 from whyrec._linear import matmul, tensor
 from whyrec._progress import progress
-from whyrec._seeds import generator, shuffled
+from whyrec._seeds import generator
 from whyrec.features._splits import Histories
-from whyrec.metrics import ndcg
 from whyrec.recommenders._heads import NetworkHead
 from whyrec.recommenders._lists import ListRule
 from whyrec.recommenders._network import Coordinates, Network
 from whyrec.recommenders._rankers import history_weights, mean_of_history
 from whyrec.recommenders._recipes import Checkpoint, Recipe
-
-_MAX_VALIDATION_USERS = 2000
+from whyrec.recommenders._validation import Validation
 
 
 @dataclass
@@ -56,7 +53,9 @@ class Trainer:
         curve: list[dict[str, float]] = []
         best, best_epoch, weights = -np.inf, 0, {}
         epochs = islice(self._epochs(with_validation=False), recipe.epochs)
-        for epoch, (network, loss) in enumerate(progress(epochs, "Training", "epochs", recipe.epochs), 1):
+        for epoch, (network, loss) in enumerate(
+            progress(epochs, "Training", "epochs", recipe.epochs), 1
+        ):
             measures = validate(network)
             curve.append({"epoch": epoch, "loss": loss, **measures})
             if on_epoch:
@@ -75,7 +74,7 @@ class Trainer:
             "name": "network",
             "with_validation": refit,
             "half_life": self._half_life,
-            "recipe": recipe.model_dump(),
+            "settings": recipe.model_dump(),
             "best_epoch": best_epoch,
             "curve": curve,
         }
@@ -151,36 +150,13 @@ class Trainer:
             yield network, total / len(owners)
 
     def _validator(self) -> Callable[[Network], dict[str, float]]:
-        """Validation NDCG, on all its items and on those that no training row has.
-
-        Later items are ever more often new, so the objective is the harmonic mean of the two:
-        a setting that only learns which items are old cannot win.
-        """
-        histories, count = self.histories.without_test(), len(self._items)
-        is_new = np.ones(count, dtype=bool)
-        is_new[np.concatenate([histories.items(u, "train") for u in histories.user_ids])] = False
-        chosen = shuffled(histories.user_ids, "validation", self.rule.seed)
-        chosen = [u for u in chosen if len(histories.held_out(u))][:_MAX_VALIDATION_USERS]
-        rule = ListRule("sampled", self.rule.top_k, self.rule.seed, self.rule.negatives)
-        lists = [rule.members(histories, user_id, count) for user_id in chosen]
-        held_out = [set(histories.held_out(user_id).tolist()) for user_id in chosen]
-        users = np.stack([self._user(u, histories.items(u, "train")) for u in chosen])
+        histories = self.histories.without_test()
+        validation = Validation(histories, self.rule, len(self._items), with_validation=False)
+        users = np.stack([self._user(u, histories.items(u, "train")) for u in validation.user_ids])
 
         def validate(network: Network) -> dict[str, float]:
             head = NetworkHead({k: v.cpu().numpy() for k, v in network.state_dict().items()})
-            states, projected = head.user_states(users), head.project(self._items, slice(None))
-            overall, on_new = [], []
-            for state, items, relevant in zip(states, lists, held_out, strict=True):
-                scores = head.raw(state[None], projected[items])
-                ranked = items[rule.order(items, scores, count)].tolist()
-                overall.append(ndcg(ranked, relevant, rule.top_k))
-                if new := {item for item in relevant if is_new[item]}:
-                    old = relevant - new
-                    on_new.append(ndcg([i for i in ranked if i not in old], new, rule.top_k))
-            # A handful of new items would add only noise.
-            new_ndcg = np.mean(on_new if len(on_new) >= 30 else overall)
-            mean = float(np.mean(overall))
-            return {"ndcg": mean, "objective": float(harmonic_mean([mean, float(new_ndcg)]))}
+            return validation.measure(head, users, self._items)
 
         return validate
 
@@ -191,7 +167,9 @@ class NegativeSampler:
     def __init__(self, known: list[np.ndarray], weights: np.ndarray) -> None:
         self._count = len(weights)
         self._chances = weights / weights.sum()
-        self._known = np.sort(np.concatenate([n * self._count + items for n, items in enumerate(known)]))
+        self._known = np.sort(
+            np.concatenate([n * self._count + items for n, items in enumerate(known)])
+        )
 
     def draw(self, owners: np.ndarray, each: int, draw: np.random.Generator) -> np.ndarray:
         """-1 stands where a user has nearly every item that could be drawn."""

@@ -58,7 +58,9 @@ class TableFile:
         csv.field_size_limit(MAX_LINE_BYTES)
         text = chain.from_iterable(io.StringIO(line, newline=None) for line in lines)
         header = self._header(text)
-        reader = csv.reader(text, delimiter=self.delimiter or ",", strict=True, skipinitialspace=True)
+        reader = csv.reader(
+            text, delimiter=self.delimiter or ",", strict=True, skipinitialspace=True
+        )
         while True:
             began = lines.number + 1
             try:

@@ -153,7 +153,9 @@ def typed_items(
     names = list(dict.fromkeys(name for _, row in rows.values() for name in row))
     asked = {columns.our_name(name): kind for name, kind in columns.kinds.items()}
     if rows and (unknown := sorted(asked.keys() - set(names))):
-        raise WhyrecError(f"columns.kinds: no item column '{unknown[0]}'. {suggest(unknown[0], names)}")
+        raise WhyrecError(
+            f"columns.kinds: no item column '{unknown[0]}'. {suggest(unknown[0], names)}"
+        )
     table: dict[str, list[Any]] = {"item_id": list(rows)}
     kinds: dict[str, str] = {}
     for name in names:
@@ -215,3 +217,20 @@ def _flag(label: str) -> str:
 
 def _id(value: Any) -> str | None:
     return as_id(_label(value) if isinstance(value, float) else value)
+
+
+def read_pairs(path: Path) -> list[tuple[str, str]]:
+    """The distinct rows of a table with `user_id` and `item_id` columns."""
+    file = TableFile(path, "pairs", ["user_id"], skip_broken=False)
+    pairs = {}
+    for place, row in named_rows(file, ColumnSettings(), ["user_id", "item_id"], Tally()):
+        try:
+            user_id, item_id = _id(row.get("user_id")), _id(row.get("item_id"))
+        except ValueError as error:
+            raise WhyrecError(f"{place}: {error}. Mend it.") from None
+        if user_id is None or item_id is None:
+            raise WhyrecError(f"{place}: a pair needs both a user_id and an item_id.")
+        pairs[user_id, item_id] = place
+    if not pairs:
+        raise WhyrecError(f"{path} has no pairs. Add rows, or unset explanation.pairs.")
+    return list(pairs)

@@ -1,0 +1,8 @@
+# Amazon's Cell Phones and Accessories (2018), downloaded unless `raw` is set.
+source: amazon
+corpus: cell_phones
+download:
+  - https://mcauleylab.ucsd.edu/public_datasets/data/amazon_v2/categoryFilesSmall/Cell_Phones_and_Accessories_5.json.gz
+  - https://mcauleylab.ucsd.edu/public_datasets/data/amazon_v2/metaFiles2/meta_Cell_Phones_and_Accessories.json.gz
+evaluation:
+  paper: cell_phones

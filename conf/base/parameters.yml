@@ -1,0 +1,17 @@
+# Every parameter is listed in these files with its default. See docs/configuration.md.
+source: amazon          # amazon, yelp or tables
+raw: null               # the folder of raw files; null uses `download`, or else `generator`
+corpus: null            # names the outputs; null takes the raw folder's name
+experiment: main        # experiments of a corpus share its cleaned tables and encoded text
+data_dir: data
+seed: 0
+top_k: 5
+candidates: sampled     # sampled (held-out items and seeded negatives) or catalogue
+sampled_negatives: 100
+use_tuned: false        # train and explain with what the tuning pipeline found
+device: auto            # auto, cpu or cuda
+
+compute:                # speed and memory only: changing these makes nothing stale
+  memory_mb: 512        # the budget of one batch, and of each cache in memory
+  workers: 0            # above 0: a local Dask cluster of that size
+  scheduler: null       # or an existing cluster's address; its workers must see data_dir

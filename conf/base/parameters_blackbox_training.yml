@@ -1,0 +1,20 @@
+training:
+  recipe: default         # default or paper. A value set below overrides the recipe's.
+  standardise: null
+  components: null        # principal axes to train in; 0 keeps every column
+  similarity_start: null  # start the network as a similarity of user and item
+  optimiser: null         # adamw or sgd
+  learning_rate: null
+  weight_decay: null
+  negatives: null         # for each positive
+  popularity_power: null  # negatives are drawn by popularity to this power; 0 is uniform
+  user_items: null        # in a positive's user vector: all, others or earlier
+  half_life: null         # items back in time at which the weight halves; 0 is a plain mean
+  batch_size: null
+  epochs: null
+  patience: null
+  refit: null             # train again on train and validation, for the chosen epochs
+
+recommender:              # your own, as module:name. See docs/your-own.md.
+  scorer: null            # score(user_vectors, item_vectors)
+  ranker: null            # score(user_id, items)

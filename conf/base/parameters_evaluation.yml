@@ -1,0 +1,5 @@
+evaluation:
+  by_meaning: false     # also score explanations against reviews by embedding similarity
+  resamples: 1000       # of users, for each interval
+  report_users: 100     # the most that report.html shows
+  paper: null           # whose figures stand beside ours: cell_phones, cds, yelp, yelp_text, yelp_tabular

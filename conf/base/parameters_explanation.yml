@@ -1,0 +1,82 @@
+explanation:
+  max_users: 100          # a seeded sample, or all
+  pairs: null             # or a table of user_id and item_id, which every method explains in full
+  methods: [minimal, counter_text, genetic, gumbel, counter, random, custom]
+  stability:
+    seeds: 10             # 0 leaves stability out
+    pairs: 10
+
+  minimal:
+    budget: 400           # edited items scored a pair
+    exhaustive_words: 7   # on items this short, every smaller set of removals is encoded
+    width: 2              # edits tried for real at each step
+    replace_above: 3      # replacements are tried where removals fail or need more edits than this
+    shortlist: 8          # words that get replacements at first
+    alternatives: 0       # further, different explanations
+
+  counter_text:
+    alpha: 0.2
+    hinge_weight: 100     # lambda
+    gamma: 0.7
+    threshold: 0.3        # words under this weight are removed
+    learning_rate: 0.01
+    steps: 1000
+    patience: 100         # steps without progress before a pair stops; 0 runs every step
+
+  genetic:
+    population: 200
+    alpha: 1.0
+    score_weight: 10      # lambda
+    beta: 10
+    gene_on: 0.9
+    crossover: 0.99
+    mutation: 0.1
+    mutated_population: 0.5
+    mutated_genes: 0.1
+    good_fitness: 1.0     # above this, stop after `generations`
+    generations: 10
+    max_generations: 50
+
+  gumbel:
+    max_users: 20         # of the users above, or all
+    alpha: 0.2
+    hinge_weight: 100
+    hinge_on: logit       # or score, as the paper has it
+    temperature: 2.0
+    beta: 1000
+    gamma: 1.0
+    original_logit: 3.0
+    learning_rate: 0.5
+    number_learning_rate: 0.01
+    steps: 200
+    patience: 0
+    shortlist: 4          # words that get candidates at first; 0 is the paper's way, every word
+    max_shortlist: 16     # the shortlist doubles up to this on failure
+
+  counter:
+    alpha: 0.2
+    hinge_weight: 100
+    gamma: 1.0
+    threshold: 0.1        # aspects lowered by less are left alone
+    learning_rate: 0.01
+    steps: 1000
+    patience: 100
+
+  random:
+    budget: 200           # items scored a pair, for an outside ranker only
+
+  custom:
+    explainer: null       # module:function. See docs/your-own.md.
+    options: {}           # its keyword arguments
+
+constraints:              # kept by every method. See docs/constraints.md.
+  locked_fields: []
+  locked_words: []
+  allowed_values: {}
+  numbers: {}
+  max_size: null
+  kinds: null
+  insert_words: []
+  allow_names: false
+  nouns_only: false
+  typical_attributes: false

@@ -1,0 +1,16 @@
+encoder:
+  model: google-bert/bert-base-uncased  # a Hugging Face name, or a folder
+  precision: float32                    # or int8
+
+features:
+  text: true
+  tabular: true         # categories, hours and numbers
+  brand: false          # Amazon's brand, as a category
+  price: false          # Amazon's price, as a number
+  min_value_count: 5    # rarer values of a category share one column
+  min_scale: 0.25       # the least divisor in standardising, so that no rare flag dominates
+
+aspects:
+  max_aspects: 500
+  min_mentions: 5
+  rating_scale: 5       # N in the paper's Eq. 1

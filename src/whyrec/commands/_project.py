@@ -1,0 +1,24 @@
+"""Open whyrec as a Kedro project, from any folder."""
+
+from pathlib import Path
+from typing import Any
+
+from kedro.framework.project import configure_project
+from kedro.framework.session import KedroSession
+
+from whyrec.datasets._plan import Plan
+from whyrec.pipeline_registry import register_pipelines
+
+
+def open_session(
+    env: str | None,
+    overrides: dict[str, Any],
+    conf_source: str | None = None,
+    root: Path | None = None,
+) -> KedroSession:
+    configure_project("whyrec")
+    return KedroSession.create(root or Path.cwd(), False, env, overrides, conf_source)
+
+
+def plan_for(session: KedroSession, pins: dict[str, str] | None = None) -> Plan:
+    return Plan(register_pipelines()["all"], session.load_context().catalog, pins)

@@ -1,0 +1,87 @@
+"""`kedro run` with every flag that it has, and `--stale`."""
+
+import copy
+import json
+from typing import Any
+
+import click
+from kedro.framework.cli import project
+from kedro.pipeline import Pipeline
+from kedro.utils import load_obj
+
+from whyrec._errors import WhyrecError, suggest
+from whyrec.commands._errors import plain_errors
+
+# Kedro would read the name 007 as the number 7.
+_NAMES = ("corpus", "experiment", "raw", "data_dir", "explanation.pairs")
+_FILTERS = ("tags", "node_names", "from_nodes", "to_nodes", "from_inputs", "to_outputs")
+
+
+def kedro_option(name: str) -> click.Parameter:
+    option = copy.copy(next(option for option in project.run.params if option.name == name))
+    if name == "params" and (parse := option.callback):
+
+        def keep_names(context: click.Context, parameter: click.Parameter, text: Any) -> Any:
+            if isinstance(text, str):
+                pairs = [item.partition("=") for item in text.split(",")]
+                text = ",".join(
+                    f"{key}={json.dumps(value.strip(), ensure_ascii=False)}"
+                    if key.strip() in _NAMES and value.strip() not in ("", "null")
+                    else key + sign + value
+                    for key, sign, value in pairs
+                )
+            return parse(context, parameter, text)
+
+        option.callback = keep_names
+    return option
+
+
+def _selected(
+    pipelines: dict[str, Pipeline], names: list[str], options: dict[str, Any]
+) -> Pipeline:
+    if unknown := [name for name in names if name not in pipelines]:
+        raise WhyrecError(f"There is no pipeline '{unknown[0]}'. {suggest(unknown[0], pipelines)}")
+    chosen = Pipeline(pipelines[name] for name in names or ["__default__"])
+    known = [node.name for node in pipelines["all"].nodes]
+    for name in (*options["node_names"], *options["from_nodes"], *options["to_nodes"]):
+        if name not in known:
+            raise WhyrecError(f"There is no node '{name}'. {suggest(name, known)}")
+    try:
+        return chosen.filter(**{name: options[name] for name in _FILTERS})
+    except ValueError as error:
+        raise WhyrecError(
+            f"{error} Check --pipeline: tuning's nodes need --pipeline=tuning."
+        ) from None
+
+
+@click.command(params=[kedro_option(option.name or "") for option in project.run.params])
+@click.option("--stale", is_flag=True, help="Run only what is stale or missing, inputs included.")
+@click.pass_obj
+def run(metadata: Any, /, stale: bool, **options: Any) -> None:
+    """Run the pipelines. Takes every flag of `kedro run`."""
+    with plain_errors():
+        from whyrec.commands._project import open_session, plan_for
+        from whyrec.pipeline_registry import register_pipelines
+
+        names = [name for name in (options["pipeline"], *options["pipelines"]) if name]
+        selected = _selected(register_pipelines(), names, options)
+        selection = {name: options[name] for name in _FILTERS} | {"pipeline_names": names}
+        root = metadata.project_path if metadata else None
+        with open_session(
+            options["env"], options["params"], options["conf_source"], root
+        ) as session:
+            if stale:
+                nodes = plan_for(session, options["load_versions"]).outdated(selected.nodes)
+                if not nodes:
+                    click.echo("Everything is fresh.")
+                    return
+                selection = {"pipeline_names": ["all"], "node_names": [node.name for node in nodes]}
+            runner = load_obj(options["runner"] or "SequentialRunner", "kedro.runner")
+            session.run(
+                runner=runner(**{"is_async": options["is_async"]} | options["runner_params"]),
+                **{
+                    name: options[name]
+                    for name in ("load_versions", "namespaces", "only_missing_outputs")
+                },
+                **selection,
+            )

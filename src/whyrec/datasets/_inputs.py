@@ -1,0 +1,115 @@
+"""What a run reads but does not version: raw files, a file of pairs, and stores of work."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from kedro.io import AbstractDataset, DatasetError
+
+from whyrec._cache import Cache
+from whyrec._errors import WhyrecError
+from whyrec._seeds import digest
+from whyrec.sources._download import download_missing
+from whyrec.sources._files import data_files
+from whyrec.sources._generated import generate, is_generated
+from whyrec.sources._purchases import GeneratorSettings
+from whyrec.sources._tables import read_pairs
+from whyrec.storage._formats import file_digest
+
+
+class InputDataset(AbstractDataset[Any, Any]):
+    def __init__(self, *, path: str | None, metadata: dict[str, Any] | None = None) -> None:
+        self._location = Path(path) if path else None
+        self.metadata = metadata
+
+    def _describe(self) -> dict[str, Any]:
+        return {"path": self._location}
+
+    def save(self, data: Any) -> None:
+        raise DatasetError(f"{type(self).__name__} is read-only.")
+
+    def _prepare(self) -> None:
+        """Called before a run that will read it."""
+
+    def _fingerprints(self, cache: Cache) -> dict[str, str] | None:
+        """A hash of each file, or None if the files are gone."""
+        return {}
+
+
+class RawDataset(InputDataset):
+    """Loads as the folder, after generating or downloading what it should hold."""
+
+    def __init__(
+        self,
+        *,
+        path: str,
+        generator: dict[str, Any] | None = None,
+        download: list[str] | None = None,
+        metadata: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__(path=path, metadata=metadata)
+        self._folder = Path(path)
+        self._generator = GeneratorSettings(**generator) if generator else None
+        self._download = download or []
+
+    def _prepare(self) -> None:
+        if self._generator:
+            generate(self._generator, self._folder)
+        download_missing(self._download, self._folder)
+        data_files(self._folder)
+
+    def _fingerprints(self, cache: Cache) -> dict[str, str] | None:
+        if self._generator and not is_generated(self._generator, self._folder):
+            return {"generator": digest(self._generator.model_dump())}
+        if not self._folder.is_dir():
+            return None
+        files = [path for path in data_files(self._folder) if path.suffix.lower() != ".md"]
+        return {f"raw/{path.name}": _remembered_digest(path, cache) for path in files}
+
+    def load(self) -> Path:
+        self._prepare()
+        return self._folder
+
+
+def _remembered_digest(path: Path, cache: Cache) -> str:
+    """Hashing gigabytes takes seconds, so a large file is hashed again only once touched."""
+    status = path.stat()
+    if status.st_size < 2**26:
+        return file_digest(path)
+    key = digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    shelf = cache.within("fingerprints")
+    if shelf.missing([key]):
+        shelf.put({key: file_digest(path).encode()})
+    return shelf.get([key])[key].decode()
+
+
+class PairsDataset(InputDataset):
+    """Loads as (user, item) rows, or as None where no file is named."""
+
+    def _prepare(self) -> None:
+        if self._location and not self._location.is_file():
+            raise WhyrecError(
+                f"explanation.pairs: {self._location} is not a file. Name a table with user_id and"
+                " item_id columns."
+            )
+
+    def _fingerprints(self, cache: Cache) -> dict[str, str] | None:
+        if self._location is None:
+            return {}
+        return {"pairs": file_digest(self._location)} if self._location.is_file() else None
+
+    def load(self) -> list[tuple[str, str]] | None:
+        self._prepare()
+        return read_pairs(self._location) if self._location else None
+
+
+class HandleDataset(InputDataset):
+    """A store that nodes add to as they work, so that a kill loses little."""
+
+    def __init__(
+        self, *, path: str, kind: Literal["cache", "file"], metadata: dict[str, Any] | None = None
+    ) -> None:
+        super().__init__(path=path, metadata=metadata)
+        self._handle = Cache(Path(path)) if kind == "cache" else Path(path)
+
+    def load(self) -> Cache | Path:
+        return self._handle

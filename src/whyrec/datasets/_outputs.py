@@ -1,0 +1,126 @@
+"""Versioned outputs that are saved atomically, with their lineage. Subclasses add previews."""
+
+import json
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import pyarrow.parquet as pq
+from kedro.io import AbstractVersionedDataset, Version
+from kedro_datasets._typing import HTMLPreview, JSONPreview, PlotlyPreview, TablePreview
+
+from whyrec._errors import WhyrecError
+from whyrec.storage._recommender import StoredRecommender
+from whyrec.storage._versions import Origin, Stored, save, versions_of
+
+
+class OutputDataset(AbstractVersionedDataset[Any, Any]):
+    _default_format = "text"
+
+    def __init__(
+        self,
+        *,
+        filepath: str,
+        format: str | None = None,
+        version: Version | None = None,
+        metadata: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__(PurePosixPath(filepath), version or Version(None, None))
+        self._format = format or self._default_format
+        self._planned: tuple[str, Origin] | None = None
+        self.metadata = metadata
+
+    def _describe(self) -> dict[str, Any]:
+        return {"filepath": self._filepath, "format": self._format}
+
+    def _get_versions(self) -> list[str]:
+        return [stored.path.as_posix() for stored in self._history()]
+
+    def _history(self) -> list[Stored]:
+        return versions_of(Path(self._filepath))
+
+    def _at(self, version: str) -> Stored:
+        return Stored(Path(self._get_versioned_path(version)).parent)
+
+    def _read_from(self, stored: Stored | None) -> None:
+        self._version = Version(stored.version if stored else "none", self.resolve_save_version())
+
+    def _will_hold(self, name: str, origin: Origin) -> Stored:
+        """Whatever another run saves meanwhile, this run reads what it wrote."""
+        target = self._at(self.resolve_save_version() or "")
+        self._planned = name, origin
+        self._read_from(target)
+        return target
+
+    def _stored(self) -> Stored:
+        return Stored(Path(self._get_load_path()).parent)
+
+    def _exists(self) -> bool:
+        return self._stored().path.exists()
+
+    def load(self) -> Any:
+        return self._stored().load()
+
+    def save(self, data: Any) -> None:
+        if self._planned is None:
+            raise WhyrecError(f"Only a run can save {self._filepath.name}: it needs a lineage.")
+        name, origin = self._planned
+        save(self._stored(), name, self._format, data, origin)
+
+
+class TableDataset(OutputDataset):
+    _default_format = "table"
+
+    def preview(self, nrows: int = 10) -> TablePreview:
+        file = pq.ParquetFile(self._stored().path)
+        rows = next((batch.to_pylist() for batch in file.iter_batches(nrows)), [])
+        cells = [[_short(value) for value in row.values()] for row in rows]
+        return TablePreview(
+            {"index": list(range(len(rows))), "columns": file.schema_arrow.names, "data": cells}
+        )
+
+
+def _short(value: Any) -> str:
+    text = "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+    return text if len(text) <= 200 else text[:200] + "…"
+
+
+class JSONDataset(OutputDataset):
+    _default_format = "json"
+
+    def preview(self) -> JSONPreview:
+        return JSONPreview(json.dumps(self.load()))
+
+
+class TunedDataset(JSONDataset):
+    """Loads as no values until tuning has run."""
+
+    _default_format = "tuned"
+
+    def load(self) -> Any:
+        return self._stored().load() if self.exists() else {"values": {}}
+
+
+class ChartDataset(OutputDataset):
+    _default_format = "json"
+
+    def preview(self) -> PlotlyPreview:
+        return PlotlyPreview(self.load())
+
+
+class PageDataset(OutputDataset):
+    def preview(self) -> HTMLPreview:
+        from whyrec.reporting._explorer import without_scripts
+
+        return HTMLPreview(without_scripts(self.load()))
+
+
+class RecommenderDataset(OutputDataset):
+    """Saves a checkpoint, and loads it together with the features that it was trained on."""
+
+    _default_format = "checkpoint"
+
+    def load(self) -> Any:
+        return StoredRecommender(self._stored())
+
+    def preview(self) -> JSONPreview:
+        return JSONPreview(json.dumps(self.load().checkpoint.about))

@@ -1,0 +1,111 @@
+"""Plotly figures as plain JSON. Methods differ by marker and label as well as by colour."""
+
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+Figure = dict[str, Any]
+
+_BLUE, _GREY = "#1f5fa8", "#6b7280"
+_LOOKS = {
+    "minimal": (_BLUE, "circle"),
+    "counter_text": ("#c2570c", "square"),
+    "genetic": ("#0b7a5b", "diamond"),
+    "gumbel": ("#a23f8f", "triangle-up"),
+    "counter": ("#8a6d00", "cross"),
+    "random": (_GREY, "x"),
+}
+
+
+def _figure(
+    title: str, traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any]
+) -> Figure:
+    def axis(options: dict[str, Any]) -> dict[str, Any]:
+        shared = {"automargin": True, "gridcolor": "#e5e7eb", "zeroline": False, "fixedrange": True}
+        return shared | options | {"title": {"text": options.get("title", "")}}
+
+    layout = {
+        "title": {"text": title, "x": 0.02, "font": {"size": 15}},
+        "xaxis": axis(x),
+        "yaxis": axis(y),
+        "margin": {"l": 50, "r": 20, "t": 48, "b": 45},
+        "showlegend": len(traces) > 1,
+        "legend": {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
+        "font": {"family": "system-ui, sans-serif"},
+    }
+    return {"data": traces, "layout": layout}
+
+
+def _trace(name: str, x: list[Any], y: list[Any], mode: str, look: str = "") -> dict[str, Any]:
+    colour, symbol = _LOOKS.get(look or name, ("#111827", "star"))
+    marker = {"color": colour, "symbol": symbol, "size": 13 if mode == "markers" else 8}
+    return {"type": "scatter", "name": name, "x": x, "y": y, "mode": mode, "marker": marker}
+
+
+def _bars(title: str, values: dict[str, float], unit: str) -> Figure:
+    # Plotly reads some markup in labels.
+    labels = [escape(label, quote=False) for label in values]
+    bars = {"type": "bar", "orientation": "h", "y": labels, "x": list(values.values())}
+    rows = {"autorange": "reversed", "type": "category", "dtick": 1}
+    return _figure(title, [bars | {"marker": {"color": _BLUE}}], {"title": unit}, rows)
+
+
+_RATE = {"title": "Verified", "tickformat": ".0%", "range": [0, 1.06]}
+
+
+def size_against_verified(metrics: dict[str, Any]) -> Figure:
+    traces = [
+        _trace(name, [figures["size"]], [figures["verified_rate"]], "markers")
+        for name, figures in metrics["explainers"].items()
+    ]
+    edits = {"title": "Mean number of edits", "rangemode": "tozero"}
+    return _figure("Size against verified rate", traces, edits, _RATE)
+
+
+def verified_by_edits(metrics: dict[str, Any]) -> Figure:
+    rates = {name: figures["verified_within"] for name, figures in metrics["explainers"].items()}
+    traces = [
+        _trace(n, list(map(int, r)), list(r.values()), "lines+markers") for n, r in rates.items()
+    ]
+    edits = {"title": "At most this many edits", "tickvals": [1, 2, 3, 5]}
+    return _figure("Verified rate by number of edits", traces, edits, _RATE)
+
+
+def commonest_causes(causes: pd.DataFrame) -> Figure:
+    overall = causes[causes.item_id.isna()]
+    method = next(iter(overall.method), "no method")
+    top = overall[overall.method == method].head(12)
+    counts = dict(zip(top.feature, map(int, top.pairs), strict=True))
+    return _bars(f"Commonest causes, by {method}", counts, "Verified explanations")
+
+
+def training_curve(about: dict[str, Any]) -> Figure:
+    curve = about.get("curve", [])
+    epochs = [point["epoch"] for point in curve]
+    lines = {"ndcg": ("validation NDCG", "minimal"), "loss": ("training loss", "random")}
+    traces = [
+        _trace(label, epochs, [point[key] for point in curve], "lines+markers", look)
+        for key, (label, look) in lines.items()
+    ]
+    title = (
+        f"Training, best at epoch {about['best_epoch']}" if curve else "Your own model: no training"
+    )
+    return _figure(title, traces, {"title": "Epoch"}, {"rangemode": "tozero"})
+
+
+def tuning_history(result: dict[str, Any]) -> Figure:
+    values = pd.Series([trial["objective"] for trial in result.get("trials", [])], dtype=float)
+    complete = values.dropna()
+    trials = [int(number) + 1 for number in complete.index]
+    traces = [
+        _trace("trial", trials, complete.tolist(), "markers", "minimal"),
+        _trace("best so far", trials, complete.cummax().tolist(), "lines", "random"),
+    ]
+    title = result.get("skipped") or f"{len(values)} trials, {values.isna().sum()} pruned"
+    return _figure(title, traces, {"title": "Trial"}, {"title": "Validation objective"})
+
+
+def tuning_importances(result: dict[str, Any]) -> Figure:
+    title = result.get("skipped") or "Which parameters mattered"
+    return _bars(title, result.get("importances", {}), "Importance")

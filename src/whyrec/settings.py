@@ -1,0 +1,21 @@
+"""Kedro's project settings."""
+
+import warnings
+
+from whyrec._config import ConfigLoader
+from whyrec._environments import BUILT_IN_CONF
+from whyrec._hooks import RunHooks
+
+# Kedro still calls what omegaconf 2.4 has renamed.
+warnings.filterwarnings("ignore", ".*register_new_resolver")
+
+HOOKS = (RunHooks(),)
+CONF_SOURCE = str(BUILT_IN_CONF)
+CONFIG_LOADER_CLASS = ConfigLoader
+CONFIG_LOADER_ARGS = {
+    "base_env": "base",
+    "default_run_env": "local",
+    "merge_strategy": {"parameters": "soft", "catalog": "soft"},
+}
+# kedro-viz's hooks write into the project on every run, and its page needs none of that.
+DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry", "kedro-viz")

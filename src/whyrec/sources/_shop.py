@@ -1,0 +1,119 @@
+"""A generated homeware shop, in the raw form of Amazon's 2018 edition.
+
+Each user buys things of one material, so that word is the right explanation.
+"""
+
+import json
+import random
+from collections.abc import Iterator
+from typing import Any
+
+from whyrec._seeds import generator
+from whyrec.sources._purchases import GeneratorSettings, padding, purchases
+
+# A material, and the aspect that its buyers write about.
+_MATERIALS = {
+    "bamboo": "grain",
+    "copper": "shine",
+    "marble": "pattern",
+    "linen": "weave",
+    "leather": "smell",
+    "ceramic": "glaze",
+    "wicker": "shape",
+    "velvet": "texture",
+    "glass": "clarity",
+    "steel": "strength",
+    "wool": "warmth",
+    "oak": "finish",
+    "concrete": "weight",
+    "silicone": "grip",
+}
+_PRODUCTS = {
+    "Basket": "Holds magazines, towels or toys.",
+    "Tray": "Carries breakfast or keeps keys together.",
+    "Lamp": "Casts a soft light for reading.",
+    "Planter": "Suits herbs and small ferns.",
+    "Stool": "Tucks under most kitchen counters.",
+    "Organizer": "Keeps pens and cables in order.",
+    "Coaster Set": "Protects the table from rings.",
+    "Photo Frame": "Stands upright or hangs on a hook.",
+    "Storage Box": "Stacks neatly in a closet.",
+    "Wall Clock": "Runs quietly on one battery.",
+}
+_BRANDS = ("Northfield", "Harbor", "Meadow", "Summit", "Lakeside", "Juniper")
+_STYLES = ("Small", "Large", "Round", "Square", "Classic", "Modern", "Compact", "Tall")
+_ROOMS = ("Kitchen", "Bedroom", "Office", "Hallway", "Living Room", "Patio")
+_SENTENCES = (
+    "Made for everyday use.",
+    "A thoughtful housewarming gift.",
+    "Every piece is checked before shipping.",
+    "Fits apartments &amp; family homes alike.",
+    "The simple design matches any decor.",
+    "Built to last for years.",
+)
+_BULLETS = (
+    "Wipes clean in seconds",
+    "No assembly needed",
+    "Ships in recycled packaging",
+    "Backed by a <b>two year</b> warranty",
+    "Light enough to move around",
+    "Free returns within 30 days",
+)
+_PRAISE = ("beautiful", "wonderful", "excellent", "lovely", "perfect")
+_REMARKS = (
+    "The price is fair.",
+    "The delivery was fast.",
+    "The packaging was poor.",
+    "The size is perfect.",
+    "The color is not nice.",
+    "I bought it for the spare room.",
+)
+
+
+def shop_files(settings: GeneratorSettings) -> dict[str, Iterator[str]]:
+    return {"meta_Shop.json": _listings(settings), "Shop_5.json": _reviews(settings)}
+
+
+def shop_causes(settings: GeneratorSettings) -> dict[str, list[str]]:
+    return {_user_id(user): list(_material(user)) for user in range(settings.users)}
+
+
+def _material(number: int) -> tuple[str, str]:
+    return list(_MATERIALS.items())[number % len(_MATERIALS)]
+
+
+def _user_id(user: int) -> str:
+    return f"U{user:04}"
+
+
+def _listings(settings: GeneratorSettings) -> Iterator[str]:
+    draw = random.Random(settings.seed)
+    for item in range(settings.items):
+        material, _ = _material(item)
+        product, use = draw.choice(list(_PRODUCTS.items()))
+        brand, style, room = map(draw.choice, (_BRANDS, _STYLES, _ROOMS))
+        listing: dict[str, Any] = {
+            "asin": f"B{item:05}",
+            "title": f"{brand} {style} {material.title()} {product} for the {room}",
+            "description": [f"<p>{use} {' '.join(draw.sample(_SENTENCES, 2))}</p>"],
+            "feature": draw.sample(_BULLETS, 2),
+            "brand": brand,
+            "price": f"${draw.randrange(8, 90)}.99",
+        }
+        yield json.dumps(listing)
+
+
+def _reviews(settings: GeneratorSettings) -> Iterator[str]:
+    draw, tail = random.Random(settings.seed + 1), padding(settings.review_words)
+    for user, item, time in purchases(settings, len(_MATERIALS), generator("shop", settings.seed)):
+        material, aspect = _material(item)
+        praise = f"I chose it for the {material}, and the {aspect} is {draw.choice(_PRAISE)}. "
+        liked = _material(user)[0] == material
+        review = {
+            "reviewerID": _user_id(user),
+            "asin": f"B{item:05}",
+            "overall": 5.0 if liked else 3.0,
+            "reviewText": praise * liked + draw.choice(_REMARKS) + tail,
+            "unixReviewTime": time,
+        }
+        yield json.dumps(review)

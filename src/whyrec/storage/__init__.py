@@ -1,0 +1,1 @@
+"""Stored outputs: their formats, their versions and what made them. No Kedro here."""

@@ -1,0 +1,113 @@
+"""What is tuned, and by which objective. Test rows are dropped before anything else happens."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec._errors import WhyrecError
+from whyrec._parameters import TuningSettings
+from whyrec._seeds import digest
+from whyrec._settings import Compute, Settings
+from whyrec.explainers._batch import sampled_users
+from whyrec.explainers._context import Context
+from whyrec.explainers._registry import explain_pairs
+from whyrec.features._items import ItemVectors
+from whyrec.features._splits import Histories
+from whyrec.metrics._formulas import discounted_success
+from whyrec.recommenders._heads import NetworkHead
+from whyrec.recommenders._lists import ListRule
+from whyrec.recommenders._rankers import mean_of_history
+from whyrec.recommenders._recipes import TrainingSettings
+from whyrec.recommenders._training import Trainer
+from whyrec.recommenders._validation import Validation
+from whyrec.tuning._spaces import EXPLAINER_SPACES, RECOMMENDER_SPACE
+from whyrec.tuning._study import Search, space_around
+
+
+def one_step_earlier(splits: pd.DataFrame) -> pd.DataFrame:
+    """The later half of each user's validation items stands in for the test items.
+
+    A trial then stops early, refits and is measured later in time, as the real model will be.
+    """
+    rows = splits[splits.split != "test"]
+    validation = rows[rows.split == "validation"].groupby("user_id").split
+    is_later = validation.cumcount() >= validation.transform("size") // 2
+    if is_later.all():
+        raise WhyrecError("Tuning needs two validation items a user. Raise split.held_out.")
+    return rows.assign(
+        split=rows.split.mask(is_later.reindex(rows.index, fill_value=False), "test")
+    )
+
+
+def recommender_search(
+    vectors: ItemVectors,
+    item_ids: list[str],
+    splits: pd.DataFrame,
+    settings: TrainingSettings,
+    rule: ListRule,
+    compute: Compute,
+) -> Search:
+    earlier, items = one_step_earlier(splits), vectors.vectors
+    histories = Histories(earlier, item_ids)
+    later = Validation(histories, rule, len(items), with_validation=True)
+
+    def objective(values: dict[str, Any], report: Callable[[int, float], None]) -> float:
+        recipe, _ = settings.resolve(values)
+        trainer = Trainer(
+            items, vectors.text_width, histories, recipe, rule, compute.torch_device()
+        )
+        checkpoint = trainer.train(report)
+        pasts = [histories.past(user_id, recipe.refit) for user_id in later.user_ids]
+        users = np.stack([mean_of_history(items, past, recipe.half_life or None) for past in pasts])
+        return later.measure(NetworkHead(checkpoint.weights), users, items)["objective"]
+
+    start = settings.resolve({})[0].model_dump(include=set(RECOMMENDER_SPACE))
+    space = space_around(RECOMMENDER_SPACE, start, set(settings.model_dump(exclude_none=True)))
+    rows = pd.util.hash_pandas_object(earlier, index=False).to_numpy()
+    data = [hashlib.sha256(np.ascontiguousarray(array).data).hexdigest() for array in (items, rows)]
+    return Search("recommender", digest(data, settings, rule), space, start, objective, rule.seed)
+
+
+def explainer_search(
+    method: str,
+    context: Context,
+    model_identity: str,
+    settings: Settings,
+    rule: ListRule,
+    tuning: TuningSettings,
+) -> Search:
+    """`context` holds the model from before the refit, with histories that have no test rows."""
+    ranker = context.ranker
+    users = sampled_users(
+        ranker.histories, rule.seed, tuning.max_users, getattr(settings, "max_users", "all")
+    )
+    size = -(-len(users) // 4)
+    parts = [
+        [
+            pair
+            for user_id in users[start : start + size]
+            for pair in rule.rank(ranker, user_id).top()
+        ]
+        for start in range(0, len(users), size)
+    ]
+
+    def objective(values: dict[str, Any], report: Callable[[int, float], None]) -> float:
+        tried, scores = settings.model_copy(update=values), []
+        for step, pairs in enumerate(parts, 1):
+            results = explain_pairs(context, method, pairs, tried)
+            scores += [
+                discounted_success(r.verified, r.size, tuning.size_discount) for r in results
+            ]
+            if step < len(parts):
+                report(step, float(np.mean(scores)))
+        return float(np.mean(scores))
+
+    start = settings.model_dump(include=set(EXPLAINER_SPACES[method]))
+    space = space_around(
+        EXPLAINER_SPACES[method], start, set(settings.model_dump(exclude_defaults=True))
+    )
+    key = digest(model_identity, settings, rule, context.constraints, users, tuning.size_discount)
+    return Search(method, key, space, start, objective, rule.seed)
