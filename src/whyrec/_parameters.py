@@ -129,6 +129,7 @@ class Parameters(Settings):
         A node is stale when its own parameters change, so each gets no more than it uses.
         """
         corpus = self.corpus or self._default_corpus()
+        raw: dict[str, Any]
         if self.raw:
             raw = {"folder": str(Path(self.raw).expanduser()), "generator": None, "download": []}
         elif self.download or self.generator.kind:

@@ -15,7 +15,7 @@ def open_session(
     overrides: dict[str, Any],
     conf_source: str | None = None,
     root: Path | None = None,
-) -> KedroSession:
+) -> Any:
     configure_project("whyrec")
     return KedroSession.create(root or Path.cwd(), False, env, overrides, conf_source)
 

@@ -72,7 +72,9 @@ class TableDataset(OutputDataset):
 
     def preview(self, nrows: int = 10) -> TablePreview:
         file = pq.ParquetFile(self._stored().path)
-        rows = next((batch.to_pylist() for batch in file.iter_batches(nrows)), [])
+        rows: list[dict[str, Any]] = next(
+            (batch.to_pylist() for batch in file.iter_batches(nrows)), []
+        )
         cells = [[_short(value) for value in row.values()] for row in rows]
         return TablePreview(
             {"index": list(range(len(rows))), "columns": file.schema_arrow.names, "data": cells}

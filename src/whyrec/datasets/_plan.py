@@ -57,14 +57,14 @@ class Plan:
             for stored in history[version].with_ancestors():
                 if pinned.setdefault(stored.name, stored).identity != stored.identity:
                     raise WhyrecError(
-                        f"--load-versions: {name}:{version} goes with {stored.name}:{stored.version},"
-                        f" but the others go with {stored.name}:{pinned[stored.name].version}. Name"
-                        " only the last output in the chain: what it was made from comes with it."
+                        f"--load-versions: {name}:{version} goes with another {stored.name} than"
+                        " the others do. Name only the last output in the chain: what it was made"
+                        " from comes with it."
                     )
         return pinned
 
     def stored_inputs(self, node: Node) -> list[str]:
-        """Its inputs that are outputs of other nodes. Tuned values count only where they are used."""
+        """Its inputs that other nodes make. Tuned values count only where they are used."""
         ignores_tuned = "params:use_tuned" in node.inputs and not self.parameters["use_tuned"]
         return [
             name

@@ -89,7 +89,8 @@ def check_constraints(constraints: Constraints, items: Items) -> None:
             known = {*items.table[name].dropna(), *fields[name].values}
             for value in set(values) - known:
                 raise WhyrecError(
-                    f"constraints.allowed_values: no item has {name} '{value}'. {suggest(value, known)}"
+                    f"constraints.allowed_values: no item has {name} '{value}'."
+                    f" {suggest(value, known)}"
                 )
     for word in constraints.insert_words:
         if items.clean(word) != word or len(content_words(word)) != 1 or " " in word:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,7 @@ class Projected:
 
         shares = weights.astype(np.float32)
         bounds = np.flatnonzero(np.diff(self.fields, prepend=-1, append=-1))
-        for start, end in zip(bounds, bounds[1:], strict=False):
+        for start, end in pairwise(bounds):
             shares[:, start:end] /= np.maximum(shares[:, start:end].sum(1, keepdims=True), 1e-6)
         return matmul(shares, self.words) + self.rest
 

@@ -70,9 +70,9 @@ class Explanation:
         return f"{text} It {move} to #{self.rank_after} after {changes}."
 
     def _repr_html_(self) -> str:
-        from whyrec.reporting._markup import explanation_html
+        from whyrec.reporting._markup import result_html
 
-        return explanation_html(self)
+        return result_html(str(self), self._listing, self.edits)
 
     def to_dict(self) -> dict[str, Any]:
         """The columns as plain JSON values."""

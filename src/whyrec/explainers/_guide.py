@@ -30,7 +30,8 @@ class Guide:
 
     def plan(self, chosen: Edits, edits: Sequence[Edit], most: int) -> tuple[list[Edit], bool]:
         """Up to `most` further edits, taken greedily, and whether they should cross."""
-        gap, plan = self.gaps[frozenset(chosen)], []
+        gap = self.gaps[frozenset(chosen)]
+        plan: list[Edit] = []
         for edit in sorted(edits, key=self._effect):
             if gap < 0 or len(plan) == most or self._effect(edit) >= 0:
                 break

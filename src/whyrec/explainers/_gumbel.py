@@ -64,7 +64,7 @@ class Menu:
 
 
 class SoftEdits(Relaxation):
-    """Minimises the hinge + beta / (pi . L) + gamma |pi - pi_main|_1, and Eq. 3's terms for numbers."""
+    """Minimises hinge + beta / (pi . L) + gamma |pi - pi_main|_1, plus Eq. 3's for numbers."""
 
     def __init__(
         self,
@@ -80,7 +80,7 @@ class SoftEdits(Relaxation):
         self.changes = padded([np.reshape(menu.changes, (-1, width)) for menu in menus])
         self.fluency = padded([np.reshape(menu.fluency, (-1, OPTIONS)) for menu in menus])
         self.other_fluency = np.array([menu.other_fluency for menu in menus], np.float32)
-        self.logits = np.full(self.fluency.shape, _NEVER, np.float32)
+        self.logits: np.ndarray = np.full(self.fluency.shape, _NEVER, np.float32)
         self.logits[:, :, 0] = settings.original_logit
         for logits, menu in zip(self.logits, menus, strict=True):
             for slot, edits in zip(logits, menu.edits, strict=False):

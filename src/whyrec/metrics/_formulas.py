@@ -44,7 +44,7 @@ def fns(pn: float, ps: float) -> float:
 def precision_recall_f1(
     explanation: Collection[str], review: Collection[str]
 ) -> tuple[float, float, float]:
-    """The paper's Eq. 8: shared words over the explanation's, and over the review's, distinct words.
+    """Eq. 8: shared words over the explanation's, and over the review's, distinct words.
 
     All three are 0 when either side is empty.
     """

@@ -140,7 +140,7 @@ def score_tables(
     main, baseline = (
         PairScorer(r or ranker, rule, reviews, planted, meanings) for r in (ranker, aspect_ranker)
     )
-    rows = []
+    rows: list[dict[str, Any]] = []
     for method, table in tables.items():
         scorer = baseline if METHODS[method].edits == "aspects" else main
         explanations = from_table(table, scorer.ranker.items)

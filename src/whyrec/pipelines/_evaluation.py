@@ -104,7 +104,6 @@ def write_report(
     edits_chart: Json,
     causes_chart: Json,
     training_chart: Json,
-    lists: Lists,
     users: int,
     compute: Compute,
     *tables: pd.DataFrame,
@@ -113,9 +112,7 @@ def write_report(
     from whyrec.reporting._sample import sample
 
     reviews = _reviews(interactions, mentions, tables)
-    shown = sample(
-        recommender.ranker(compute), lists.rule(), _by_method(tables), reviews, causes, users
-    )
+    shown = sample(recommender.ranker(compute), _by_method(tables), reviews, causes, users)
     return explorer_page(metrics, shown, [size_chart, edits_chart, causes_chart, training_chart])
 
 
@@ -127,19 +124,17 @@ def create_pipeline() -> Pipeline:
     scoring = ["item_schema", lists, option["by_meaning"], "params:compute"]
     qualities = ["recommender_quality", "aspect_recommender_quality", "item_schema"]
     names = ["params:corpus", "params:experiment", option["paper"], option["resamples"], lists]
-    page = ["causes", *charts, lists, option["report_users"], "params:compute"]
-    return Pipeline(
-        Node(function, inputs, outputs, name=function.__name__)
-        for function, inputs, outputs in [
-            (
-                score_pairs,
-                ["recommender", "aspect_recommender", *said, *scoring, *tables],
-                "pair_scores",
-            ),
-            (compute_metrics, ["pair_scores", *qualities, *names, *tables], "metrics"),
-            (summarise_causes, tables, ["causes", "causes_csv", "causes_chart"]),
-            (lay_out_paper_tables, ["metrics"], ["paper_tables", "paper_tables_csv"]),
-            (chart_scoreboard, ["metrics"], ["size_chart", "edits_chart"]),
-            (write_report, ["metrics", "recommender", *said, *page, *tables], "report"),
-        ]
-    )
+    page = ["causes", *charts, option["report_users"], "params:compute"]
+    steps: list[tuple[Any, list[str], Any]] = [
+        (
+            score_pairs,
+            ["recommender", "aspect_recommender", *said, *scoring, *tables],
+            "pair_scores",
+        ),
+        (compute_metrics, ["pair_scores", *qualities, *names, *tables], "metrics"),
+        (summarise_causes, tables, ["causes", "causes_csv", "causes_chart"]),
+        (lay_out_paper_tables, ["metrics"], ["paper_tables", "paper_tables_csv"]),
+        (chart_scoreboard, ["metrics"], ["size_chart", "edits_chart"]),
+        (write_report, ["metrics", "recommender", *said, *page, *tables], "report"),
+    ]
+    return Pipeline(Node(*step, name=step[0].__name__) for step in steps)

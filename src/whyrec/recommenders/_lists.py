@@ -91,7 +91,7 @@ class Ranking:
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """A user and an item. The goal is to take it out of the top K or, if outside, to bring it in."""
+    """A user and an item. The goal is to take it out of the top K or, if outside, bring it in."""
 
     ranking: Ranking
     rank: int

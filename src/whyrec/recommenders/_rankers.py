@@ -108,7 +108,8 @@ class VectorRanker(Ranker):
 class TableRanker(Ranker):
     """An outside `score(user_id, items: DataFrame)`.
 
-    It is handed rows of `frame` and ids from `user_keys`, so that it meets its own types.
+    It is handed rows of `frame`, ids from `user_keys` and the column names of `headers`, so that it
+    meets its own types and names.
     """
 
     def __init__(
@@ -119,10 +120,11 @@ class TableRanker(Ranker):
         score: Callable[[Any, pd.DataFrame], Any],
         frame: pd.DataFrame | None = None,
         user_keys: Mapping[str, Any] | None = None,
+        headers: Mapping[str, Any] | None = None,
     ) -> None:
         self.name, self.items, self.histories, self.score = name, items, histories, score
         self.frame = items.table if frame is None else frame
-        self.user_keys = user_keys or {}
+        self.user_keys, self.headers = user_keys or {}, headers or {}
 
     def _call(self, user_id: str, rows: pd.DataFrame) -> np.ndarray:
         if rows.empty:
@@ -143,8 +145,10 @@ class TableRanker(Ranker):
         row = {} if item is None else dict(self._records[item])
         before = {} if item is None else self.items.listing(item)
         for field, value in listing.items():
-            if field not in before or before[field] is not value and before[field] != value:
-                row[field] = self._own_values.get(field, {}).get(value, value)
+            if field not in before or (before[field] is not value and before[field] != value):
+                row[self.headers.get(field, field)] = self._own_values.get(field, {}).get(
+                    value, value
+                )
         return row
 
     @cached_property
@@ -154,7 +158,9 @@ class TableRanker(Ranker):
     @cached_property
     def _own_values(self) -> dict[str, dict[Any, Any]]:
         return {
-            name: dict(zip(self.items.table[name], self.frame[name], strict=True))
+            name: dict(
+                zip(self.items.table[name], self.frame[self.headers.get(name, name)], strict=True)
+            )
             for name, field in self.items.tabular.fields.items()
             if field.kind == "category"
         }

@@ -11,7 +11,7 @@ _COLUMNS = {"method": "str", "item_id": "str", "kind": "str", "feature": "str", 
 
 
 def count_causes(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """Verified explanations that name each feature: overall where `item_id` is null, and by item."""
+    """Verified explanations that name each feature, by item. A null `item_id` is all items."""
     rows = []
     for table in tables:
         counts: Counter[tuple[str, str | None, str, str]] = Counter()

@@ -43,7 +43,7 @@ def _trace(name: str, x: list[Any], y: list[Any], mode: str, look: str = "") -> 
     return {"type": "scatter", "name": name, "x": x, "y": y, "mode": mode, "marker": marker}
 
 
-def _bars(title: str, values: dict[str, float], unit: str) -> Figure:
+def _bars(title: str, values: dict[str, Any], unit: str) -> Figure:
     # Plotly reads some markup in labels.
     labels = [escape(label, quote=False) for label in values]
     bars = {"type": "bar", "orientation": "h", "y": labels, "x": list(values.values())}

@@ -37,9 +37,8 @@ def console() -> Console:
 
 def verdict(quality: Mapping[str, Any], subject: str = "The recommender") -> list[str]:
     controls = ", ".join(f"{n} {v:.3f}" for n, v in quality["controls"].items() if v is not None)
-    lines = [
-        f"{subject}'s NDCG@{quality['top_k']} on sampled lists is {quality['ndcg']:.3f} ({controls})."
-    ]
+    figure = f"NDCG@{quality['top_k']} on sampled lists is {quality['ndcg']:.3f}"
+    lines = [f"{subject}'s {figure} ({controls})."]
     if quality["loses_to"]:
         lines.append(
             f"Warning: it does not beat {' or '.join(quality['loses_to'])}. Explanations of a weak"

@@ -101,7 +101,7 @@ def _parse_date(text: str, day_first: bool) -> float:
     try:
         # Two different defaults expose a text that leaves the year, month or day out.
         moment, again = (
-            parser.parse(text[:100], default, dayfirst=day_first and bool(numeric))
+            parser.parse(text[:100], default=default, dayfirst=day_first and bool(numeric))
             for default in (datetime(2000, 1, 1), datetime(2001, 2, 2))
         )
     except (ValueError, OverflowError):

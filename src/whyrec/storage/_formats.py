@@ -79,7 +79,7 @@ def _write_arrays(path: Path, arrays: dict[str, np.ndarray], about: dict[str, An
     path.write_bytes(safetensors.numpy.save(packed, {"whyrec": json.dumps(about)}))
 
 
-def _read_arrays(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+def _read_arrays(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     with safetensors.safe_open(path, "numpy") as file:
         names = file.keys()
         return {name: file.get_tensor(name) for name in names}, json.loads(
@@ -88,13 +88,14 @@ def _read_arrays(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
 
 
 def _write_vectors(path: Path, stored: ItemVectors) -> None:
-    about = vars(stored) | {"tabular": stored.tabular.to_json()}
+    about: dict[str, Any] = vars(stored) | {"tabular": stored.tabular.to_json()}
     _write_arrays(path, {"vectors": about.pop("vectors")}, about)
 
 
 def _read_vectors(path: Path) -> ItemVectors:
     arrays, about = _read_arrays(path)
-    return ItemVectors(**about | arrays | {"tabular": TabularLayout.from_json(about["tabular"])})
+    about["tabular"] = TabularLayout.from_json(about["tabular"])
+    return ItemVectors(**about | arrays)
 
 
 def _write_aspects(path: Path, matrices: AspectMatrices) -> None:

@@ -1,5 +1,6 @@
-"""One version of an output: `NAME/<time>/NAME`, beside the `lineage.json` that says what made it."""
+"""One version of an output: `NAME/<time>/NAME`, beside the record of what made it."""
 
+import glob
 import os
 import shutil
 from dataclasses import dataclass
@@ -65,10 +66,8 @@ class Stored:
         return found
 
     def load(self) -> Any:
-        if (
-            not self.path.exists()
-            or self.path.is_file()
-            and self.path.stat().st_size != self.record["bytes"]
+        if not self.path.exists() or (
+            self.path.is_file() and self.path.stat().st_size != self.record["bytes"]
         ):
             raise WhyrecError(
                 f"{self.path} was changed or removed after it was written. Restore it, or delete"
@@ -162,3 +161,15 @@ def _require_one_history(origin: Origin) -> None:
                 f"The inputs of {origin.node} come from two versions of {stored.name}. Add --stale"
                 " to the run to bring them together."
             )
+
+
+def outputs_of(data_dir: Path, corpus: str, experiment: str) -> list[Stored]:
+    """An experiment's own outputs, newest first."""
+    return _newest_first(
+        data_dir, f"0[5-8]_*/{glob.escape(corpus)}/{glob.escape(experiment)}/*/[!.]*"
+    )
+
+
+def trained_experiments(data_dir: Path) -> list[tuple[str, str]]:
+    found = _newest_first(data_dir, "06_models/*/*/recommender.safetensors/[!.]*")
+    return sorted({(s.folder.parents[2].name, s.folder.parents[1].name) for s in found})

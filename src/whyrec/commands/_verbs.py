@@ -1,0 +1,106 @@
+"""`recommend`, `explain` and `improve` at the command line."""
+
+import json
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+import whyrec
+from whyrec.commands._errors import plain_errors
+
+_OPTIONS = (
+    click.option("--corpus", help="May be left out if only one is trained."),
+    click.option("--experiment", default="main", show_default=True),
+    click.option("--data-dir", default="data", show_default=True),
+    click.option(
+        "--candidates",
+        default="catalogue",
+        show_default=True,
+        help="What is ranked: catalogue, sampled, or item ids with commas between.",
+    ),
+    click.option("-k", "--k", type=int, help="The length of the top list. [default: the run's]"),
+    click.option("--json", "as_json", is_flag=True, help="Print JSON instead."),
+)
+_LOCKS = (
+    click.option("--lock-field", multiple=True, help="A field that must not change."),
+    click.option("--lock-word", multiple=True, help="A word that must not change."),
+)
+
+
+def _verb(*extra: Callable[..., Any]) -> Callable[[Callable[..., None]], click.Command]:
+    """A command that takes the loaded run first, and the locks as `constraints`."""
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        @wraps(function)
+        def command(
+            corpus: str, experiment: str, data_dir: str, candidates: str, **rest: Any
+        ) -> None:
+            among = candidates.split(",") if "," in candidates else candidates
+            with plain_errors():
+                run = whyrec.load(corpus, data_dir, experiment)
+                if "lock_field" in rest:
+                    own = run._parameters.constraints
+                    rest["constraints"] = {
+                        "locked_fields": [*own.locked_fields, *rest.pop("lock_field")],
+                        "locked_words": [*own.locked_words, *rest.pop("lock_word")],
+                    }
+                function(run, candidates=among, **rest)
+
+        for option in reversed((*extra, *_OPTIONS)):
+            command = option(command)
+        # Some of Yelp's ids start with a dash.
+        return click.command(epilog="Put -- before an id that starts with a dash.")(command)
+
+    return decorate
+
+
+def _show(result: Any, as_json: bool) -> None:
+    from whyrec.reporting._markup import result_text
+    from whyrec.reporting._summary import console
+
+    if as_json:
+        click.echo(json.dumps(result.to_dict()))
+    else:
+        console().print(result_text(result))
+
+
+@_verb(click.argument("user_id", metavar="USER"))
+def recommend(run: "whyrec.Run", as_json: bool, **arguments: Any) -> None:
+    """Show a user's top K."""
+    from whyrec.explainers._explanation import LIST_NAMES
+
+    top, items = run.recommend(**arguments), run._ranker.items
+    if as_json:
+        click.echo(json.dumps(top.to_dict("records")))
+        return
+    among = run._rule(arguments["candidates"], None).label
+    click.echo(f"The top {len(top)} of {LIST_NAMES[among]} for {arguments['user_id']}:")
+    for row in top.itertuples():
+        label = items.label(items.position(row.item_id))
+        click.echo(f"{row.rank:3}  {row.score:.3f}  {row.item_id}  {label}")
+
+
+@_verb(
+    click.argument("user_id", metavar="USER"),
+    click.argument("item_id", metavar="ITEM"),
+    click.option("--method", default="minimal", show_default=True),
+    click.option("--alternatives", type=int, help="How many other explanations minimal adds."),
+    *_LOCKS,
+)
+def explain(run: "whyrec.Run", as_json: bool, alternatives: int | None, **arguments: Any) -> None:
+    """Say why an item is in a user's top K, or why not."""
+    settings: dict[str, Any] = {} if alternatives is None else {"alternatives": alternatives}
+    _show(run.explain(**arguments, **settings), as_json)
+
+
+@_verb(
+    click.argument("item_id", metavar="ITEM"),
+    click.option("--max-edits", default=3, show_default=True),
+    click.option("--word", "words", multiple=True, help="A true word that may be inserted."),
+    *_LOCKS,
+)
+def improve(run: "whyrec.Run", as_json: bool, **arguments: Any) -> None:
+    """Find edits that bring an item into more top-K lists."""
+    _show(run.improve(**arguments), as_json)

@@ -1,0 +1,137 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import yaml
+
+from tests.support import REPOSITORY, Project, whyrec
+from whyrec._parameters import Parameters
+
+
+def test_the_parameter_files_list_every_default():
+    listed = {}
+    for path in (REPOSITORY / "conf/base").glob("parameters*.yml"):
+        listed |= yaml.safe_load(path.read_text())
+    expected = Parameters().model_dump()
+    del expected["compute"]["device"]
+    assert listed == expected
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"sede": 1}, "Did you mean 'seed'?"),
+        ({"explanation.genetic.populaton": 9}, "Did you mean 'population'?"),
+        ({"max_users": 9}, "'explanation.max_users'"),
+        ({"explanation.methods": "gumble"}, "Did you mean 'gumbel'?"),
+        ({"top_k": 0}, "Parameter top_k"),
+        ({"corpus": "../up"}, "plain folder name"),
+        ({"raw": "no/such/folder"}, "does not exist"),
+        ({"split.min_history": 99}, "Too few users"),
+        ({"encoder.model": "no/model"}, "set encoder.model to a folder"),
+    ],
+)
+def test_a_bad_parameter_gets_a_few_lines_with_the_mend(tmp_path, change, message):
+    refusal = Project(tmp_path, change).refusal()
+    assert message in refusal
+    assert len(refusal.splitlines()) <= 3
+
+
+def test_outputs_lie_where_the_docs_say(shop):
+    (path,) = shop.data_dir.glob(
+        "07_model_output/demo_shop/main/explanations_minimal.parquet/*/*.parquet"
+    )
+    table = pd.read_parquet(path)
+    assert set(table.edits[0][0]) == {"kind", "field", "before", "after", "start", "end"}
+    assert set(table.rank_before) == {1, 2, 3, 4, 5}
+    assert (
+        json.loads((path.parent / "lineage.json").read_text())["parameters"][
+            "explanation.minimal.budget"
+        ]
+        == 400
+    )
+    metrics = shop.load("metrics")
+    assert (
+        metrics["explainers"]["minimal"]["stability"]
+        == 1
+        > metrics["explainers"]["random"]["stability"]
+    )
+    assert metrics["explainers"]["minimal"]["f1"] > metrics["explainers"]["random"]["f1"]
+    assert list(metrics["skipped"]) == ["custom"]
+
+
+def test_init_then_cleaning_alone_on_a_corpus_too_small_to_split(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/interactions.csv").write_text("user_id,item_id,timestamp\nu,007,1\n")
+    (tmp_path / "mine/items.csv").write_text("item_id,title\n007,<b>Drum</b>\n")
+    assert whyrec("init", "small", "--from", "tables", "--raw", "mine").exit_code == 0
+    thresholds = {"cleaning.min_user_rows": 1, "cleaning.min_item_rows": 1, "corpus": "007"}
+    project = Project(tmp_path / "data", thresholds, "small")
+    project.run("--pipeline=data_cleaning")
+    assert project.load("items").to_numpy().tolist() == [["007", "Drum"]]
+    assert project.newest("items").folder.parents[1].name == "007"
+
+
+def test_a_file_of_pairs_stands_in_for_the_sample(own_shop, shop_run, tmp_path):
+    user = shop_run.users[0]
+    ranked = shop_run.recommend(user, 50, "sampled").item_id
+    path = tmp_path / "pairs.csv"
+    path.write_text(f"user_id,item_id\n{user},{ranked[0]}\n{user},{ranked[7]}\n")
+    own_shop.run("--stale", explanation__pairs=path, evaluation__by_meaning="true")
+    assert list(own_shop.load("explanations_minimal").rank_before) == [1, 8]
+    assert "not in the top K" in own_shop.load("explanations_genetic").reason[1]
+    assert own_shop.load("metrics")["explainers"]["minimal"]["soft_precision"] > 0
+    path.write_text("user_id,item_id\nnobody,B00001\n")
+    assert "Unknown user 'nobody'" in own_shop.refusal(
+        "--nodes=explain_random", explanation__pairs=path
+    )
+
+
+OWN_CODE = """
+def overlap(user_id, items):
+    return items.title.str.count("Oak|Tall|Lamp|Harbor") + items.title.str.len() / 1000
+
+def first_word(case):
+    scores = case.score([[edit] for edit in case.edits])
+    return [edit for edit, score in zip(case.edits, scores) if score < case.margin][:1]
+"""
+
+
+def test_a_users_ranker_and_explainer_join_by_parameters(own_shop, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own_code.py").write_text(OWN_CODE)
+    own = {
+        "recommender__ranker": "own_code:overlap",
+        "explanation__custom__explainer": "own_code:first_word",
+    }
+    own |= {"explanation__max_users": 3, "encoder__model": "not/needed"}
+    own_shop.run("--stale", **own)
+    metrics = own_shop.load("metrics")
+    assert metrics["explainers"]["minimal"]["verified_rate"] == 1
+    assert metrics["explainers"]["custom"]["size"] == 1
+    assert metrics["explainers"]["minimal"]["pn"] is None
+    assert "Use minimal, random" in metrics["skipped"]["gumbel"]
+    (tmp_path / "own_code.py").write_text(OWN_CODE + "# edited\n")
+    assert "own_code:overlap changed" in own_shop.refusal("--pipeline=evaluation", **own)
+
+
+def test_two_dask_workers_give_the_same_explanations(own_shop):
+    change = {"explanation__max_users": 45}
+    own_shop.run("--nodes=explain_minimal", **change)
+    alone = own_shop.answers("minimal")
+    assert own_shop.run("--nodes=explain_minimal", compute__workers=2, **change) == {
+        "explain_minimal"
+    }
+    assert own_shop.answers("minimal") == alone
+
+
+def test_kedros_own_command_runs_a_pipeline_by_name(own_shop):
+    before = own_shop.newest("metrics")
+    command = [sys.executable, "-m", "kedro", *own_shop.arguments("--pipeline=evaluation")]
+    done = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, check=True)
+    assert done.stderr == ""
+    assert own_shop.newest("metrics") != before
+    assert own_shop.load("metrics") == before.load()

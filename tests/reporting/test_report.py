@@ -1,0 +1,106 @@
+import csv
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import REPOSITORY, Project
+from whyrec.reporting import _sample
+from whyrec.reporting._tables import to_csv
+
+HOSTILE = '</script><script>window.ran=true</script><img src=x onerror="window.ran=true">'
+
+
+@pytest.fixture(scope="module")
+def hostile_page(shop, tmp_path_factory):
+    """Cleaning would strip the tags, so they are put in after it."""
+    project = Project(
+        shutil.copytree(shop.data_dir, tmp_path_factory.mktemp("page") / "data"), shop.parameters
+    )
+    listing = _sample.Items.listing
+
+    def with_tags(items, item):
+        return listing(items, item) | {"title": f"{listing(items, item)['title']} {HOSTILE}"}
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_sample.Items, "listing", with_tags)
+        project.run("--nodes=write_report")
+    return project.newest("report").path
+
+
+@pytest.mark.parametrize("width", [1280, 380])
+def test_the_page_works_by_keyboard_offline_and_shows_tags_as_text(shop, hostile_page, width):
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if "CI" in os.environ else pytest.skip)("Chromium is not installed")
+    row = shop.load("explanations_minimal").iloc[11]
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(
+            viewport={"width": width, "height": 800}
+        )
+        errors, requests = [], []
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(hostile_page.as_uri())
+        page.fill("#search", row.user_id)
+        for key in ("Enter", "Tab", "Tab", "Enter"):
+            page.keyboard.press(key)
+        expect(page.locator("#question")).to_contain_text("Why #2?")
+        expect(page.locator("#question")).to_contain_text(HOSTILE)
+        expect(page.locator(".result")).to_have_count(5)
+        page.get_by_role("button", name="minimal").press("Enter")
+        expect(page.locator(".result del")).to_have_text([edit["before"] for edit in row.edits])
+        expect(page.locator(".result")).to_contain_text(f"#2 → #{row.rank_after}")
+        page.click("#question button")
+        expect(page.locator(".causes")).to_contain_text(row.edits[0]["before"].lower())
+        expect(page.locator(".js-plotly-plot")).to_have_count(4)
+        assert page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, width]
+        assert (errors, requests) == ([], [hostile_page.as_uri()])
+
+
+def test_the_page_shows_a_stated_sample_within_its_size(own_shop, monkeypatch):
+    assert len(own_shop.load("report")) + _sample._MAX_BYTES < 10_000_000
+    monkeypatch.setattr(_sample, "_MAX_BYTES", 60_000)
+    own_shop.run("--nodes=write_report")
+    shown = own_shop.load("report").partition(" of the 12 explained users")[0].rpartition(">")[2]
+    assert 0 < int(shown) < 12
+
+
+def test_a_notebook_shows_tags_as_text(shop_run):
+    result = shop_run.explain("U0001", shop_run.recommend("U0001").item_id[0])
+    result._listing["title"] += HOSTILE
+    assert "<script" not in result._repr_html_()
+    assert "&lt;script" in result._repr_html_()
+
+
+def test_no_csv_cell_is_a_formula():
+    table = pd.DataFrame({"text": ["=1+1", "@SUM(A1)", "-2+3", "plain"], "number": -1})
+    rows = list(csv.reader(io.StringIO(to_csv(table))))[1:]
+    assert rows == [["'=1+1", "-1"], ["'@SUM(A1)", "-1"], ["'-2+3", "-1"], ["plain", "-1"]]
+
+
+def test_kedro_viz_has_layers_tags_and_previews(shop, tmp_path):
+    shutil.copy(REPOSITORY / "pyproject.toml", tmp_path)
+    for name, target in {"src": REPOSITORY / "src", "data": shop.data_dir}.items():
+        (tmp_path / name).symlink_to(target)
+    command = [sys.executable, "-m", "kedro", "viz", "build", "--include-previews"]
+    subprocess.run(command, cwd=tmp_path, check=True, env=os.environ | {"DO_NOT_TRACK": "1"})
+    graph = json.loads((tmp_path / "build/api/main").read_text())
+    assert (graph["layers"][0], graph["layers"][-1]) == ("raw", "reporting")
+    assert {"minimal", "gumbel"} <= {tag["id"] for tag in graph["tags"]}
+    ids = {node["name"]: node["id"] for node in graph["nodes"]}
+    kinds = {
+        "explanations_minimal": "Table",
+        "metrics": "JSON",
+        "size_chart": "Plotly",
+        "report": "HTML",
+    }
+    for name, kind in kinds.items():
+        node = json.loads((tmp_path / "build/api/nodes" / ids[name]).read_text())
+        assert (node["preview_type"], bool(node["preview"])) == (f"{kind}Preview", True)
