@@ -82,7 +82,7 @@ class Selection(Settings):
 
 
 class Lists(Settings):
-    candidates: Candidates = "sampled"
+    candidates: Candidates
     top_k: int
     seed: int
     negatives: int
@@ -147,7 +147,7 @@ class Parameters(Settings):
             "raw": raw,
             "needs_vectors": self.recommender.ranker is None,
             "needs_aspects": "counter" in explanation.methods,
-            "sampled_lists": lists,
+            "sampled_lists": lists | {"candidates": "sampled"},
             "lists": lists | {"candidates": self.candidates},
             **{name: shared | {"enabled": name in explanation.methods} for name in METHODS},
         }

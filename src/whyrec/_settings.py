@@ -18,7 +18,11 @@ UserCount = Annotated[Any, PlainValidator(_user_count)]
 
 class Settings(BaseModel):
     model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
+        extra="forbid",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        validate_default=True,
     )
 
     @classmethod

@@ -81,9 +81,9 @@ def test_the_tfidf_example(capsys):
     assert str(result) in capsys.readouterr().out
 
 
-class Dot(torch.nn.Module):
+class Closeness(torch.nn.Module):
     def forward(self, users, items):
-        return (users * items).mean(1)
+        return -((users - items) ** 2).sum(1)
 
 
 def test_gradient_methods_take_a_module_and_refuse_a_function(shop, encoder):
@@ -93,7 +93,7 @@ def test_gradient_methods_take_a_module_and_refuse_a_function(shop, encoder):
     )
     module, function = (
         whyrec.from_frames(*frames, scorer=scorer, encoder={"model": encoder})
-        for scorer in (Dot(), lambda users, items: (users * items).mean(1))
+        for scorer in (Closeness(), lambda users, items: -((users - items) ** 2).sum(1))
     )
     item = module.recommend("U0001").item_id[0]
     assert module.explain("U0001", item, "counter_text").verified

@@ -79,9 +79,9 @@ def test_a_file_of_pairs_stands_in_for_the_sample(own_shop, shop_run, tmp_path):
     user = shop_run.users[0]
     ranked = shop_run.recommend(user, 50, "sampled").item_id
     path = tmp_path / "pairs.csv"
-    path.write_text(f"user_id,item_id\n{user},{ranked[0]}\n{user},{ranked[7]}\n")
+    path.write_text(f"user_id,item_id\n{user},{ranked[2]}\n{user},{ranked[7]}\n")
     own_shop.run("--stale", explanation__pairs=path, evaluation__by_meaning="true")
-    assert list(own_shop.load("explanations_minimal").rank_before) == [1, 8]
+    assert list(own_shop.load("explanations_minimal").rank_before) == [3, 8]
     assert "not in the top K" in own_shop.load("explanations_genetic").reason[1]
     assert own_shop.load("metrics")["explainers"]["minimal"]["soft_precision"] > 0
     path.write_text("user_id,item_id\nnobody,B00001\n")

@@ -87,8 +87,8 @@ def test_no_csv_cell_is_a_formula():
 
 def test_kedro_viz_has_layers_tags_and_previews(shop, tmp_path):
     shutil.copy(REPOSITORY / "pyproject.toml", tmp_path)
-    for name, target in {"src": REPOSITORY / "src", "data": shop.data_dir}.items():
-        (tmp_path / name).symlink_to(target)
+    (tmp_path / "src").mkdir()
+    (tmp_path / "data").symlink_to(shop.data_dir)
     command = [sys.executable, "-m", "kedro", "viz", "build", "--include-previews"]
     subprocess.run(command, cwd=tmp_path, check=True, env=os.environ | {"DO_NOT_TRACK": "1"})
     graph = json.loads((tmp_path / "build/api/main").read_text())

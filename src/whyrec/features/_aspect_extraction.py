@@ -64,6 +64,10 @@ def _in_clause(words: list[str]) -> Iterator[tuple[str, str, float]]:
     if not opinions:
         return
     tagged = tags(words)
+    for i in range(1, len(words)):
+        # The tagger knows each word's commonest use only, and "the strap" is no verb.
+        if tagged[i] in ("VB", "VBP") and words[i - 1] in ("the", "a", "its", "my"):
+            tagged[i] = "NN"
     for i in opinions:
         if not tagged[i].startswith("JJ"):
             continue

@@ -17,7 +17,7 @@ _TITLES = (
     "User-based and model-based measures (the paper's Tables 2 and 4)",
     "Other measures (the paper's Tables 3 and 5)",
 )
-# From Ranjbar, Momtazi and Homayounpour, in the order of the columns above.
+# From Ranjbar, Momtazi and Homayoonpour, in the order of the columns above.
 _PAPER: dict[str, dict[str, tuple[float | None, ...]]] = {
     "cell_phones": {
         "counter": (0.273, 0.298, 0.250, 0.950, 0.918, 0.934, 0.3561, 2.97, 0.78, 0.862),

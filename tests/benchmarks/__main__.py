@@ -1,0 +1,50 @@
+"""Benchmarks and long checks: python -m tests.benchmarks --help. See docs/performance.md."""
+
+from importlib import import_module
+
+import click
+
+import whyrec
+
+_ON_A_CORPUS = {
+    "search": "speed:search",
+    "gumbel": "speed:gumbel",
+    "minimal": "speed:minimal",
+    "encoding": "speed:encoding",
+    "recipes": "quality:recipes",
+    "brute-force": "quality:brute_force",
+    "improve": "quality:improve",
+    "tuned": "quality:tuned",
+}
+_GENERATED = {
+    "scale": "scale:scale",
+    "large-file": "scale:large_file",
+    "kills": "kills:kills",
+    "worker-kill": "kills:worker_kill",
+}
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice([*_ON_A_CORPUS, *_GENERATED]))
+@click.option("--corpus", help="One that has been run through the pipelines.")
+@click.option("--data-dir", default="data")
+def main(names, corpus, data_dir):
+    """Run the named benchmarks, or all that compare speeds."""
+    for name in names or ["search", "gumbel", "minimal", "encoding"]:
+        module, function = (_ON_A_CORPUS | _GENERATED)[name].split(":")
+        benchmark = getattr(import_module(f"tests.benchmarks.{module}"), function)
+        print(f"\n{name}", flush=True)
+        benchmark(*[Corpus(corpus, data_dir)] * (name in _ON_A_CORPUS))
+
+
+class Corpus:
+    def __init__(self, name, data_dir):
+        self.name, self.data_dir = name, data_dir
+
+    def fresh(self, experiment="main"):
+        """A run whose caches in memory are empty."""
+        return whyrec.load(self.name, self.data_dir, experiment)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,134 @@
+"""Long checks of results on a real corpus."""
+
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tests.benchmarks.speed import top_pairs
+from whyrec._settings import Compute
+from whyrec.explainers._advice import allowed_edits
+from whyrec.explainers._editable import Editable
+from whyrec.explainers._registry import METHODS, explain_pairs
+from whyrec.features._splits import Histories, SplitSettings, split_by_time
+from whyrec.features._text import word_spans
+from whyrec.metrics import bootstrap_interval
+from whyrec.metrics._formulas import discounted_success
+from whyrec.recommenders._assembly import ranker_of
+from whyrec.recommenders._fitting import fit
+from whyrec.recommenders._lists import ListRule
+from whyrec.recommenders._quality import _measure, controls
+from whyrec.recommenders._recipes import TrainingSettings
+from whyrec.storage._versions import outputs_of
+from whyrec.tuning._spaces import EXPLAINER_SPACES
+
+
+def _newest(corpus, name, experiment="main"):
+    return next(
+        s for s in outputs_of(Path(corpus.data_dir), corpus.name, experiment) if s.name == name
+    )
+
+
+def recipes(corpus):
+    """Test NDCG for three seeds, each of which splits, trains and draws the lists anew."""
+    items, vectors = corpus.fresh()._ranker.items, _newest(corpus, "item_vectors")
+    rows = (
+        vectors.inputs["items"]
+        .inputs["splits"]
+        .load()
+        .query("split != 'unused'")
+        .drop(columns="split")
+    )
+    for recipe in ("default", "paper"):
+        results = []
+        for seed in range(3):
+            histories, rule = (
+                Histories(split_by_time(rows, SplitSettings(), seed), items.ids),
+                ListRule(seed=seed),
+            )
+            checkpoint = fit(
+                vectors.load(), histories, TrainingSettings(recipe=recipe), {}, rule, Compute()
+            )
+            ranker = ranker_of(checkpoint, items, histories)
+            quality = _measure(ranker, {"model": ranker.raw, **controls(ranker, seed)}, rule)
+            results.append({"model": quality["ndcg"], **quality["controls"]})
+            print(f"  {recipe}, seed {seed}: {results[-1]['model']:.3f}", flush=True)
+        print(f"  {recipe}, mean: {pd.DataFrame(results).mean().round(3).to_dict()}", flush=True)
+
+
+def brute_force(corpus):
+    """Every smaller set of removals, cut from the text here and scored as a new item."""
+    run = corpus.fresh()
+    context = run._constrained({"kinds": ["remove"]})
+    pairs = [pair for pair in top_pairs(context) if len(context.items.words(pair.item)) <= 7]
+    results = explain_pairs(context, "minimal", pairs, METHODS["minimal"].settings())
+    beaten = contradicted = 0
+    for pair, result in zip(pairs, results, strict=True):
+        listing, items = context.items.listing(pair.item), context.items
+        words = [
+            (field, *span) for field in items.text_fields for span in word_spans(listing[field])
+        ]
+        candidates = []
+        for size in range(1, result.size if result.verified else len(words)):
+            for removed in combinations(words, size):
+                edited = dict(listing)
+                for field, start, end in reversed(removed):
+                    edited[field] = items.clean(edited[field][:start] + edited[field][end:])
+                candidates.append((None, edited))
+        if (
+            candidates
+            and (
+                pair.gap(run._ranker.raw_afresh([pair.user_id] * len(candidates), candidates)) < 0
+            ).any()
+        ):
+            beaten += 1
+            contradicted += result.proof in ("smallest", "fewest_removals")
+    print(
+        f"  {len(pairs)} pairs, {sum(r.verified for r in results)} verified,"
+        f" {sum(r.proof == 'smallest' for r in results)} claimed smallest;"
+        f" brute force does better on {beaten} and contradicts {contradicted} claims"
+    )
+
+
+def improve(corpus):
+    """20 seeded items, against as many edits drawn at random from the same allowed ones."""
+    run = corpus.fresh()
+    for candidates in ("sampled", "catalogue"):
+        draw, rows = np.random.default_rng(0), []
+        for item in draw.choice(len(run.items), 20, replace=False):
+            advice = run.improve(run.items.item_id[item], candidates)
+            search, unseen = run._audience[1].halves(item)
+            editable, random = Editable(run._context.rules, item, True), ()
+            options = allowed_edits(run._context, editable, search)
+            for n in draw.permutation(len(options)):
+                if len(random) < len(advice.edits) and editable.fits((*random, options[n])):
+                    random = (*random, options[n])
+            rows.append((advice.gained, advice.lost, *unseen.gained_and_lost(random)[:2]))
+        gained, lost, random_gained, random_lost = np.array(rows).T
+        print(
+            f"  {candidates}: {(gained > lost).sum()} of 20 items gain more than they lose, among about"
+            f" {advice.users} unseen users; gained {gained.sum()}, lost {lost.sum()};"
+            f" random edits gained {random_gained.sum()}, lost {random_lost.sum()}\n    {advice}",
+            flush=True,
+        )
+
+
+def tuned(corpus):
+    """The experiment `tuned` against `main`, on the tuning objective and the same test pairs."""
+    for method in EXPLAINER_SPACES:
+        study = _newest(corpus, f"tuned_{method}", "tuned").load()
+        tables = [
+            _newest(corpus, f"explanations_{method}", name).load() for name in ("main", "tuned")
+        ]
+        both = tables[0].merge(tables[1], on=["user_id", "item_id"])
+        paper, ours = (
+            np.array(list(map(discounted_success, both[f"verified_{side}"], both[f"size_{side}"])))
+            for side in "xy"
+        )
+        low, high = bootstrap_interval(ours - paper, list(both.user_id))
+        print(
+            f"  {method} {study['values']}: validation {study['starting_objective']:.3f} to"
+            f" {study['objective']:.3f}; test {paper.mean():.3f} to {ours.mean():.3f} on {len(both)} pairs,"
+            f" difference {(ours - paper).mean():+.3f} ({low:+.3f} to {high:+.3f})"
+        )
