@@ -32,6 +32,8 @@ def quick(encoder):
         "cleaning.min_item_rows": 1,
         "explanation.max_users": 12,
         "explanation.stability.seeds": 2,
+        # The untrained language model's logits are tiny, so 1000 / (pi . L) would swamp the loss.
+        "explanation.gumbel.beta": 1,
         "explanation.counter_text.steps": 300,
         "explanation.counter.steps": 300,
         "evaluation.resamples": 100,

@@ -10,8 +10,8 @@ explanation:
     budget: 400           # edited items scored a pair
     exhaustive_words: 7   # on items this short, every smaller set of removals is encoded
     width: 2              # edits tried for real at each step
-    replace_above: 3      # replacements are tried where removals fail or need more edits than this
-    shortlist: 8          # words that get replacements at first
+    replace_above: 4      # replacements are tried where removals fail or need more edits than this
+    shortlist: 4          # words that get replacements at first
     alternatives: 0       # further, different explanations
 
   counter_text:
@@ -60,7 +60,7 @@ explanation:
     threshold: 0.1        # aspects lowered by less are left alone
     learning_rate: 0.01
     steps: 1000
-    patience: 100
+    patience: 50
 
   random:
     budget: 200           # items scored a pair, for an outside ranker only

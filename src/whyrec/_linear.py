@@ -50,3 +50,26 @@ def matmul(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 def batched_dots(rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """`rows[b] @ vectors[b]` for each b."""
     return torch.bmm(tensor(vectors)[:, None], tensor(rows).mT)[:, 0].numpy()
+
+
+class RowTable:
+    """Rows that a whole batch shares, and that so stay in the processor's cache."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        self._rows = tensor(rows)
+
+    def sums(self, picks: np.ndarray, shares: np.ndarray, start: np.ndarray) -> np.ndarray:
+        """`start[b] + shares[b] @ rows[picks[b]]` for each b."""
+        sums = torch.nn.functional.embedding_bag(
+            torch.from_numpy(picks), self._rows, mode="sum", per_sample_weights=tensor(shares)
+        )
+        return sums.add_(tensor(start)).numpy()
+
+    def dots(self, picks: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """`rows[picks[b]] @ vectors[b]` for each b, which is the gradient of `sums`."""
+        count, each = picks.shape
+        owners = torch.arange(count).repeat_interleave(each)
+        dots = torch.ops.aten._embedding_bag_per_sample_weights_backward(
+            tensor(vectors), self._rows, torch.from_numpy(picks).flatten(), torch.arange(count) * each, owners, 0
+        )
+        return dots.numpy().reshape(count, each)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from whyrec._linear import RowTable
 from whyrec.explainers._counter import AspectShifts, CounterSettings
 from whyrec.explainers._counter_text import CounterTextSettings, WordWeights
 from whyrec.explainers._descent import hinge
@@ -25,8 +26,9 @@ def test_equation_3_hinge():
 
 def test_equation_3_step():
     shifts = state(
-        AspectShifts, CounterSettings(), units=np.eye(3), delta=[-0.5, 0, -1], floor=[-4, -4, -1]
+        AspectShifts, CounterSettings(), delta=[-0.5, 0, -1], floor=[-4, -4, -1]
     )
+    shifts.units, shifts.columns = RowTable(np.eye(3)), np.array([[0, 1, 2]])
     shifts.descend(np.array([[30, -5, 50]]))
     # The slope is the hinge's + 2 delta - gamma: 28, -6 and 47. The last two meet their bounds.
     np.testing.assert_allclose(shifts.delta, [[-0.78, 0, -1]], atol=1e-6)

@@ -56,7 +56,7 @@ def test_gumbel_finds_planted_causes_of_every_kind(venues):
         venues.load("metrics")["explainers"]["gumbel"],
         venues.load("explanations_gumbel"),
     )
-    assert figures["found_rate"] >= 0.9
+    assert figures["verified_rate"] > 0.5
     assert figures["planted_precision"] >= 3 * figures["planted_chance"]
     assert {e["kind"] for edits in table.edits for e in edits} == {
         "replace",

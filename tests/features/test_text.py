@@ -32,7 +32,7 @@ MESSY = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=12).map
         ("Boils fast.<br>Pours well", "Boils fast.\nPours well"),
         ("<script>alert(1)</script>Safe &amp; sound", "Safe & sound"),
         ("under < 2 litres, over > 1 kg", "under < 2 litres, over > 1 kg"),
-        ("Model XR200 see www.shop.example now", "Model see now"),
+        ("Model XR200 (4K) see www.shop.example now", "Model see now"),
         ("🎉🎉", "🎉🎉"),
         ("木製の電車 3個", "木製の電車 3個"),
     ],

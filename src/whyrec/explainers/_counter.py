@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.explainers._context import Context, padded
-from whyrec.explainers._descent import DescentSettings, Relaxation, along, combine, descend
+from whyrec.explainers._descent import DescentSettings, Relaxation, descend
 from whyrec.explainers._edits import number_edit
 from whyrec.explainers._explanation import Proposal
 from whyrec.recommenders._lists import Pair
@@ -15,10 +15,14 @@ from whyrec.recommenders._lists import Pair
 class CounterSettings(DescentSettings):
     gamma: float = Field(1.0, ge=0)
     threshold: float = Field(0.1, gt=0)
+    patience: int = Field(50, ge=0)
 
 
 class AspectShifts(Relaxation):
     """Minimises |delta|^2 + gamma |delta|_1 + the hinge, for -quality <= delta <= 0."""
+
+    # The edits are the relaxed ones less the smallest, so they all but never cross any sooner.
+    look_within = 0.05
 
     def __init__(
         self,
@@ -27,10 +31,12 @@ class AspectShifts(Relaxation):
         aspects: Sequence[np.ndarray],
         settings: CounterSettings,
     ) -> None:
+        from whyrec._linear import RowTable
+
         ranker = context.vector_ranker
         self.settings = settings
-        units = ranker.project(np.eye(ranker.items.tabular.width, dtype=np.float32))
-        self.units = padded([units[columns] for columns in aspects])
+        self.units = RowTable(ranker.project(np.eye(ranker.items.tabular.width, dtype=np.float32)))
+        self.columns = padded(aspects, np.int64)
         self.start = ranker.projected[[pair.item for pair in pairs]]
         qualities = zip(pairs, aspects, strict=True)
         self.floor = -padded(
@@ -39,17 +45,17 @@ class AspectShifts(Relaxation):
         self.delta = np.zeros_like(self.floor)
 
     def position(self) -> np.ndarray:
-        return self.start + combine(self.delta, self.units)
+        return self.units.sums(self.columns, self.delta, self.start)
 
     def descend(self, gradient: np.ndarray) -> None:
-        slope = along(self.units, gradient) + 2 * self.delta - self.settings.gamma
+        slope = self.units.dots(self.columns, gradient) + 2 * self.delta - self.settings.gamma
         self.delta = (self.delta - self.settings.learning_rate * slope).clip(self.floor, 0)
 
     def choice(self) -> np.ndarray:
         return self.delta * (self.delta < -self.settings.threshold)
 
     def place(self, rows: np.ndarray, choice: np.ndarray) -> np.ndarray:
-        return self.start[rows] + combine(choice, self.units[rows])
+        return self.units.sums(self.columns[rows], choice, self.start[rows])
 
     def travel(self) -> np.ndarray:
         return -self.delta

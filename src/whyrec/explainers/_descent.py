@@ -27,6 +27,9 @@ def hinge(score: Any, margin: Any, alpha: float, weight: float) -> Any:
 class Relaxation:
     """A method's parameters for a batch. Every array attribute has a row a pair."""
 
+    # The discrete edits are scored once the relaxed item has at most this share of its way left.
+    look_within = np.inf
+
     def position(self) -> np.ndarray:
         """The relaxed, projected items."""
         raise NotImplementedError
@@ -79,16 +82,19 @@ def descend(
     running = np.ones(len(pairs), bool)
     idle = np.zeros(len(pairs), int)
     previous, furthest = relaxation.choice(), relaxation.travel()
+    near = goal + relaxation.look_within * (np.array([pair.raw for pair in pairs]) - goal + 1e-9)
+    raw, gradient = head.raw_and_gradient(states, relaxation.position())
     for _ in range(settings.steps):
-        raw, gradient = head.raw_and_gradient(states, relaxation.position())
         score, slope = (raw, 1.0) if hinge_on_logit else (head.shown(raw), head.slope(raw))
         active = hinge(score, margin, settings.alpha, settings.hinge_weight) > 0
         gradient *= (active * slope * settings.hinge_weight).astype(np.float32)[:, None]
         relaxation.descend(gradient)
+        raw, gradient = head.raw_and_gradient(states, relaxation.position())
 
         choice = relaxation.choice()
         sizes = np.count_nonzero(choice, axis=1)
         worth = running & (sizes > 0) & (sizes < limit) & (choice != previous).any(1)
+        worth &= raw < near[live]
         previous = choice
         calls[live] += running.astype(int) + worth
         idle += 1
@@ -109,6 +115,7 @@ def descend(
         if running.mean() < 0.85:
             rows = np.flatnonzero(running)
             relaxation.keep(rows)
+            raw, gradient = raw[rows], gradient[rows]
             live, running, idle, previous, furthest, states, goal, margin, limit = (
                 array[rows]
                 for array in (live, running, idle, previous, furthest, states, goal, margin, limit)

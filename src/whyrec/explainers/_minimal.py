@@ -30,8 +30,8 @@ class MinimalSettings(Settings):
     budget: int = Field(400, ge=1, description="Edited items scored a pair")
     exhaustive_words: int = Field(7, ge=0, le=16)
     width: int = Field(2, ge=1)
-    replace_above: int = Field(3, ge=0)
-    shortlist: int = Field(8, ge=1)
+    replace_above: int = Field(4, ge=0)
+    shortlist: int = Field(4, ge=1)
     alternatives: int = Field(0, ge=0)
 
 
@@ -208,7 +208,7 @@ class _Search:
         guesses = self.guide.next_gaps((), self.editable.removals(words)).round(4)
         words = [words[n] for n in np.argsort(guesses, kind="stable")]
         step = self.settings.shortlist
-        for end in range(step, min(len(words), 3 * step) + step, step):
+        for end in range(step, min(len(words), 6 * step) + step, step):
             if new := [n for n in words[:end] if n not in self.replacements]:
                 offers = yield _Request(words=new)
                 self.replacements |= {

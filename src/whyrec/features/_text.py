@@ -20,6 +20,7 @@ _SENTENCE_END = regex.compile(
 _URL = regex.compile(r"(?:https?://|\bwww\.)[^\s<>\"]*", regex.IGNORECASE)
 _INVISIBLE = regex.compile(r"[\p{Cs}\p{Cc}\p{Cf}\ufffd--[\s\u200c\u200d]]", regex.V1)
 _LETTER = regex.compile(r"[\p{Latin}\p{Greek}\p{Cyrillic}]")
+_EMPTY_BRACKETS = regex.compile(r"\([-/.#]*\)|\[[-/.#]*\]")
 _DIGIT = regex.compile(r"\d")
 # HTML would read "a<b and so on" as a tag and lose the rest, so only likely tags count.
 _BARE_ANGLE = regex.compile(
@@ -57,7 +58,7 @@ def _clean_once(text: str, drop_mixed_words: bool) -> str:
     for line in text.splitlines():
         chunks = line.split()
         if drop_mixed_words and _DIGIT.search(line):
-            chunks = [c if c.isalpha() else _WORD.sub(_unless_mixed, c) for c in chunks]
+            chunks = [c if c.isalpha() else _without_mixed(c) for c in chunks]
         if line := " ".join(filter(None, chunks)):
             lines.append(line)
     return "\n".join(lines)
@@ -72,6 +73,11 @@ def _without_markup(text: str) -> str:
         tree.unwrap_tags(_INLINE_TAGS, delete_empty=True)
         tree.merge_text_nodes()
     return tree.body.text(separator="\n") if tree.body else ""
+
+
+def _without_mixed(chunk: str) -> str:
+    rest = _WORD.sub(_unless_mixed, chunk)
+    return rest if rest == chunk else _EMPTY_BRACKETS.sub("", rest)
 
 
 def _unless_mixed(word: regex.Match[str]) -> str:

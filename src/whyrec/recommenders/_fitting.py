@@ -42,8 +42,9 @@ def fit_aspects(
     if not (matrices.quality != matrices.quality[0]).any():
         why = "counter needs aspects: from an aspects.* file, or from review text."
         return Checkpoint(about={"skipped": why})
-    # X and Y hold no validation row, so there is nothing to refit on.
-    recipe = settings.resolve({})[0].model_copy(update={"refit": False})
+    # X and Y hold no validation row to refit on, and all aspects share one scale already.
+    as_they_are = {"refit": False, "standardise": bool(settings.standardise)}
+    recipe = settings.resolve({})[0].model_copy(update=as_they_are)
     histories = Histories(splits, matrices.item_ids)
     width, device = len(matrices.aspects), compute.torch_device()
     return Trainer(
