@@ -70,6 +70,11 @@ class RowTable:
         count, each = picks.shape
         owners = torch.arange(count).repeat_interleave(each)
         dots = torch.ops.aten._embedding_bag_per_sample_weights_backward(
-            tensor(vectors), self._rows, torch.from_numpy(picks).flatten(), torch.arange(count) * each, owners, 0
+            tensor(vectors),
+            self._rows,
+            torch.from_numpy(picks).flatten(),
+            torch.arange(count) * each,
+            owners,
+            0,
         )
         return dots.numpy().reshape(count, each)

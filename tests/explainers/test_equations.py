@@ -25,9 +25,7 @@ def test_equation_3_hinge():
 
 
 def test_equation_3_step():
-    shifts = state(
-        AspectShifts, CounterSettings(), delta=[-0.5, 0, -1], floor=[-4, -4, -1]
-    )
+    shifts = state(AspectShifts, CounterSettings(), delta=[-0.5, 0, -1], floor=[-4, -4, -1])
     shifts.units, shifts.columns = RowTable(np.eye(3)), np.array([[0, 1, 2]])
     shifts.descend(np.array([[30, -5, 50]]))
     # The slope is the hinge's + 2 delta - gamma: 28, -6 and 47. The last two meet their bounds.

@@ -118,6 +118,8 @@ def _read_ids(source: Source, tally: Tally) -> pd.DataFrame:
 
 def _nothing_left(source: Source, tally: Tally, settings: CleaningSettings) -> str:
     reasons = ", ".join(f"{n:,} {why}" for why, n in tally.dropped["interactions"].items())
+    if not reasons:
+        return f"{source.folder} holds no interactions. Check that its files have rows."
     if "too few" in reasons:
         mend = (
             f"Lower cleaning.min_user_rows (now {settings.min_user_rows}) or"

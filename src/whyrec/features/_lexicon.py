@@ -29,7 +29,7 @@ def singular(noun: str) -> str:
     from textblob.en.inflect import singularize
 
     guesses = (noun.removesuffix("s"), singularize(noun))
-    return next((guess for guess in guesses if _english().lexicon.get(guess)), noun)
+    return next((guess for guess in guesses if _english().lexicon.get(guess)), guesses[0])
 
 
 def is_common_word(word: str) -> bool:

@@ -22,7 +22,13 @@ def _figure(
     title: str, traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any]
 ) -> Figure:
     def axis(options: dict[str, Any]) -> dict[str, Any]:
-        shared = {"automargin": True, "gridcolor": "#e5e7eb", "zeroline": False, "fixedrange": True}
+        shared = {
+            "automargin": True,
+            "gridcolor": "#e5e7eb",
+            "zeroline": False,
+            "fixedrange": True,
+            "ticklabelstandoff": 5,
+        }
         return shared | options | {"title": {"text": options.get("title", "")}}
 
     layout = {

@@ -36,7 +36,7 @@ def marked(listing: Mapping[str, Any], edits: Edits) -> dict[str, list[Piece]]:
 
 
 def _shortened(text: str, keep_start: bool, keep_end: bool) -> str:
-    text = text.replace("\n", " · ")
+    text = text.replace(".\n", ". ").replace("\n", " · ")
     if len(text) <= _CONTEXT * (1 + keep_start + keep_end):
         return text
     start = text[:_CONTEXT].rpartition(" ")[0] + " " if keep_start else ""

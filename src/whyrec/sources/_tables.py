@@ -81,7 +81,7 @@ class TablesSource(Source):
                     _id(row.get("user_id")),
                     _id(row.get("item_id")),
                     to_timestamp(row.get("timestamp"), decimal, day_first),
-                    to_number(row.get("rating"), ".") or to_number(row.get("rating"), ","),
+                    _rating(row.get("rating")),
                     as_text(row.get("text")),
                     _SPLITS.get(split),
                 )
@@ -203,6 +203,13 @@ def _decimal(
     if columns.decimal:
         return "," if columns.decimal == "comma" else "."
     return decimal_mark(cells, name, delimiter)
+
+
+def _rating(value: Any) -> float | None:
+    rating = to_number(value.replace(",", ".") if isinstance(value, str) else value, ".")
+    if rating is None and not is_blank(value):
+        raise ValueError(f"the rating should be a number, not {str(value)[:40]!r}")
+    return rating
 
 
 def _label(value: Any) -> str:
