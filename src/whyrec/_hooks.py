@@ -35,7 +35,7 @@ def _typed(value: Any) -> str:
     return yaml.safe_dump(value, default_flow_style=True).splitlines()[0]
 
 
-def _selection_flags(run: dict[str, Any]) -> list[str]:
+def selection_flags(run: dict[str, Any]) -> list[str]:
     options = {"pipeline_names": "pipelines", "node_names": "nodes"}
     plain = ("tags", "from_nodes", "to_nodes", "from_inputs", "to_outputs")
     options |= {key: key.replace("_", "-") for key in plain}
@@ -57,7 +57,7 @@ class RunHooks:
         self, run_params: dict[str, Any], pipeline: Pipeline, catalog: Any
     ) -> None:
         env, overrides = run_params["env"], run_params["runtime_params"]
-        flags = _selection_flags(run_params)
+        flags = selection_flags(run_params)
         corpus, experiment = catalog.load("params:corpus"), catalog.load("params:experiment")
         generated = " (generated)" if catalog.load("params:derived.raw")["generator"] else ""
         click.echo(f"Corpus {corpus}{generated}, experiment {experiment}.")
@@ -79,7 +79,6 @@ class RunHooks:
             parameters = {key: v for key, v in plan.parameters.items() if key != "derived"}
             plan.apply(running, {"env": env, "overrides": overrides, "parameters": parameters})
             self._held = held.pop_all()
-        click.echo(f"To repeat this run: {command(env, overrides, *flags)}")
 
     @hook_impl
     def before_node_run(self, node: Node) -> None:

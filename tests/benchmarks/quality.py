@@ -107,7 +107,8 @@ def improve(corpus):
             rows.append((advice.gained, advice.lost, *unseen.gained_and_lost(random)[:2]))
         gained, lost, random_gained, random_lost = np.array(rows).T
         print(
-            f"  {candidates}: {(gained > lost).sum()} of 20 items gain more than they lose, among about"
+            f"  {candidates}: {(gained > lost).sum()} of 20 items gain more than they lose,"
+            f" among about"
             f" {advice.users} unseen users; gained {gained.sum()}, lost {lost.sum()};"
             f" random edits gained {random_gained.sum()}, lost {random_lost.sum()}\n    {advice}",
             flush=True,
@@ -129,6 +130,7 @@ def tuned(corpus):
         low, high = bootstrap_interval(ours - paper, list(both.user_id))
         print(
             f"  {method} {study['values']}: validation {study['starting_objective']:.3f} to"
-            f" {study['objective']:.3f}; test {paper.mean():.3f} to {ours.mean():.3f} on {len(both)} pairs,"
+            f" {study['objective']:.3f}; test {paper.mean():.3f} to {ours.mean():.3f}"
+            f" on {len(both)} pairs,"
             f" difference {(ours - paper).mean():+.3f} ({low:+.3f} to {high:+.3f})"
         )

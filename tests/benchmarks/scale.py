@@ -50,7 +50,8 @@ def scale():
         for pipeline in PIPELINES:
             (small, _), (large, memory) = (_measure(project, pipeline) for project in projects)
             print(
-                f"  {pipeline}: {large / small:.1f}x ({small:.0f} s, {large:.0f} s), {memory:.1f} GB",
+                f"  {pipeline}: {large / small:.1f}x ({small:.0f} s, {large:.0f} s),"
+                f" {memory:.1f} GB",
                 flush=True,
             )
 

@@ -28,7 +28,8 @@ def timed(function, *arguments):
 def matmul_rate():
     """The best of several large float32 products, by torch's own kernel and by oneDNN."""
     rows, weight = torch.randn(2048, 768), torch.randn(3072, 768)
-    kernels = {"torch": lambda: rows @ weight.T, "oneDNN": lambda dense=Dense(weight): dense(rows)}
+    dense = Dense(weight)
+    kernels = {"torch": lambda: rows @ weight.T, "oneDNN": lambda: dense(rows)}
     rates = {
         n: 2 * 2048 * 768 * 3072 / min(timed(k)[1] for _ in range(15)) for n, k in kernels.items()
     }
@@ -68,7 +69,8 @@ def search(corpus):
         plain = getattr(Plain(context), method)
         answers, seconds = timed(list, (plain(pairs[n], default) for n in chosen))
         print(
-            f"  {method}, plain: {seconds / sample * 1e3:.1f} ms a pair on {sample}, {summary(answers)}"
+            f"  {method}, plain: {seconds / sample * 1e3:.1f} ms a pair on {sample},"
+            f" {summary(answers)}"
         )
         variants = {"as set": default}
         if method != "genetic":
@@ -88,7 +90,8 @@ def search(corpus):
             print(
                 f"    {label}: {seconds / sample / (took / len(pairs)):.0f}x,"
                 f" {took / len(pairs) * 1e3:.2f} ms a pair on {len(pairs)},"
-                f" {summary([p.edits for p in proposals])}, {passes * _PASS / took / rate:.0%} of the rate."
+                f" {summary([p.edits for p in proposals])},"
+                f" {passes * _PASS / took / rate:.0%} of the rate."
                 f" On the plain form's pairs: {summary(ours)}, {same} equal answers",
                 flush=True,
             )
@@ -132,13 +135,15 @@ def minimal(corpus):
     )
     print(
         f"  {len(pairs) / seconds:.1f} pairs a second, verification included;"
-        f" {summary([r.edits for r in results if r.verified])}; {encoder.tokens // len(pairs)} tokens a pair;"
+        f" {summary([r.edits for r in results if r.verified])};"
+        f" {encoder.tokens // len(pairs)} tokens a pair;"
         f" {encoder.tokens * _flops_a_token(encoder) / seconds / matmul_rate():.0%} of the rate"
     )
     run = corpus.fresh()
     asked = [(user, run.recommend(user).item_id[n % 5]) for n, user in enumerate(run.users[:25])]
     print(
-        f"  run.explain in the catalogue: median {np.median([timed(run.explain, *a)[1] for a in asked]):.2f} s"
+        f"  run.explain in the catalogue:"
+        f" median {np.median([timed(run.explain, *a)[1] for a in asked]):.2f} s"
     )
 
 
@@ -169,7 +174,8 @@ def encoding(corpus):
         _, seconds = timed(encoder.encode, sentences)
         first = first or seconds
         print(
-            f"  {settings or 'default'}: {first / seconds:.2f}x, {encoder.tokens / seconds:.0f} tokens a second,"
+            f"  {settings or 'default'}: {first / seconds:.2f}x,"
+            f" {encoder.tokens / seconds:.0f} tokens a second,"
             f" {encoder.tokens * _flops_a_token(encoder) / seconds / rate:.0%} of the rate,"
             f" padding {encoder.padding / encoder.tokens:.1%}"
         )

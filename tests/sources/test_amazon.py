@@ -27,7 +27,8 @@ def clean(folder, files, skip=False, **settings):
 
 
 def test_2014_python_literals_and_headerless_ratings(tmp_path):
-    meta = "{'asin': '007', 'title': \"Piper's &amp; drummer's kit http://a.example/x\"}\n{'asin': 'B2'}"
+    meta = "{'asin': '007', 'title': \"Piper's &amp; drummer's kit http://a.example/x\"}\n"
+    meta += "{'asin': 'B2'}"
     rows, items, _ = clean(tmp_path, {"meta_A.json": meta, "ratings_A.csv": "u,007,5,9\nu,B2,4,9"})
     assert list(rows.item_id) == ["007", "B2"]
     assert items.title.to_dict() == {"007": "Piper's & drummer's kit", "B2": ""}

@@ -60,6 +60,7 @@ def _selected(
 def run(metadata: Any, /, stale: bool, **options: Any) -> None:
     """Run the pipelines. Takes every flag of `kedro run`."""
     with plain_errors():
+        from whyrec._hooks import command, selection_flags
         from whyrec.commands._project import open_session, plan_for
         from whyrec.pipeline_registry import register_pipelines
 
@@ -70,6 +71,9 @@ def run(metadata: Any, /, stale: bool, **options: Any) -> None:
         with open_session(
             options["env"], options["params"], options["conf_source"], root
         ) as session:
+            flags = ["--stale"] * stale + selection_flags(options | selection)
+            flags += [f"--conf-source={source}" for source in [options["conf_source"]] if source]
+            click.echo(f"To repeat this run: {command(options['env'], options['params'], *flags)}")
             if stale:
                 nodes = plan_for(session, options["load_versions"]).outdated(selected.nodes)
                 if not nodes:
