@@ -85,11 +85,15 @@ class RunHooks:
         click.echo(f"  {node.name}")
 
     @hook_impl
-    def after_pipeline_run(self, pipeline: Pipeline, catalog: Any) -> None:
+    def after_pipeline_run(
+        self, run_params: dict[str, Any], pipeline: Pipeline, catalog: Any
+    ) -> None:
         from whyrec.reporting._summary import print_summary
 
         with self._held:
-            print_summary({name: catalog[name]._stored() for name in pipeline.all_outputs()})
+            outputs = {name: catalog[name]._stored() for name in pipeline.all_outputs()}
+            if made := {n: s for n, s in outputs.items() if s.version == run_params["run_id"]}:
+                print_summary(made)
 
     @hook_impl
     def on_pipeline_error(self) -> None:

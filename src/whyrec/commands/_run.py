@@ -71,6 +71,8 @@ def run(metadata: Any, /, stale: bool, **options: Any) -> None:
         with open_session(
             options["env"], options["params"], options["conf_source"], root
         ) as session:
+            # A bad parameter is reported before a command that would repeat it.
+            session.load_context().config_loader["parameters"]
             flags = ["--stale"] * stale + selection_flags(options | selection)
             flags += [f"--conf-source={source}" for source in [options["conf_source"]] if source]
             click.echo(f"To repeat this run: {command(options['env'], options['params'], *flags)}")

@@ -11,7 +11,7 @@ from whyrec._seeds import shuffled
 from whyrec.explainers._context import Context
 from whyrec.explainers._editable import Editable
 from whyrec.explainers._edits import Edit, Edits, apply_edits, describe_all, in_order
-from whyrec.explainers._explanation import LIST_NAMES
+from whyrec.explainers._explanation import LIST_NAMES, item_name
 from whyrec.recommenders._lists import ListRule
 from whyrec.recommenders._rankers import Ranker, VectorRanker
 
@@ -35,8 +35,7 @@ class Advice:
     _listing: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def __str__(self) -> str:
-        name = self._listing.get("title") or self._listing.get("name")
-        item = f'"{name}"' if name else f"Item {self.item_id}"
+        item = item_name(self.item_id, self._listing)
         now = (
             f"{item} is in the top {self.top_k} of {LIST_NAMES[self.candidates]} for"
             f" {self.lists_before} of {self.users} users whom the search did not see."

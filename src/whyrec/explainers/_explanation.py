@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from whyrec.explainers._edits import Edit, Edits, describe_all
-from whyrec.features._items import Items
+from whyrec.features._items import Items, short_title
 
 LIST_NAMES = {"sampled": "a sampled list", "catalogue": "the catalogue", "given": "the given items"}
 PROOFS = {
@@ -17,6 +17,11 @@ PROOFS = {
     "fewest_removals": "No edit can be dropped, and no smaller set of removals works.",
     "irreducible": "No edit can be dropped.",
 }
+
+
+def item_name(item_id: str, listing: Mapping[str, Any]) -> str:
+    title = short_title(listing)
+    return f'"{title}"' if title else f"Item {item_id}"
 
 
 @dataclass
@@ -58,8 +63,7 @@ class Explanation:
     _listing: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def __str__(self) -> str:
-        name = self._listing.get("title") or self._listing.get("name")
-        item = f'"{name}"' if name else f"Item {self.item_id}"
+        item = item_name(self.item_id, self._listing)
         text = f"{item} is #{self.rank_before} for {self.user_id} in {LIST_NAMES[self.candidates]}."
         if not self.found:
             return f"{text} No explanation: {self.reason}."

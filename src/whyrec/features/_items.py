@@ -37,6 +37,11 @@ class Word(NamedTuple):
         return spelling(self.text)
 
 
+def short_title(listing: Mapping[str, Any]) -> str:
+    title = " ".join(str(listing.get("title") or listing.get("name") or "").split())
+    return title if len(title) <= 160 else title[:159] + "…"
+
+
 class Items:
     """Listings without vectors: all that an outside ranker needs.
 
@@ -78,8 +83,7 @@ class Items:
         ]
 
     def label(self, item: int) -> str:
-        listing = self.listing(item)
-        return str(listing.get("title") or listing.get("name") or self.ids[item])
+        return short_title(self.listing(item)) or self.ids[item]
 
     def clean(self, text: str) -> str:
         return text if self.drop_mixed_words is None else clean_text(text, self.drop_mixed_words)

@@ -15,7 +15,7 @@ from whyrec.reporting._markup import marked, other_changes
 
 # With Plotly's 4.7 MB, the page stays under 10 MB.
 _MAX_BYTES = 4_000_000
-_HISTORY, _PAIRS_A_USER, _LABEL = 30, 20, 200
+_HISTORY, _PAIRS_A_USER = 30, 20
 
 
 def sample(
@@ -55,7 +55,7 @@ def as_script_json(value: Any) -> str:
 def _item(items: Items, item_id: str, causes: pd.DataFrame) -> dict[str, Any]:
     own = causes[causes.method.isin(causes.method.head(1))].head(10)
     return {
-        "label": items.label(items.position(item_id))[:_LABEL],
+        "label": items.label(items.position(item_id)),
         "causes": [[row.feature, int(row.pairs)] for row in own.itertuples()],
         "causes_by": next(iter(own.method), None),
     }
