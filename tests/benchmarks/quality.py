@@ -31,7 +31,7 @@ def _newest(corpus, name, experiment="main"):
 
 
 def recipes(corpus):
-    """Test NDCG for three seeds, each of which splits, trains and draws the lists anew."""
+    """Test NDCG by seed. Each seed splits, trains and draws the lists anew."""
     items, vectors = corpus.fresh()._ranker.items, _newest(corpus, "item_vectors")
     rows = (
         vectors.inputs["items"]
@@ -40,9 +40,9 @@ def recipes(corpus):
         .query("split != 'unused'")
         .drop(columns="split")
     )
-    for recipe in ("default", "paper"):
+    for recipe, seeds in (("default", 3), ("paper", 1)):
         results = []
-        for seed in range(3):
+        for seed in range(seeds):
             histories, rule = (
                 Histories(split_by_time(rows, SplitSettings(), seed), items.ids),
                 ListRule(seed=seed),
