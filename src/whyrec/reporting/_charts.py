@@ -89,7 +89,11 @@ def commonest_causes(causes: pd.DataFrame) -> Figure:
 def training_curve(about: dict[str, Any]) -> Figure:
     curve = about.get("curve", [])
     epochs = [point["epoch"] for point in curve]
-    lines = {"ndcg": ("validation NDCG", "minimal"), "loss": ("training loss", "random")}
+    lines = {
+        "objective": ("stopping objective", "minimal"),
+        "ndcg": ("validation NDCG", "genetic"),
+        "loss": ("training loss", "random"),
+    }
     traces = [
         _trace(label, epochs, [point[key] for point in curve], "lines+markers", look)
         for key, (label, look) in lines.items()

@@ -16,11 +16,14 @@ def explorer_page(metrics: dict[str, Any], sample: dict[str, Any], charts: list[
     quality = metrics["recommender"]
     controls = {name: value for name, value in quality["controls"].items() if value is not None}
     ranked = {"model": quality["ndcg"]} | dict(sorted(controls.items(), key=lambda c: -c[1]))
+    intervals = quality["intervals"]
+    close = [n for n in controls if intervals[n] and intervals[n][1] >= intervals["model"][0]]
     made_with = {"recommender": quality, **metrics["explainers"]}
     return TEMPLATES.get_template("report.html").render(
         metrics=metrics,
         quality=quality,
         ranked=ranked,
+        close=close,
         among=LIST_NAMES[metrics["candidates"]],
         sample=sample,
         made_with={name: part for name, part in made_with.items() if part.get("settings")},

@@ -52,7 +52,7 @@ function userView() {
   const { user, pair } = state;
   const list = (baseline) => el("ol", {}, user.pairs.map((one, n) => one.baseline === baseline &&
     el("li", {}, el("button", { class: "row pair", "data-key": `pair${n}`, "aria-current": one === pair, onclick: () => go({ pair: one }, `pair${n}`) },
-      el("b", {}, `#${one.rank}`), el("span", {}, label(one.item)), one.chosen_later && el("small", {}, "chosen later")))));
+      el("b", {}, `#${one.rank}`), el("span", {}, label(one.item), " ", one.chosen_later && el("small", { class: "tag" }, "chosen later"))))));
   const baseline = user.pairs.some((one) => one.baseline) &&
     el("details", pair.baseline ? { open: "" } : {}, el("summary", { class: "quiet" }, "The aspect baseline's own list"), list(true));
   const newest = user.history.length < user.history_length ? `the newest ${user.history.length} of ${user.history_length}` : "newest first";
@@ -86,7 +86,7 @@ function resultCard(pair, result) {
     result.found && el("p", {}, el("b", {}, `#${pair.rank} → #${result.rank_after}`), ` after ${counted(result.size, "edit")}`),
     el("div", { class: "fields" },
       result.fields.map(([field, pieces]) => el("p", {}, el("small", {}, field), pieces.map(piece))),
-      result.changes.map((change) => el("p", {}, el("ins", {}, change.replace("->", "→"))))),
+      result.changes.map((change) => el("p", { class: "change" }, change.replace("->", "→")))),
     note && el("p", { class: "quiet" }, note));
 }
 
