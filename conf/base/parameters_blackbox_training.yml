@@ -13,6 +13,7 @@ training:
   batch_size: null
   epochs: null
   patience: null
+  stop_on: null           # validation ndcg, or the objective that also weighs new items
   refit: null             # train again on train and validation, for the chosen epochs
 
 recommender:              # your own, as module:name. See docs/your-own.md.

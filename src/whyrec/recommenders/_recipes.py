@@ -24,6 +24,7 @@ class Recipe(Settings):
     batch_size: int = Field(256, ge=1)
     epochs: int = Field(20, ge=1)
     patience: int = Field(5, ge=1)
+    stop_on: Literal["objective", "ndcg"] = "objective"
     refit: bool = True
 
 
@@ -41,6 +42,7 @@ RECIPES = {
         half_life=0,
         batch_size=32,
         patience=20,
+        stop_on="ndcg",
         refit=False,
     ),
 }
@@ -63,6 +65,7 @@ class TrainingSettings(Settings):
     batch_size: int | None = Field(None, ge=1)
     epochs: int | None = Field(None, ge=1)
     patience: int | None = Field(None, ge=1)
+    stop_on: Literal["objective", "ndcg"] | None = None
     refit: bool | None = None
 
     def resolve(self, tuned: dict[str, Any]) -> tuple[Recipe, dict[str, str]]:

@@ -60,8 +60,8 @@ class Trainer:
             curve.append({"epoch": epoch, "loss": loss, **measures})
             if on_epoch:
                 on_epoch(epoch, measures["objective"])
-            if measures["objective"] > best:
-                best, best_epoch = measures["objective"], epoch
+            if measures[recipe.stop_on] > best:
+                best, best_epoch = measures[recipe.stop_on], epoch
                 weights = self._space.fold(network, self._user_centre)
             elif epoch - best_epoch >= recipe.patience:
                 break

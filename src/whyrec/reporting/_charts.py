@@ -90,7 +90,7 @@ def training_curve(about: dict[str, Any]) -> Figure:
     curve = about.get("curve", [])
     epochs = [point["epoch"] for point in curve]
     lines = {
-        "objective": ("stopping objective", "minimal"),
+        "objective": ("objective", "minimal"),
         "ndcg": ("validation NDCG", "genetic"),
         "loss": ("training loss", "random"),
     }
