@@ -17,6 +17,7 @@ explanation:
   counter_text:
     alpha: 0.2
     hinge_weight: 100     # lambda
+    hinge_on: score       # or logit, the score before the sigmoid
     gamma: 0.7
     threshold: 0.3        # words under this weight are removed
     learning_rate: 0.01
@@ -56,6 +57,7 @@ explanation:
   counter:
     alpha: 0.2
     hinge_weight: 100
+    hinge_on: score       # logit finds more where scores are close to 1
     gamma: 1.0
     threshold: 0.1        # aspects lowered by less are left alone
     learning_rate: 0.01

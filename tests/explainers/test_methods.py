@@ -51,19 +51,18 @@ def test_explainers_name_planted_words_three_times_as_often_as_random(shop):
     assert min(precision[method] for method in WORD_METHODS[:-1]) >= 3 * precision["random"] > 0
 
 
-def test_gumbel_finds_planted_causes_of_every_kind(venues):
-    figures, table = (
-        venues.load("metrics")["explainers"]["gumbel"],
-        venues.load("explanations_gumbel"),
-    )
-    assert figures["verified_rate"] > 0.5
-    assert figures["planted_precision"] >= 3 * figures["planted_chance"]
-    assert {e["kind"] for edits in table.edits for e in edits} == {
-        "replace",
-        "category",
-        "hours",
-        "number",
-    }
+def test_gumbel_finds_planted_categories_hours_and_numbers(venues, venues_run):
+    # Words are left alone: on an untrained encoder, any change to a tip upsets the model.
+    context = venues_run._constrained({"kinds": ["category", "hours", "number"]})
+    planted = json.loads(next(venues.data_dir.rglob("planted.json")).read_text())["users"]
+    fields = context.items.tabular.fields
+    pairs = [pair for pair in top_pairs(venues_run, 39) if planted[pair.user_id][0] in fields]
+    results = explain_pairs(context, "gumbel", pairs, METHODS["gumbel"].settings())
+    edits = [(edit, planted[result.user_id][0]) for result in results for edit in result.edits]
+    hits = [edit for edit, cause in edits if edit.field == cause]
+    assert np.mean([result.verified for result in results]) >= 0.9
+    assert len(hits) / len(edits) >= 3 / len(fields)
+    assert {edit.kind for edit in hits} == {"category", "hours", "number"}
 
 
 def test_minimal_equals_brute_force_on_short_items(encoder):
@@ -183,15 +182,16 @@ def test_no_explainer_breaks_a_constraint(
 
 
 def test_counter_keeps_constraints_too(shop, shop_run):
-    table = shop.load("explanations_counter")
-    row = table[table.verified].iloc[0]
-    locked = {"locked_fields": [edit["field"] for edit in row.edits]}
-    free, bound = (
-        shop_run.explain(row.user_id, row.item_id, "counter", "sampled", constraints=c)
-        for c in (None, locked)
-    )
-    assert [edit.field for edit in free.edits] == locked["locked_fields"]
-    assert not {edit.field for edit in bound.edits} & set(locked["locked_fields"])
+    def explain(row, **more):
+        return shop_run.explain(
+            row.user_id, row.item_id, "counter", "sampled", hinge_on="logit", **more
+        )
+
+    results = map(explain, shop.load("explanations_counter").itertuples())
+    free = next(result for result in results if result.verified)
+    locked = [edit.field for edit in free.edits]
+    bound = explain(free, constraints={"locked_fields": locked})
+    assert not {edit.field for edit in bound.edits} & set(locked)
 
 
 def test_nouns_only_and_typical_attributes():

@@ -1,7 +1,7 @@
 """The gradient descent that the paper's relaxed methods share, for a batch of pairs at once."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +14,7 @@ from whyrec.recommenders._lists import Pair
 class DescentSettings(Settings):
     alpha: float = Field(0.2, ge=0)
     hinge_weight: float = Field(100, gt=0)
+    hinge_on: Literal["logit", "score"] = "score"
     learning_rate: float = Field(0.01, gt=0)
     steps: int = Field(1000, ge=1)
     patience: int = Field(100, ge=0)
@@ -62,7 +63,6 @@ def descend(
     relaxation: Relaxation,
     settings: DescentSettings,
     max_sizes: Sequence[int],
-    hinge_on_logit: bool = False,
 ) -> tuple[list[np.ndarray | None], np.ndarray]:
     """The smallest choice met at any step that crosses the margin, and the scores spent, by pair.
 
@@ -73,6 +73,7 @@ def descend(
     states = context.vector_ranker.states([pair.user_id for pair in pairs])
     goal = np.array([pair.margin - pair.ranking.tolerance for pair in pairs])
     margin = np.array([pair.margin for pair in pairs])
+    hinge_on_logit = settings.hinge_on == "logit"
     margin = margin if hinge_on_logit else head.shown(margin)
     limit = np.array(max_sizes) + 1
     best: list[np.ndarray | None] = [None] * len(pairs)

@@ -178,9 +178,7 @@ def search(context: Context, pairs: Sequence[Pair], settings: GumbelSettings) ->
             menus = make_menus(context, batch, [np.sort(orders[n][:size]) for n in group])
             soft = SoftEdits(context, batch, menus, settings)
             limits = [context.rules.max_size] * len(batch)
-            best, calls = descend(
-                context, batch, soft, settings, limits, settings.hinge_on == "logit"
-            )
+            best, calls = descend(context, batch, soft, settings, limits)
             for n, menu, choice, spent in zip(group, menus, best, calls, strict=True):
                 edits = () if choice is None else soft.edits(menu, choice)
                 proposals[n] = Proposal(edits, calls=proposals[n].calls + int(spent))
