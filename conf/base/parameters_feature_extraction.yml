@@ -1,6 +1,6 @@
 encoder:
   model: google-bert/bert-base-uncased  # a Hugging Face name, or a folder
-  precision: float32                    # or int8
+  precision: float32                    # or int8, which is faster only with AVX-512 VNNI
 
 features:
   text: true

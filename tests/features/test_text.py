@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from whyrec._settings import Compute
 from whyrec.features._encoder import Encoder, EncoderSettings
+from whyrec.features._models import _Int8
 from whyrec.features._text import clean_text, content_words, sentence_spans, word_spans
 
 PIECES = [
@@ -87,3 +89,12 @@ def test_int8_stays_close(tiny, encoder):
     rough = Encoder(EncoderSettings(model=encoder, precision="int8"), Compute())
     error = np.abs(rough.encode(["tall oak lamp"])[0] - tiny.encode(["tall oak lamp"])[0]).max()
     assert 0 < error < 0.05
+
+
+def test_int8_gives_the_same_numbers_on_any_processor(monkeypatch):
+    torch.manual_seed(0)
+    weight, tokens, results = torch.randn(24, 64), torch.randn(2, 9, 64), []
+    for vnni in (True, False):
+        monkeypatch.setattr(torch.cpu, "_is_vnni_supported", lambda vnni=vnni: vnni)
+        results.append(_Int8(weight, None)(tokens))
+    assert torch.equal(*results)

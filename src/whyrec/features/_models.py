@@ -100,12 +100,19 @@ class _Int8(torch.nn.Module):
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
         super().__init__()
         self._scale = weight.abs().amax(1).clamp_min(1e-12) / 127
-        self._weight = (weight / self._scale[:, None]).round().to(torch.int8).T.contiguous()
+        whole = (weight / self._scale[:, None]).round()
+        self._weight = whole.to(torch.int8).T.contiguous()
+        # Without VNNI torch's integer product is 40 times slower than the same one in floats.
+        self._in_floats = None if torch.cpu._is_vnni_supported() else Dense(whole)
         self._bias = torch.zeros(len(weight)) if bias is None else bias.detach()
 
     def forward(self, tokens: torch.Tensor) -> torch.Tensor:
         rows = tokens.reshape(-1, tokens.shape[-1])
         scale = rows.abs().amax(1, keepdim=True).clamp_min_(1e-12).div_(127)
-        product = torch._int_mm((rows / scale).round_().to(torch.int8), self._weight)
-        result = torch.addcmul(self._bias, product.float().mul_(scale), self._scale)
+        whole = (rows / scale).round_()
+        if self._in_floats is None:
+            product = torch._int_mm(whole.to(torch.int8), self._weight).float()
+        else:
+            product = self._in_floats(whole)
+        result = torch.addcmul(self._bias, product.mul_(scale), self._scale)
         return result.reshape(*tokens.shape[:-1], -1)
