@@ -123,6 +123,15 @@ def test_alternatives_differ_and_why_not_brings_an_item_in(shop_run):
     assert "rises" in str(outside)
 
 
+def test_a_stalled_descent_names_the_parameter_that_mends_it(shop_run):
+    user = shop_run.users[0]
+    item = shop_run.recommend(user).item_id[4]
+    stalled = shop_run.explain(user, item, method="counter_text", hinge_weight=1e-6)
+    assert not stalled.found
+    assert "hinge_weight" in stalled.reason
+    assert shop_run.explain(user, item, method="counter_text", hinge_weight=1e3).found
+
+
 def test_the_verifier_rejects_what_does_not_work_or_is_not_allowed(shop_run):
     pair, context = top_pairs(shop_run, 1)[0], shop_run._context
     editable = context.editable(pair)

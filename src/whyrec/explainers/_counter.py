@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.explainers._context import Context, padded
-from whyrec.explainers._descent import DescentSettings, Relaxation, descend
+from whyrec.explainers._descent import STALLED, DescentSettings, Relaxation, descend
 from whyrec.explainers._edits import number_edit
 from whyrec.explainers._explanation import Proposal
 from whyrec.recommenders._lists import Pair
@@ -96,5 +96,5 @@ def search(context: Context, pairs: Sequence[Pair], settings: CounterSettings) -
                 for column, change in zip(aspects[n], () if delta is None else delta, strict=False)
                 if change
             )
-            proposals[n] = Proposal(edits, calls=int(spent))
+            proposals[n] = Proposal(edits, STALLED, int(spent))
     return proposals

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.explainers._context import Context, padded
-from whyrec.explainers._descent import DescentSettings, Relaxation, along, combine, descend
+from whyrec.explainers._descent import STALLED, DescentSettings, Relaxation, along, combine, descend
 from whyrec.explainers._explanation import Proposal
 from whyrec.recommenders._lists import Pair
 
@@ -82,5 +82,5 @@ def search(
         )
         for n, choice, spent in zip(group, best, calls, strict=True):
             edits = () if choice is None else editables[n].removals(np.flatnonzero(choice))
-            proposals[n] = Proposal(edits, calls=int(spent))
+            proposals[n] = Proposal(edits, STALLED, int(spent))
     return proposals

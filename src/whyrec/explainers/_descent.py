@@ -10,6 +10,8 @@ from whyrec._settings import Settings
 from whyrec.explainers._context import Context
 from whyrec.recommenders._lists import Pair
 
+STALLED = "the descent stopped short of the margin; a higher hinge_weight pushes it further"
+
 
 class DescentSettings(Settings):
     alpha: float = Field(0.2, ge=0)
