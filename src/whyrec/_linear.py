@@ -52,29 +52,35 @@ def batched_dots(rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     return torch.bmm(tensor(vectors)[:, None], tensor(rows).mT)[:, 0].numpy()
 
 
-class RowTable:
-    """Rows that a whole batch shares, and that so stay in the processor's cache."""
+class PickedRows:
+    """For each member of a batch, some rows of a table that stays in the processor's cache.
 
-    def __init__(self, rows: np.ndarray) -> None:
-        self._rows = tensor(rows)
+    `picks` has a line a member, padded with -1. Padding costs no arithmetic.
+    """
 
-    def sums(self, picks: np.ndarray, shares: np.ndarray, start: np.ndarray) -> np.ndarray:
-        """`start[b] + shares[b] @ rows[picks[b]]` for each b."""
+    def __init__(self, table: np.ndarray, picks: np.ndarray) -> None:
+        self._table, self._picks = tensor(table), picks
+        self._real = np.flatnonzero(picks >= 0)
+        owners = self._real // picks.shape[1]
+        self._flat, self._owners = torch.from_numpy(picks.take(self._real)), torch.tensor(owners)
+        self._offsets = torch.from_numpy(owners.searchsorted(np.arange(len(picks))))
+
+    def __getitem__(self, members: np.ndarray) -> "PickedRows":
+        return PickedRows(self._table.numpy(), self._picks[members])
+
+    def sums(self, shares: np.ndarray, start: np.ndarray) -> np.ndarray:
+        """`start[b] + shares[b] @ table[picks[b]]` for each b."""
+        weights = tensor(shares.take(self._real))
         sums = torch.nn.functional.embedding_bag(
-            torch.from_numpy(picks), self._rows, mode="sum", per_sample_weights=tensor(shares)
+            self._flat, self._table, self._offsets, mode="sum", per_sample_weights=weights
         )
         return sums.add_(tensor(start)).numpy()
 
-    def dots(self, picks: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        """`rows[picks[b]] @ vectors[b]` for each b, which is the gradient of `sums`."""
-        count, each = picks.shape
-        owners = torch.arange(count).repeat_interleave(each)
-        dots = torch.ops.aten._embedding_bag_per_sample_weights_backward(
-            tensor(vectors),
-            self._rows,
-            torch.from_numpy(picks).flatten(),
-            torch.arange(count) * each,
-            owners,
-            0,
+    def dots(self, vectors: np.ndarray) -> np.ndarray:
+        """`table[picks[b]] @ vectors[b]` for each b, which is the gradient of `sums`."""
+        real = torch.ops.aten._embedding_bag_per_sample_weights_backward(
+            tensor(vectors), self._table, self._flat, self._offsets, self._owners, 0
         )
-        return dots.numpy().reshape(count, each)
+        dots = np.zeros(self._picks.shape, np.float32)
+        dots.put(self._real, real.numpy())
+        return dots

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from whyrec._linear import RowTable
+from whyrec._linear import PickedRows
 from whyrec.explainers._counter import AspectShifts, CounterSettings
 from whyrec.explainers._counter_text import CounterTextSettings, WordWeights
 from whyrec.explainers._descent import hinge
@@ -26,10 +26,17 @@ def test_equation_3_hinge():
 
 def test_equation_3_step():
     shifts = state(AspectShifts, CounterSettings(), delta=[-0.5, 0, -1], floor=[-4, -4, -1])
-    shifts.units, shifts.columns = RowTable(np.eye(3)), np.array([[0, 1, 2]])
+    shifts.units = PickedRows(np.eye(3), np.array([[0, 1, 2]]))
     shifts.descend(np.array([[30, -5, 50]]))
     # The slope is the hinge's + 2 delta - gamma: 28, -6 and 47. The last two meet their bounds.
     np.testing.assert_allclose(shifts.delta, [[-0.78, 0, -1]], atol=1e-6)
+
+
+def test_picked_rows_pass_over_padding():
+    rows = PickedRows(np.array([[1, 2], [30, 40]]), np.array([[1, -1], [-1, -1], [0, 1]]))
+    assert rows.sums(np.full((3, 2), 2), np.ones((3, 2))).tolist() == [[61, 81], [1, 1], [63, 85]]
+    assert rows.dots(np.array([[1, 0], [1, 1], [0, 1]])).tolist() == [[30, 0], [0, 0], [2, 40]]
+    assert rows[np.array([2])].dots(np.array([[1, 1]])).tolist() == [[3, 70]]
 
 
 def test_equation_3_step_on_word_weights():

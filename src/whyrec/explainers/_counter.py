@@ -31,12 +31,12 @@ class AspectShifts(Relaxation):
         aspects: Sequence[np.ndarray],
         settings: CounterSettings,
     ) -> None:
-        from whyrec._linear import RowTable
+        from whyrec._linear import PickedRows
 
         ranker = context.vector_ranker
         self.settings = settings
-        self.units = RowTable(ranker.project(np.eye(ranker.items.tabular.width, dtype=np.float32)))
-        self.columns = padded(aspects, np.int64)
+        table = ranker.project(np.eye(ranker.items.tabular.width, dtype=np.float32))
+        self.units = PickedRows(table, padded([columns + 1 for columns in aspects], np.int64) - 1)
         self.start = ranker.projected[[pair.item for pair in pairs]]
         qualities = zip(pairs, aspects, strict=True)
         self.floor = -padded(
@@ -45,20 +45,24 @@ class AspectShifts(Relaxation):
         self.delta = np.zeros_like(self.floor)
 
     def position(self) -> np.ndarray:
-        return self.units.sums(self.columns, self.delta, self.start)
+        return self.units.sums(self.delta, self.start)
 
     def descend(self, gradient: np.ndarray) -> None:
-        slope = self.units.dots(self.columns, gradient) + 2 * self.delta - self.settings.gamma
+        slope = self.units.dots(gradient) + 2 * self.delta - self.settings.gamma
         self.delta = (self.delta - self.settings.learning_rate * slope).clip(self.floor, 0)
 
     def choice(self) -> np.ndarray:
         return self.delta * (self.delta < -self.settings.threshold)
 
     def place(self, rows: np.ndarray, choice: np.ndarray) -> np.ndarray:
-        return self.units.sums(self.columns[rows], choice, self.start[rows])
+        return self.units[rows].sums(choice, self.start[rows])
 
     def travel(self) -> np.ndarray:
         return -self.delta
+
+    def keep(self, rows: np.ndarray) -> None:
+        super().keep(rows)
+        self.units = self.units[rows]
 
 
 def lowerable(context: Context, pair: Pair) -> np.ndarray:
@@ -79,8 +83,9 @@ def search(context: Context, pairs: Sequence[Pair], settings: CounterSettings) -
         Proposal(reason="the user has mentioned none of the item's aspects") for _ in pairs
     ]
     open_pairs = [n for n, columns in enumerate(aspects) if len(columns)]
-    lengths = [len(aspects[n]) for n in open_pairs]
-    for bucket in context.buckets(lengths, 12 * context.vector_ranker.head.width):
+    # Padding is free here, so all pairs count as one length and share their last, slow steps.
+    pair_bytes = 48 * max(len(names), context.vector_ranker.head.width)
+    for bucket in context.buckets([1] * len(open_pairs), pair_bytes):
         group = [open_pairs[n] for n in bucket]
         batch = [pairs[n] for n in group]
         shifts = AspectShifts(context, batch, [aspects[n] for n in group], settings)
