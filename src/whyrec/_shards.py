@@ -28,6 +28,8 @@ def map_shards(
             ' pip install ".[dask]"'
         ) from None
 
+    # Importing Dask sets its logger to INFO, which buries the progress bar.
+    logging.getLogger("distributed").setLevel(logging.WARNING)
     with ExitStack() as stack:
         address = compute.scheduler or stack.enter_context(
             distributed.LocalCluster(
