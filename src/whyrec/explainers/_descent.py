@@ -10,7 +10,10 @@ from whyrec._settings import Settings
 from whyrec.explainers._context import Context
 from whyrec.recommenders._lists import Pair
 
-STALLED = "the descent stopped short of the margin; a higher hinge_weight pushes it further"
+STALLED = (
+    "the descent met no allowed edits that cross the margin;"
+    " try a higher hinge_weight, or a higher max_size if you set one"
+)
 
 
 class DescentSettings(Settings):
