@@ -175,9 +175,10 @@ class Context:
             yield group
 
 
-def padded(arrays: Sequence[np.ndarray], dtype: type = np.float32) -> np.ndarray:
-    """Arrays stacked, with zeros after the shorter ones."""
-    result: np.ndarray = np.zeros((len(arrays), max(map(len, arrays)), *arrays[0].shape[1:]), dtype)
+def padded(arrays: Sequence[np.ndarray], dtype: type = np.float32, fill: int = 0) -> np.ndarray:
+    """Arrays stacked, with `fill` after the shorter ones."""
+    shape = (len(arrays), max(map(len, arrays)), *arrays[0].shape[1:])
+    result: np.ndarray = np.full(shape, fill, dtype)
     for row, array in zip(result, arrays, strict=True):
         row[: len(array)] = array
     return result

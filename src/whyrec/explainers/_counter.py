@@ -36,7 +36,7 @@ class AspectShifts(Relaxation):
         ranker = context.vector_ranker
         self.settings = settings
         table = ranker.project(np.eye(ranker.items.tabular.width, dtype=np.float32))
-        self.units = PickedRows(table, padded([columns + 1 for columns in aspects], np.int64) - 1)
+        self.units = PickedRows(table, padded(aspects, np.int64, fill=-1))
         self.start = ranker.projected[[pair.item for pair in pairs]]
         qualities = zip(pairs, aspects, strict=True)
         self.floor = -padded(
