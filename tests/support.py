@@ -8,8 +8,8 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from whyrec.__main__ import main
+from whyrec.project._versions import all_versions
 from whyrec.sources import _shop, _venues
-from whyrec.storage._versions import all_versions
 
 REPOSITORY = Path(__file__).parents[1]
 

@@ -3,16 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from whyrec._errors import WhyrecError
-
 if TYPE_CHECKING:
-    from whyrec._loading import from_frames, load
-    from whyrec._run import Run
-    from whyrec.explainers._advice import Advice
-    from whyrec.explainers._custom import Case
-    from whyrec.explainers._edits import Edit
-    from whyrec.explainers._explanation import Explanation
-    from whyrec.recommenders._check import check_ranker, check_scorer
+    from whyrec.api import Run, from_frames, load
+    from whyrec.core import WhyrecError
+    from whyrec.explainers import Advice, Case, Edit, Explanation
+    from whyrec.recommenders import check_ranker, check_scorer
 
 __all__ = [
     "Advice",
@@ -29,22 +24,18 @@ __all__ = [
 
 # Imported on first use, so that `whyrec --help` and `whyrec.metrics` stay quick.
 _HOMES = {
-    "Advice": "explainers._advice",
-    "Case": "explainers._custom",
-    "Edit": "explainers._edits",
-    "Explanation": "explainers._explanation",
-    "Run": "_run",
-    "check_ranker": "recommenders._check",
-    "check_scorer": "recommenders._check",
-    "from_frames": "_loading",
-    "load": "_loading",
+    "core": ["WhyrecError"],
+    "api": ["Run", "from_frames", "load"],
+    "explainers": ["Advice", "Case", "Edit", "Explanation"],
+    "recommenders": ["check_ranker", "check_scorer"],
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'whyrec' has no attribute '{name}'")
-    return getattr(import_module(f"whyrec.{_HOMES[name]}"), name)
+    for package, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"whyrec.{package}"), name)
+    raise AttributeError(f"module 'whyrec' has no attribute '{name}'")
 
 
 def __dir__() -> list[str]:

@@ -1,36 +1,23 @@
-"""The `whyrec` command. Each subcommand is imported when used, so that `--help` is quick."""
+"""The `whyrec` command."""
 
 import os
-from importlib import import_module
+from pathlib import Path
 
 import click
 
-from whyrec._environments import BUILT_IN_CONF
-
-_COMMANDS = {
-    "run": ("_run", "Run the pipelines. Takes every flag of `kedro run`."),
-    "init": ("_init", "Write an environment for your own files."),
-    "recommend": ("_verbs", "Show a user's top K."),
-    "explain": ("_verbs", "Say why an item is in a user's top K, or why not."),
-    "improve": ("_verbs", "Find edits that bring an item into more top-K lists."),
-    "status": ("_status", "Show what is fresh, stale or missing, and why."),
-    "compare": ("_outputs", "Join experiments into the paper's tables."),
-    "prune": ("_outputs", "Delete old versions that nothing kept depends on."),
-}
+from whyrec.commands import COMMANDS, load_command
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        return getattr(import_module(f"whyrec.commands.{_COMMANDS[cmd_name][0]}"), cmd_name)
+        return load_command(cmd_name) if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -41,7 +28,10 @@ def main() -> None:
 
 # Kedro reads both as it is imported. Its own default log is wordy.
 os.environ["KEDRO_DISABLE_TELEMETRY"] = "1"
-os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(BUILT_IN_CONF / "logging.yml"))
+# A wheel holds conf/ inside the package, and a checkout at its top.
+for _root in (Path(__file__).parent, Path(__file__).parents[2]):
+    if (_root / "conf/logging.yml").is_file():
+        os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(_root / "conf/logging.yml"))
 
 if __name__ == "__main__":
     main()

@@ -2,6 +2,6 @@
 
 import click
 
-from whyrec.commands._run import run
+from whyrec.commands import load_command
 
-cli = click.Group("whyrec", [run])
+cli = click.Group("whyrec", [load_command("run")])

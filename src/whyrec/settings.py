@@ -2,9 +2,8 @@
 
 import warnings
 
-from whyrec._config import ConfigLoader
-from whyrec._environments import BUILT_IN_CONF
-from whyrec._hooks import RunHooks
+from whyrec.framework import ConfigLoader, RunHooks
+from whyrec.project import BUILT_IN_CONF
 
 # Kedro still calls what omegaconf 2.4 has renamed.
 warnings.filterwarnings("ignore", ".*register_new_resolver")

@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 
 from tests.benchmarks.speed import top_pairs
-from whyrec._settings import Compute
 from whyrec.explainers._advice import allowed_edits
 from whyrec.explainers._editable import Editable
 from whyrec.explainers._registry import METHODS, explain_pairs
 from whyrec.features._splits import Histories, SplitSettings, split_by_time
 from whyrec.features._text import word_spans
 from whyrec.metrics import bootstrap_interval
-from whyrec.metrics._formulas import discounted_success
+from whyrec.project._versions import outputs_of
 from whyrec.recommenders._assembly import ranker_of
-from whyrec.recommenders._fitting import fit
+from whyrec.recommenders._fitting import train_network
 from whyrec.recommenders._lists import ListRule
 from whyrec.recommenders._quality import _measure, controls
 from whyrec.recommenders._recipes import TrainingSettings
-from whyrec.storage._versions import outputs_of
+from whyrec.runtime._settings import Compute
+from whyrec.tuning._searches import discounted_success
 from whyrec.tuning._spaces import EXPLAINER_SPACES
 
 
@@ -47,7 +47,7 @@ def recipes(corpus):
                 Histories(split_by_time(rows, SplitSettings(), seed), items.ids),
                 ListRule(seed=seed),
             )
-            checkpoint = fit(
+            checkpoint = train_network(
                 vectors.load(), histories, TrainingSettings(recipe=recipe), {}, rule, Compute()
             )
             ranker = ranker_of(checkpoint, items, histories)

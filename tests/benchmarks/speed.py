@@ -7,13 +7,13 @@ import numpy as np
 import torch
 
 from tests.benchmarks.plain import Plain
-from whyrec._linear import Dense
-from whyrec._settings import Compute
 from whyrec.explainers._batch import sampled_users
 from whyrec.explainers._registry import METHODS, explain_pairs, propose
 from whyrec.features._encoded_text import sentences_of
 from whyrec.features._encoder import Encoder, EncoderSettings
 from whyrec.recommenders._lists import ListRule
+from whyrec.runtime._linear import Dense
+from whyrec.runtime._settings import Compute
 
 # Multiplications and additions of one pass through the network's second layer.
 _PASS = 2 * 512 * 256

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from whyrec._linear import PickedRows
 from whyrec.explainers._counter import AspectShifts, CounterSettings
 from whyrec.explainers._counter_text import CounterTextSettings, WordWeights
 from whyrec.explainers._descent import hinge
 from whyrec.explainers._genetic import GeneticSettings, fitness
 from whyrec.explainers._gumbel import GumbelSettings, SoftEdits, gumbel_softmax
+from whyrec.runtime._linear import PickedRows
 
 
 def state(kind, settings, **arrays):

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from whyrec import metrics
+from whyrec.evaluation._pair_scores import MEASURED
+from whyrec.evaluation._removal import Features, Removal
+from whyrec.evaluation._scoreboard import scoreboard
 from whyrec.features._items import item_vector
-from whyrec.metrics._pair_scores import MEASURED
-from whyrec.metrics._removal import Features, Removal
-from whyrec.metrics._scoreboard import scoreboard
 from whyrec.recommenders._lists import ListRule
 
 

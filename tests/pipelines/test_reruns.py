@@ -9,9 +9,9 @@ from tests.support import Project, whyrec
 from whyrec.explainers._batch import Job
 from whyrec.features._encoder import Encoder
 from whyrec.pipeline_registry import register_pipelines
-from whyrec.storage import _versions
-from whyrec.storage._pruning import in_use
-from whyrec.storage._versions import all_versions
+from whyrec.project import _versions
+from whyrec.project._pruning import in_use
+from whyrec.project._versions import all_versions
 
 NODES = {name: {node.name for node in p.nodes} for name, p in register_pipelines().items()}
 LATER = NODES["explanation"] | NODES["evaluation"]

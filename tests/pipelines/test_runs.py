@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.support import REPOSITORY, Project, whyrec
-from whyrec._parameters import Parameters
+from whyrec.project._parameters import Parameters
 
 
 def test_the_parameter_files_list_every_default():

@@ -8,7 +8,7 @@ from whyrec.recommenders._lists import ListRule, Ranking
 from whyrec.recommenders._network import Network
 from whyrec.recommenders._rankers import VectorRanker
 from whyrec.recommenders._training import NegativeSampler
-from whyrec.reporting._summary import verdict
+from whyrec.reporting._terminal import verdict
 
 
 def test_the_fast_path_and_its_gradient_equal_the_plain_network(shop_run):

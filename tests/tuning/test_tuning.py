@@ -1,6 +1,6 @@
 import pytest
 
-from whyrec.storage import _versions
+from whyrec.project import _versions
 from whyrec.tuning._study import Search
 
 SMALL = {"tuning__trials": 3, "tuning__max_users": 4, "training__epochs": 2}

@@ -1,1 +1,5 @@
-"""The command line. Private: the public names are in `whyrec.__all__`."""
+"""The subcommands of `whyrec`."""
+
+from whyrec.commands._registry import COMMANDS, load_command
+
+__all__ = ["COMMANDS", "load_command"]

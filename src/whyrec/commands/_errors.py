@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import click
 
-from whyrec._errors import WhyrecError
+from whyrec.core import WhyrecError
 
 
 @contextmanager

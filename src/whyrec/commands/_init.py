@@ -6,11 +6,10 @@ from pathlib import Path
 import click
 import yaml
 
-from whyrec._environments import BUILT_IN_CONF, environment_folder
-from whyrec._errors import WhyrecError
-from whyrec._parameters import Parameters
 from whyrec.commands._errors import plain_errors
-from whyrec.sources._files import data_files
+from whyrec.core import WhyrecError
+from whyrec.project import BUILT_IN_CONF, Parameters, environment_folder
+from whyrec.sources import data_files
 
 
 @click.command()

@@ -5,11 +5,10 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from whyrec._errors import WhyrecError
 from whyrec.commands._errors import plain_errors
-from whyrec.reporting._tables import paper_markdown, paper_rows, to_csv
-from whyrec.storage._pruning import alone_in, delete, prunable, size_of
-from whyrec.storage._versions import outputs_of, trained_experiments
+from whyrec.core import WhyrecError
+from whyrec.project import alone_in, delete, outputs_of, prunable, size_of, trained_experiments
+from whyrec.reporting import paper_markdown, paper_rows, to_csv
 
 _DATA_DIR = click.option(
     "--data-dir",

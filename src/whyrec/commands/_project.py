@@ -6,7 +6,7 @@ from typing import Any
 from kedro.framework.project import configure_project
 from kedro.framework.session import KedroSession
 
-from whyrec.datasets._plan import Plan
+from whyrec.framework import Plan
 from whyrec.pipeline_registry import register_pipelines
 
 

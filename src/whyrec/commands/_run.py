@@ -9,8 +9,8 @@ from kedro.framework.cli import project
 from kedro.pipeline import Pipeline
 from kedro.utils import load_obj
 
-from whyrec._errors import WhyrecError, suggest
 from whyrec.commands._errors import plain_errors
+from whyrec.core import WhyrecError, suggest
 
 # Kedro would read the name 007 as the number 7.
 _NAMES = ("corpus", "experiment", "raw", "data_dir", "explanation.pairs")
@@ -60,8 +60,8 @@ def _selected(
 def run(metadata: Any, /, stale: bool, **options: Any) -> None:
     """Run the pipelines. Takes every flag of `kedro run`."""
     with plain_errors():
-        from whyrec._hooks import command, selection_flags
         from whyrec.commands._project import open_session, plan_for
+        from whyrec.framework import command, selection_flags
         from whyrec.pipeline_registry import register_pipelines
 
         names = [name for name in (options["pipeline"], *options["pipelines"]) if name]

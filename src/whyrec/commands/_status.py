@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from whyrec._errors import WhyrecError
-from whyrec._hooks import command
 from whyrec.commands._errors import plain_errors
 from whyrec.commands._project import open_session, plan_for
 from whyrec.commands._run import kedro_option
+from whyrec.core import WhyrecError
+from whyrec.framework import command
 from whyrec.pipeline_registry import register_pipelines
-from whyrec.storage._versions import all_versions
+from whyrec.project import all_versions
 
 Invocation = tuple[str | None, dict[str, Any]]
 

@@ -57,8 +57,7 @@ def _verb(*extra: Callable[..., Any]) -> Callable[[Callable[..., None]], click.C
 
 
 def _show(result: Any, as_json: bool) -> None:
-    from whyrec.reporting._markup import result_text
-    from whyrec.reporting._summary import console
+    from whyrec.reporting import console, result_text
 
     if as_json:
         click.echo(json.dumps(result.to_dict()))
@@ -69,7 +68,7 @@ def _show(result: Any, as_json: bool) -> None:
 @_verb(click.argument("user_id", metavar="USER"))
 def recommend(run: "whyrec.Run", as_json: bool, **arguments: Any) -> None:
     """Show a user's top K."""
-    from whyrec.explainers._explanation import LIST_NAMES
+    from whyrec.explainers import LIST_NAMES
 
     top, items = run.recommend(**arguments), run._ranker.items
     if as_json:

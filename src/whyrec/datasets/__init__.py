@@ -1,6 +1,7 @@
-"""Kedro datasets, and the lineage that keeps a run's inputs together."""
+"""The Kedro dataset types that the catalog names."""
 
 from whyrec.datasets._inputs import HandleDataset, PairsDataset, RawDataset
+from whyrec.datasets._inputs import InputDataset as InputDataset
 from whyrec.datasets._outputs import (
     ChartDataset,
     JSONDataset,

@@ -5,15 +5,17 @@ from typing import Any, Literal
 
 from kedro.io import AbstractDataset, DatasetError
 
-from whyrec._cache import Cache
-from whyrec._errors import WhyrecError
-from whyrec._seeds import digest
-from whyrec.sources._download import download_missing
-from whyrec.sources._files import data_files
-from whyrec.sources._generated import generate, is_generated
-from whyrec.sources._purchases import GeneratorSettings
-from whyrec.sources._tables import read_pairs
-from whyrec.storage._formats import file_digest
+from whyrec.core import WhyrecError, digest
+from whyrec.project import file_digest
+from whyrec.runtime import Cache
+from whyrec.sources import (
+    GeneratorSettings,
+    data_files,
+    download_missing,
+    generate,
+    is_generated,
+    read_pairs,
+)
 
 
 class InputDataset(AbstractDataset[Any, Any]):

@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 from kedro.io import AbstractVersionedDataset, Version
 from kedro_datasets._typing import HTMLPreview, JSONPreview, PlotlyPreview, TablePreview
 
-from whyrec._errors import WhyrecError
-from whyrec.storage._recommender import StoredRecommender
-from whyrec.storage._versions import Origin, Stored, save, versions_of
+from whyrec.core import WhyrecError
+from whyrec.project import Origin, Stored, StoredRecommender, save, versions_of
+from whyrec.reporting import without_scripts
 
 
 class OutputDataset(AbstractVersionedDataset[Any, Any]):
@@ -111,8 +111,6 @@ class ChartDataset(OutputDataset):
 
 class PageDataset(OutputDataset):
     def preview(self) -> HTMLPreview:
-        from whyrec.reporting._explorer import without_scripts
-
         return HTMLPreview(without_scripts(self.load()))
 
 

@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from whyrec._errors import WhyrecError
-from whyrec._seeds import shuffled
+from whyrec.core import WhyrecError, shuffled
 from whyrec.explainers._context import Context
 from whyrec.explainers._editable import Editable
 from whyrec.explainers._edits import Edit, Edits, apply_edits, describe_all, in_order
 from whyrec.explainers._explanation import LIST_NAMES, item_name
-from whyrec.recommenders._lists import ListRule
-from whyrec.recommenders._rankers import Ranker, VectorRanker
+from whyrec.recommenders import ListRule, Ranker, VectorRanker
 
 CAVEAT = "These edits describe the model. Make only those that keep the listing true."
 _SHORTLIST = 8
@@ -46,7 +44,7 @@ class Advice:
         return f"{now} The edits ({changes}) gain {self.gained} and lose {self.lost}. {CAVEAT}"
 
     def _repr_html_(self) -> str:
-        from whyrec.reporting._markup import result_html
+        from whyrec.reporting import result_html
 
         return result_html(str(self), self._listing, self.edits)
 

@@ -6,21 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from whyrec._cache import Cache
-from whyrec._errors import WhyrecError
-from whyrec._progress import progress
-from whyrec._seeds import digest, generator, shuffled
-from whyrec._settings import Compute, Settings
-from whyrec._shards import map_shards
+from whyrec.core import WhyrecError, digest, generator, shuffled
 from whyrec.explainers._constraints import Constraints
 from whyrec.explainers._context import Context
 from whyrec.explainers._edits import feature
 from whyrec.explainers._explanation import to_row
 from whyrec.explainers._registry import METHODS, explain_pairs, propose
-from whyrec.features._splits import Histories
+from whyrec.features import Histories
 from whyrec.metrics import stability
-from whyrec.recommenders._lists import ListRule, Pair
-from whyrec.recommenders._rankers import Ranker
+from whyrec.recommenders import ListRule, Pair, Ranker
+from whyrec.runtime import Cache, Compute, Settings, map_shards, progress
 
 # A user, with the items to explain or None for their top K.
 Request = tuple[str, list[str] | None]

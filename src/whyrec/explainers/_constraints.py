@@ -4,11 +4,10 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from whyrec._errors import WhyrecError, suggest
-from whyrec._settings import Settings
+from whyrec.core import WhyrecError, suggest
 from whyrec.explainers._edits import Kind
-from whyrec.features._items import Items
-from whyrec.features._text import content_words
+from whyrec.features import Items, content_words
+from whyrec.runtime import Settings
 
 
 class NumberRule(Settings):

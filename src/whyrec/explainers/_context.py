@@ -8,17 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from whyrec._seeds import generator
-from whyrec._settings import Compute
+from whyrec.core import generator
 from whyrec.explainers._constraints import Constraints
 from whyrec.explainers._editable import Editable, Rules
 from whyrec.explainers._edits import Edit, Edits, apply_edits, replacement
-from whyrec.features._encoder import Encoder, EncoderSettings
-from whyrec.features._items import EncodedItems
-from whyrec.features._replacements import Place, Replacer
-from whyrec.features._tabular import Listing
-from whyrec.recommenders._lists import Pair
-from whyrec.recommenders._rankers import Ranker, VectorRanker
+from whyrec.features import EncodedItems, Encoder, EncoderSettings, Listing, Place, Replacer
+from whyrec.recommenders import Pair, Ranker, VectorRanker
+from whyrec.runtime import Compute, matmul
 
 REPLACEMENTS_A_WORD = 5
 
@@ -42,8 +38,6 @@ class Projected:
 
     def weighted(self, weights: np.ndarray) -> np.ndarray:
         """The item for each row of word weights. A field with no weight is zeros."""
-        from whyrec._linear import matmul
-
         shares = weights.astype(np.float32)
         bounds = np.flatnonzero(np.diff(self.fields, prepend=-1, append=-1))
         for start, end in pairwise(bounds):

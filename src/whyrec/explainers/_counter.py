@@ -9,7 +9,8 @@ from whyrec.explainers._context import Context, padded
 from whyrec.explainers._descent import STALLED, DescentSettings, Relaxation, descend
 from whyrec.explainers._edits import number_edit
 from whyrec.explainers._explanation import Proposal
-from whyrec.recommenders._lists import Pair
+from whyrec.recommenders import Pair
+from whyrec.runtime import PickedRows
 
 
 class CounterSettings(DescentSettings):
@@ -31,8 +32,6 @@ class AspectShifts(Relaxation):
         aspects: Sequence[np.ndarray],
         settings: CounterSettings,
     ) -> None:
-        from whyrec._linear import PickedRows
-
         ranker = context.vector_ranker
         self.settings = settings
         table = ranker.project(np.eye(ranker.items.tabular.width, dtype=np.float32))

@@ -8,7 +8,7 @@ from pydantic import Field
 from whyrec.explainers._context import Context, padded
 from whyrec.explainers._descent import STALLED, DescentSettings, Relaxation, along, combine, descend
 from whyrec.explainers._explanation import Proposal
-from whyrec.recommenders._lists import Pair
+from whyrec.recommenders import Pair
 
 
 class CounterTextSettings(DescentSettings):

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from whyrec._errors import WhyrecError
-from whyrec._imports import CodePath, import_object
-from whyrec._settings import Settings
+from whyrec.core import WhyrecError
 from whyrec.explainers._context import Context
 from whyrec.explainers._edits import Edit
 from whyrec.explainers._explanation import Proposal
-from whyrec.recommenders._lists import Pair
+from whyrec.recommenders import Pair
+from whyrec.runtime import CodePath, Settings, import_object
 
 
 class CustomSettings(Settings):

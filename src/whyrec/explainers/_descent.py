@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from whyrec._settings import Settings
 from whyrec.explainers._context import Context
-from whyrec.recommenders._lists import Pair
+from whyrec.recommenders import Pair
+from whyrec.runtime import Settings, batched_dots, matmul
 
 STALLED = (
     "the descent met no allowed edits that cross the margin;"
@@ -131,13 +131,9 @@ def descend(
 
 def combine(shares: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """For each pair, its rows summed in the given shares."""
-    from whyrec._linear import matmul
-
     return matmul(shares[:, None, :], rows)[:, 0]
 
 
 def along(rows: np.ndarray, gradient: np.ndarray) -> np.ndarray:
     """For each pair, the gradient along each of its rows."""
-    from whyrec._linear import batched_dots
-
     return batched_dots(rows, gradient)

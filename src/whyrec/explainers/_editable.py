@@ -9,11 +9,16 @@ import numpy as np
 
 from whyrec.explainers._constraints import Constraints, NumberRule, is_locked
 from whyrec.explainers._edits import Edit, Kind, number_edit, removal, slot
-from whyrec.features._hours import other_hours
-from whyrec.features._items import Items, Word
-from whyrec.features._lexicon import is_common_word, noun_starts
-from whyrec.features._tabular import TabularField
-from whyrec.features._text import content_words, spelling
+from whyrec.features import (
+    Items,
+    TabularField,
+    Word,
+    content_words,
+    is_common_word,
+    noun_starts,
+    other_hours,
+    spelling,
+)
 
 _TYPICAL_SHARE = 0.1
 

@@ -5,10 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from whyrec.features._hours import day_of, parse_hours
-from whyrec.features._items import Items, Word
-from whyrec.features._tabular import Listing
-from whyrec.features._text import spelling
+from whyrec.features import Items, Listing, Word, day_of, parse_hours, spelling
 
 Kind = Literal["remove", "replace", "insert", "category", "hours", "number", "aspect"]
 WORD_KINDS = ("remove", "replace", "insert")

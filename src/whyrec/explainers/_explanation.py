@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from whyrec.explainers._edits import Edit, Edits, describe_all
-from whyrec.features._items import Items, short_title
+from whyrec.features import Items, short_title
 
 LIST_NAMES = {"sampled": "a sampled list", "catalogue": "the catalogue", "given": "the given items"}
 PROOFS = {
@@ -74,7 +74,7 @@ class Explanation:
         return f"{text} It {move} to #{self.rank_after} after {changes}."
 
     def _repr_html_(self) -> str:
-        from whyrec.reporting._markup import result_html
+        from whyrec.reporting import result_html
 
         return result_html(str(self), self._listing, self.edits)
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from whyrec._settings import Settings
 from whyrec.explainers._context import Context
 from whyrec.explainers._explanation import Proposal
-from whyrec.recommenders._lists import Pair
+from whyrec.recommenders import Pair
+from whyrec.runtime import Settings
 
 
 class GeneticSettings(Settings):

@@ -6,8 +6,7 @@ import numpy as np
 
 from whyrec.explainers._context import Context, Projected
 from whyrec.explainers._edits import WORD_KINDS, Edit, Edits, apply_edits, slot
-from whyrec.recommenders._lists import Pair
-from whyrec.recommenders._rankers import VectorRanker
+from whyrec.recommenders import Pair, VectorRanker
 
 
 class Guide:

@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from whyrec._settings import UserCount
 from whyrec.explainers._context import REPLACEMENTS_A_WORD, Context, padded
 from whyrec.explainers._descent import DescentSettings, Relaxation, along, combine, descend
 from whyrec.explainers._editable import Editable
 from whyrec.explainers._edits import Edit, Edits
 from whyrec.explainers._explanation import Proposal
-from whyrec.recommenders._lists import Pair
+from whyrec.recommenders import Pair
+from whyrec.runtime import UserCount
 
 OPTIONS = 1 + REPLACEMENTS_A_WORD
 _NEVER = -1e4

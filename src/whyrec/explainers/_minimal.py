@@ -13,14 +13,13 @@ from typing import Any, TypeVar
 import numpy as np
 from pydantic import Field
 
-from whyrec._settings import Settings
 from whyrec.explainers._context import Context
 from whyrec.explainers._edits import WORD_KINDS, Edit, Edits, slot
 from whyrec.explainers._explanation import Proposal
 from whyrec.explainers._guide import Guide, VectorGuide
-from whyrec.features._text import is_readable
-from whyrec.recommenders._lists import Pair
-from whyrec.recommenders._rankers import VectorRanker
+from whyrec.features import is_readable
+from whyrec.recommenders import Pair, VectorRanker
+from whyrec.runtime import Settings
 
 Result = TypeVar("Result")
 _LONGEST_PLAN = 40

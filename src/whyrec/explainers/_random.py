@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
-from whyrec._settings import Settings
 from whyrec.explainers._context import Context
 from whyrec.explainers._explanation import Proposal
-from whyrec.recommenders._lists import Pair
-from whyrec.recommenders._rankers import VectorRanker
+from whyrec.recommenders import Pair, VectorRanker
+from whyrec.runtime import Settings
 
 
 class RandomSettings(Settings):

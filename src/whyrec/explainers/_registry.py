@@ -6,14 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from whyrec._errors import suggest
-from whyrec._settings import Settings
+from whyrec.core import suggest
 from whyrec.explainers import _counter, _counter_text, _custom, _genetic, _gumbel, _minimal, _random
 from whyrec.explainers._context import Context
 from whyrec.explainers._explanation import Explanation, Proposal
 from whyrec.explainers._verification import verify
-from whyrec.recommenders._lists import Pair
-from whyrec.recommenders._rankers import Ranker, VectorRanker
+from whyrec.recommenders import Pair, Ranker, VectorRanker
+from whyrec.runtime import Settings
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,8 @@ import numpy as np
 from whyrec.explainers._context import Context
 from whyrec.explainers._edits import Edits, apply_edits, in_order
 from whyrec.explainers._explanation import Explanation, Proposal
-from whyrec.features._items import item_vector
-from whyrec.recommenders._lists import Pair
-from whyrec.recommenders._rankers import VectorRanker
+from whyrec.features import item_vector
+from whyrec.recommenders import Pair, VectorRanker
 
 
 def verify(

@@ -1,1 +1,74 @@
-"""Items as editable features. Private: the public names are in `whyrec.__all__`."""
+"""Items as editable features: cleaning, splits, the encoder, tabular features, aspects."""
+
+from whyrec.features._aspect_extraction import mentions_in
+from whyrec.features._aspects import AspectMatrices, AspectSettings, build_matrices
+from whyrec.features._cleaning import CleaningSettings, clean_corpus, clean_listings
+from whyrec.features._encoded_text import CachedEncoding, EncodedText, encode_corpus
+from whyrec.features._encoder import Encoder, EncoderSettings
+from whyrec.features._hours import WEEK_HOURS, day_of, open_hours, other_hours, parse_hours
+from whyrec.features._items import (
+    EncodedItems,
+    FeatureSettings,
+    Items,
+    ItemVectors,
+    Word,
+    build_vectors,
+    checked_listing,
+    item_vector,
+    short_title,
+)
+from whyrec.features._lexicon import is_common_word, noun_starts
+from whyrec.features._replacements import Place, Replacer
+from whyrec.features._splits import (
+    Histories,
+    SplitSettings,
+    attach_tips,
+    require_users,
+    split_by_time,
+)
+from whyrec.features._tabular import Listing, TabularField, TabularLayout
+from whyrec.features._text import content_words, is_readable, spelling
+
+__all__ = [
+    "WEEK_HOURS",
+    "AspectMatrices",
+    "AspectSettings",
+    "CachedEncoding",
+    "CleaningSettings",
+    "EncodedItems",
+    "EncodedText",
+    "Encoder",
+    "EncoderSettings",
+    "FeatureSettings",
+    "Histories",
+    "ItemVectors",
+    "Items",
+    "Listing",
+    "Place",
+    "Replacer",
+    "SplitSettings",
+    "TabularField",
+    "TabularLayout",
+    "Word",
+    "attach_tips",
+    "build_matrices",
+    "build_vectors",
+    "checked_listing",
+    "clean_corpus",
+    "clean_listings",
+    "content_words",
+    "day_of",
+    "encode_corpus",
+    "is_common_word",
+    "is_readable",
+    "item_vector",
+    "mentions_in",
+    "noun_starts",
+    "open_hours",
+    "other_hours",
+    "parse_hours",
+    "require_users",
+    "short_title",
+    "spelling",
+    "split_by_time",
+]

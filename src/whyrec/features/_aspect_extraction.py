@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 from pyarrow.dataset import Dataset
 
-from whyrec._progress import progress
 from whyrec.features._cleaning import mention_table
 from whyrec.features._lexicon import polarity, singular, tags
 from whyrec.features._stop_words import STOP_WORDS
-from whyrec.sources._source import Mention
+from whyrec.runtime import progress
+from whyrec.sources import Mention
 
 _CLAUSE_END = re.compile(r"[.!?;:,()\n]|\b(?:but|however|although|though)\b")
 _TOKEN = re.compile(r"[^\W\d_]+(?:'[a-z]+)?")

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from whyrec._settings import Compute, Settings
 from whyrec.features._items import EncodedItems, ItemVectors
 from whyrec.features._splits import HELD_OUT, is_in_splits
 from whyrec.features._tabular import TabularLayout
+from whyrec.runtime import Compute, Settings
 
 
 class AspectSettings(Settings):

@@ -11,11 +11,10 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import Field
 
-from whyrec._errors import WhyrecError
-from whyrec._settings import Settings
+from whyrec.core import WhyrecError
 from whyrec.features._text import clean_text
-from whyrec.sources._aspect_file import read_aspect_lines
-from whyrec.sources._source import Interaction, Mention, RawItems, Source, Tally, Tip
+from whyrec.runtime import Settings
+from whyrec.sources import Interaction, Mention, RawItems, Source, Tally, Tip, read_aspect_lines
 
 MAX_ITEM_WORDS = 200_000
 

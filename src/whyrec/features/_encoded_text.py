@@ -10,12 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec._cache import Cache
-from whyrec._progress import progress
-from whyrec._settings import Compute
-from whyrec._shards import map_shards
 from whyrec.features._encoder import Encoder, EncoderSettings
 from whyrec.features._text import sentence_spans, word_spans
+from whyrec.runtime import Cache, Compute, map_shards, progress
 
 
 def sentences_of(text: str) -> list[str]:

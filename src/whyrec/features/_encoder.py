@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from whyrec._errors import WhyrecError
-from whyrec._settings import Compute, Settings
+from whyrec.core import WhyrecError
 from whyrec.features._text import all_word_spans, word_spans
+from whyrec.runtime import Compute, Settings
 
 if TYPE_CHECKING:
     from whyrec.features._models import LoadedModel

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from whyrec._errors import WhyrecError
-from whyrec.sources._yelp import DAYS
+from whyrec.core import WhyrecError
+from whyrec.sources import DAYS
 
 WEEK_HOURS = 168
 

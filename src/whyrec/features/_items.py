@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from whyrec._errors import WhyrecError, suggest
-from whyrec._progress import progress
-from whyrec._settings import Compute, Settings
+from whyrec.core import WhyrecError, suggest
 from whyrec.features._encoded_text import EncodedText, sentences_of
 from whyrec.features._tabular import Listing, TabularLayout
 from whyrec.features._text import clean_text, spelling, word_spans
+from whyrec.runtime import Compute, Settings, progress
 
 
 class FeatureSettings(Settings):

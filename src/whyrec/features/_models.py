@@ -9,8 +9,8 @@ import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
 
-from whyrec._errors import WhyrecError
-from whyrec._linear import Dense
+from whyrec.core import WhyrecError
+from whyrec.runtime import Dense
 
 
 class LoadedModel:
@@ -38,7 +38,7 @@ class LoadedModel:
         self.max_tokens: int = min(self.tokenizer.model_max_length, positions - 2, 510)
         model.eval().requires_grad_(False).to(device)
         if device == "cpu":
-            _replace_linear_layers(model, _Int8 if precision == "int8" else Dense)
+            _replace_linear_layers(model, _Int8 if precision == "int8" else _Packed)
 
     def run(self, module: Any, rows: list[list[int]]) -> torch.Tensor:
         """The first output of `module` for rows of token ids, padded to the longest."""
@@ -92,6 +92,17 @@ def _replace_linear_layers(module: torch.nn.Module, kind: type[torch.nn.Module])
         # Other families read `.weight` off their layers, so they keep torch's own.
         elif any(family in type(module).__module__ for family in ("bert", "electra", "mpnet")):
             setattr(module, name, kind(child.weight, child.bias))
+
+
+class _Packed(torch.nn.Module):
+    """A linear layer whose weights are packed once for the CPU."""
+
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
+        super().__init__()
+        self._dense = Dense(weight, bias)
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        return self._dense(tokens)
 
 
 class _Int8(torch.nn.Module):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from whyrec._errors import WhyrecError
+from whyrec.core import WhyrecError
 from whyrec.features._encoder import DEFAULT_MODEL, Encoder, EncoderSettings
 from whyrec.features._stop_words import STOP_WORDS
 from whyrec.features._text import content_words, sentence_spans, spelling, word_spans

@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from whyrec._errors import WhyrecError
-from whyrec._seeds import digest
-from whyrec._settings import Settings
+from whyrec.core import WhyrecError, digest
 from whyrec.features._cleaning import MAX_ITEM_WORDS
+from whyrec.runtime import Settings
 
 HELD_OUT = ("validation", "test")
 _LABELS = ("unused", "train", *HELD_OUT)

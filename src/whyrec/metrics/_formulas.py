@@ -80,8 +80,3 @@ def stability(runs: Sequence[Collection[Hashable]]) -> float | None:
     sets = combinations(map(set, runs), 2)
     overlaps = [len(a & b) / len(a | b) for a, b in sets if a or b]
     return sum(overlaps) / len(overlaps) if overlaps else None
-
-
-def discounted_success(verified: bool, size: int, discount: float = 0.9) -> float:
-    """What explainers are tuned for: discount ** (size - 1) if verified, and otherwise 0."""
-    return discount ** (size - 1) if verified else 0.0

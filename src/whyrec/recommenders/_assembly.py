@@ -2,15 +2,11 @@
 
 import pandas as pd
 
-from whyrec._imports import import_object
-from whyrec._settings import Compute
-from whyrec.features._aspects import AspectMatrices
-from whyrec.features._encoded_text import EncodedText
-from whyrec.features._items import EncodedItems, ItemVectors
-from whyrec.features._splits import Histories
+from whyrec.features import AspectMatrices, EncodedItems, EncodedText, Histories, ItemVectors
 from whyrec.recommenders._heads import Head, NetworkHead, ScorerHead
 from whyrec.recommenders._rankers import Ranker, TableRanker, VectorRanker
 from whyrec.recommenders._recipes import Checkpoint
+from whyrec.runtime import Compute, import_object
 
 
 def ranker_of(checkpoint: Checkpoint, items: EncodedItems, histories: Histories) -> Ranker:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec._errors import WhyrecError
+from whyrec.core import WhyrecError
 from whyrec.recommenders._heads import Scorer, ScorerHead, checked_scores
 
 

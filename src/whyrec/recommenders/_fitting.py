@@ -1,44 +1,47 @@
 """The three ways to a checkpoint: train on features, train on aspects, or adopt a user's model."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
-from whyrec._imports import import_object
-from whyrec._settings import Compute
-from whyrec.features._aspects import AspectMatrices
-from whyrec.features._items import ItemVectors
-from whyrec.features._splits import Histories
+from whyrec.features import AspectMatrices, Histories, ItemVectors
 from whyrec.recommenders._check import check_ranker, check_scorer
 from whyrec.recommenders._lists import ListRule
 from whyrec.recommenders._recipes import Checkpoint, OwnRecommender, TrainingSettings
-from whyrec.recommenders._training import Trainer
+from whyrec.runtime import Compute, import_object
 
 
-def fit(
+def train_network(
     vectors: ItemVectors,
     histories: Histories,
     settings: TrainingSettings,
     tuned: dict[str, Any],
     rule: ListRule,
     compute: Compute,
+    on_epoch: Callable[[int, float], None] | None = None,
 ) -> Checkpoint:
+    # Imported here because torch takes seconds, and most commands never train.
+    from whyrec.recommenders._training import Trainer
+
     recipe, sources = settings.resolve(tuned)
     device = compute.torch_device()
     checkpoint = Trainer(
         vectors.vectors, vectors.text_width, histories, recipe, rule, device
-    ).train()
+    ).train(on_epoch)
     checkpoint.about["sources"] = sources
     return checkpoint
 
 
-def fit_aspects(
+def train_aspect_network(
     matrices: AspectMatrices,
     splits: pd.DataFrame,
     settings: TrainingSettings,
     rule: ListRule,
     compute: Compute,
 ) -> Checkpoint:
+    from whyrec.recommenders._training import Trainer
+
     if not (matrices.quality != matrices.quality[0]).any():
         why = "counter needs aspects: from an aspects.* file, or from review text."
         return Checkpoint(about={"skipped": why})

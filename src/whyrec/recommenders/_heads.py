@@ -6,14 +6,12 @@ Searches compare `raw` scores; users see `shown` ones, which for the network are
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from whyrec._errors import WhyrecError
-
-if TYPE_CHECKING:
-    from whyrec._linear import Dense
+from whyrec.core import WhyrecError
+from whyrec.runtime import Dense, tensor
 
 Scorer = Callable[[Any, Any], Any]
 
@@ -59,7 +57,7 @@ class NetworkHead(Head):
         return NetworkHead, (self.weights,)
 
     @cached_property
-    def _layers(self) -> dict[str, "Dense"]:
+    def _layers(self) -> dict[str, Dense]:
         w = self.weights
         return {
             "user": _dense(self._user_weight, w["first.bias"]),
@@ -80,11 +78,9 @@ class NetworkHead(Head):
         return self._layers["user"].on(user_vectors)
 
     def _forward(self, states: np.ndarray, projected: np.ndarray) -> tuple[Any, Any, Any]:
-        from whyrec._linear import tensor
-
         first = (tensor(states) + tensor(projected)).relu_()
-        second = self._layers["second"].forward(first, relu=True)
-        return first, second, self._layers["last"].forward(second).numpy()[:, 0]
+        second = self._layers["second"](first, relu=True)
+        return first, second, self._layers["last"](second).numpy()[:, 0]
 
     def raw(self, states: np.ndarray, projected: np.ndarray) -> np.ndarray:
         return self._forward(states, projected)[2]
@@ -94,7 +90,7 @@ class NetworkHead(Head):
     ) -> tuple[np.ndarray, np.ndarray]:
         first, second, raw = self._forward(states, projected)
         # After a ReLU, the sign is its derivative.
-        return raw, self._layers["back"].forward(second.sign_()).mul_(first.sign_()).numpy()
+        return raw, self._layers["back"](second.sign_()).mul_(first.sign_()).numpy()
 
     def shown(self, raw: Any) -> Any:
         return np.exp(-np.logaddexp(0, -np.asarray(raw, np.float64)))
@@ -104,9 +100,7 @@ class NetworkHead(Head):
         return score * (1 - score)
 
 
-def _dense(weight: np.ndarray, bias: np.ndarray | None = None) -> "Dense":
-    from whyrec._linear import Dense, tensor
-
+def _dense(weight: np.ndarray, bias: np.ndarray | None = None) -> Dense:
     return Dense(tensor(weight), None if bias is None else tensor(bias))
 
 

@@ -7,9 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from whyrec._errors import WhyrecError
-from whyrec._seeds import generator
-from whyrec.features._splits import Histories
+from whyrec.core import WhyrecError, generator
+from whyrec.features import Histories
 from whyrec.recommenders._rankers import Ranker
 
 Candidates = Literal["sampled", "catalogue"]

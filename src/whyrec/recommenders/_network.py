@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from whyrec._linear import matmul, tensor
+from whyrec.runtime import matmul, tensor
 
 FIRST, SECOND = 512, 256
 

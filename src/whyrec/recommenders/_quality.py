@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from whyrec._progress import progress
-from whyrec._seeds import generator, shuffled
+from whyrec.core import generator, shuffled
 from whyrec.metrics import bootstrap_interval, ndcg
 from whyrec.recommenders._lists import ListRule
 from whyrec.recommenders._rankers import Ranker, VectorRanker
+from whyrec.runtime import matmul, progress
 
 Score = Callable[[str, np.ndarray], np.ndarray]
 
@@ -39,8 +39,6 @@ def controls(ranker: Ranker, seed: int) -> dict[str, Score]:
         "popularity": lambda user_id, items: counts[items],
     }
     if isinstance(ranker, VectorRanker):
-        from whyrec._linear import matmul
-
         centre = ranker.items.vectors.mean(0)
         centred = ranker.items.vectors - centre
         centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-12

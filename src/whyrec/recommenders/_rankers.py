@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.features._items import EncodedItems, Items
-from whyrec.features._splits import Histories
-from whyrec.features._tabular import Listing
+from whyrec.features import EncodedItems, Histories, Items, Listing
 from whyrec.recommenders._heads import Head, checked_scores
 
 # The item that a listing was edited from, if any, and the listing.

@@ -6,8 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, model_validator
 
-from whyrec._imports import CodePath
-from whyrec._settings import Settings
+from whyrec.runtime import CodePath, Settings
 
 
 class Recipe(Settings):

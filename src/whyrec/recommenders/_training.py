@@ -7,17 +7,15 @@ from itertools import islice
 import numpy as np
 import torch
 
-from whyrec._errors import WhyrecError
-from whyrec._linear import matmul, tensor
-from whyrec._progress import progress
-from whyrec._seeds import generator
-from whyrec.features._splits import Histories
+from whyrec.core import WhyrecError, generator
+from whyrec.features import Histories
 from whyrec.recommenders._heads import NetworkHead
 from whyrec.recommenders._lists import ListRule
 from whyrec.recommenders._network import Coordinates, Network
 from whyrec.recommenders._rankers import history_weights, mean_of_history
 from whyrec.recommenders._recipes import Checkpoint, Recipe
 from whyrec.recommenders._validation import Validation
+from whyrec.runtime import matmul, progress, tensor
 
 
 @dataclass

@@ -5,8 +5,8 @@ from statistics import harmonic_mean
 
 import numpy as np
 
-from whyrec._seeds import shuffled
-from whyrec.features._splits import Histories
+from whyrec.core import shuffled
+from whyrec.features import Histories
 from whyrec.metrics import ndcg
 from whyrec.recommenders._heads import Head
 from whyrec.recommenders._lists import ListRule

@@ -1,1 +1,37 @@
-"""Tables, figures and the explorer page. Private: the public names are in `whyrec.__all__`."""
+"""Results for people to read: terminal text, tables, charts and the explorer's page."""
+
+from whyrec.reporting._causes import count_causes
+from whyrec.reporting._charts import (
+    commonest_causes,
+    size_against_verified,
+    training_curve,
+    tuning_history,
+    tuning_importances,
+    verified_by_edits,
+)
+from whyrec.reporting._explorer import explorer_page, without_scripts
+from whyrec.reporting._markup import result_html, result_text
+from whyrec.reporting._sample import sample
+from whyrec.reporting._tables import paper_markdown, paper_rows, shown, to_csv
+from whyrec.reporting._terminal import console, verdict
+
+__all__ = [
+    "commonest_causes",
+    "console",
+    "count_causes",
+    "explorer_page",
+    "paper_markdown",
+    "paper_rows",
+    "result_html",
+    "result_text",
+    "sample",
+    "shown",
+    "size_against_verified",
+    "to_csv",
+    "training_curve",
+    "tuning_history",
+    "tuning_importances",
+    "verdict",
+    "verified_by_edits",
+    "without_scripts",
+]

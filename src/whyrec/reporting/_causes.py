@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from whyrec.explainers._edits import WORD_KINDS, Edit, feature
+from whyrec.explainers import WORD_KINDS, Edit, feature
 
 _COLUMNS = {"method": "str", "item_id": "str", "kind": "str", "feature": "str", "pairs": "int64"}
 

@@ -3,9 +3,7 @@
 import re
 from typing import Any
 
-from plotly.offline import get_plotlyjs
-
-from whyrec.explainers._explanation import LIST_NAMES
+from whyrec.explainers import LIST_NAMES
 from whyrec.reporting._charts import Figure
 from whyrec.reporting._markup import TEMPLATES
 from whyrec.reporting._sample import as_script_json
@@ -13,6 +11,8 @@ from whyrec.reporting._tables import shown
 
 
 def explorer_page(metrics: dict[str, Any], sample: dict[str, Any], charts: list[Figure]) -> str:
+    from plotly.offline import get_plotlyjs
+
     quality = metrics["recommender"]
     controls = {name: value for name, value in quality["controls"].items() if value is not None}
     ranked = {"model": quality["ndcg"]} | dict(sorted(controls.items(), key=lambda c: -c[1]))

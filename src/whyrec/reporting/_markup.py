@@ -6,8 +6,15 @@ from typing import Any, Literal
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from rich.text import Text
 
-from whyrec.explainers._edits import WORD_KINDS, Edits, describe, describe_all, in_order
-from whyrec.explainers._explanation import PROOFS, Explanation
+from whyrec.explainers import (
+    PROOFS,
+    WORD_KINDS,
+    Edits,
+    Explanation,
+    describe,
+    describe_all,
+    in_order,
+)
 
 Piece = tuple[Literal["kept", "removed", "added"], str]
 

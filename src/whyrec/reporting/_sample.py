@@ -6,11 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from whyrec.explainers._edits import WORD_KINDS, feature
-from whyrec.explainers._explanation import PROOFS, Explanation, from_table
-from whyrec.features._items import Items
-from whyrec.metrics._reviews import Reviews
-from whyrec.recommenders._rankers import Ranker
+from whyrec.evaluation import Reviews
+from whyrec.explainers import PROOFS, WORD_KINDS, Explanation, feature, from_table
+from whyrec.features import Items
+from whyrec.recommenders import Ranker
 from whyrec.reporting._markup import marked, other_changes
 
 # With Plotly's 4.7 MB, the page stays under 10 MB.

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from whyrec._errors import WhyrecError
+from whyrec.core import WhyrecError
 from whyrec.sources._files import (
     WrongFile,
     as_id,

@@ -9,7 +9,7 @@ from typing import Any
 
 from dateutil import parser
 
-from whyrec._errors import WhyrecError
+from whyrec.core import WhyrecError
 from whyrec.sources._source import seconds
 
 Cell = tuple[str, Any]

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock
 
-from whyrec._errors import WhyrecError
-from whyrec._progress import progress
+from whyrec.core import WhyrecError
+from whyrec.runtime import progress
 
 
 def download_missing(urls: list[str], folder: Path) -> None:

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from whyrec._errors import WhyrecError
-from whyrec._progress import progress
+from whyrec.core import WhyrecError
+from whyrec.runtime import progress
 from whyrec.sources._source import Tally
 
 MAX_LINE_BYTES = 16 * 2**20

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from whyrec._errors import WhyrecError
+from whyrec.core import WhyrecError
 from whyrec.sources._source import RawItems
 from whyrec.sources._tables import ColumnSettings, typed_items
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from whyrec._errors import WhyrecError
-from whyrec._progress import progress
+from whyrec.core import WhyrecError
+from whyrec.runtime import progress
 from whyrec.sources._purchases import GeneratorSettings
 from whyrec.sources._shop import shop_causes, shop_files
 from whyrec.sources._venues import venue_causes, venue_files

@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from whyrec._settings import Settings
+from whyrec.runtime import Settings
 
 _FIRST_DAY = 1_500_000_000
 _LEAST, _REGULAR = 5, 20

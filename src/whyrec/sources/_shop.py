@@ -8,7 +8,7 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
-from whyrec._seeds import generator
+from whyrec.core import generator
 from whyrec.sources._purchases import GeneratorSettings, padding, purchases
 
 # A material, and the aspect that its buyers write about.

@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from whyrec._errors import WhyrecError
+from whyrec.core import WhyrecError
 from whyrec.sources._files import MAX_LINE_BYTES, LineReader, parse_record, suffix
 from whyrec.sources._source import Tally
 

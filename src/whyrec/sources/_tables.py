@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from whyrec._errors import WhyrecError, suggest
-from whyrec._settings import Settings
+from whyrec.core import WhyrecError, suggest
+from whyrec.runtime import Settings
 from whyrec.sources._cells import (
     Cell,
     decimal_mark,

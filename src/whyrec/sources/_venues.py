@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from whyrec._seeds import generator
+from whyrec.core import generator
 from whyrec.sources._purchases import GeneratorSettings, padding, purchases
 from whyrec.sources._yelp import DAYS
 

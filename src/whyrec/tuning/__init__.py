@@ -1,1 +1,6 @@
-"""Optuna studies. Private: the public names are in `whyrec.__all__`."""
+"""Optuna studies of the recommender and the explainers, on validation data."""
+
+from whyrec.tuning._searches import TuningSettings, explainer_search, recommender_search
+from whyrec.tuning._spaces import EXPLAINER_SPACES
+
+__all__ = ["EXPLAINER_SPACES", "TuningSettings", "explainer_search", "recommender_search"]

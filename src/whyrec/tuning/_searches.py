@@ -6,25 +6,33 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
-from whyrec._errors import WhyrecError
-from whyrec._parameters import TuningSettings
-from whyrec._seeds import digest
-from whyrec._settings import Compute, Settings
-from whyrec.explainers._batch import sampled_users
-from whyrec.explainers._context import Context
-from whyrec.explainers._registry import explain_pairs
-from whyrec.features._items import ItemVectors
-from whyrec.features._splits import Histories
-from whyrec.metrics._formulas import discounted_success
-from whyrec.recommenders._heads import NetworkHead
-from whyrec.recommenders._lists import ListRule
-from whyrec.recommenders._rankers import mean_of_history
-from whyrec.recommenders._recipes import TrainingSettings
-from whyrec.recommenders._training import Trainer
-from whyrec.recommenders._validation import Validation
+from whyrec.core import WhyrecError, digest
+from whyrec.explainers import Context, explain_pairs, sampled_users
+from whyrec.features import Histories, ItemVectors
+from whyrec.recommenders import (
+    ListRule,
+    NetworkHead,
+    TrainingSettings,
+    Validation,
+    mean_of_history,
+    train_network,
+)
+from whyrec.runtime import Compute, Settings
 from whyrec.tuning._spaces import EXPLAINER_SPACES, RECOMMENDER_SPACE
 from whyrec.tuning._study import Search, space_around
+
+
+class TuningSettings(Settings):
+    trials: int = Field(10, ge=1)
+    max_users: int = Field(20, ge=1)
+    size_discount: float = Field(0.9, gt=0, le=1)
+
+
+def discounted_success(verified: bool, size: int, discount: float = 0.9) -> float:
+    """What explainers are tuned for: discount ** (size - 1) if verified, and otherwise 0."""
+    return discount ** (size - 1) if verified else 0.0
 
 
 def one_step_earlier(splits: pd.DataFrame) -> pd.DataFrame:
@@ -56,10 +64,7 @@ def recommender_search(
 
     def objective(values: dict[str, Any], report: Callable[[int, float], None]) -> float:
         recipe, _ = settings.resolve(values)
-        trainer = Trainer(
-            items, vectors.text_width, histories, recipe, rule, compute.torch_device()
-        )
-        checkpoint = trainer.train(report)
+        checkpoint = train_network(vectors, histories, settings, values, rule, compute, report)
         pasts = [histories.past(user_id, recipe.refit) for user_id in later.user_ids]
         users = np.stack([mean_of_history(items, past, recipe.half_life or None) for past in pasts])
         return later.measure(NetworkHead(checkpoint.weights), users, items)["objective"]

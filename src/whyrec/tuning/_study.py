@@ -6,17 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import optuna
 from filelock import FileLock
-from optuna.distributions import CategoricalDistribution
-from optuna.trial import FrozenTrial, TrialState
 
-from whyrec._errors import WhyrecError
-from whyrec._progress import progress
-from whyrec._seeds import generator
+from whyrec.core import WhyrecError, generator
+from whyrec.runtime import progress
 from whyrec.tuning._spaces import Space
+
+if TYPE_CHECKING:
+    from optuna import Study
+    from optuna.trial import FrozenTrial
 
 # Takes the values to try, and a function to report progress to, which raises to prune the trial.
 Objective = Callable[[dict[str, Any], Callable[[int, float], None]], float]
@@ -35,6 +35,9 @@ class Search:
 
     def run(self, storage: Path, trials: int) -> dict[str, Any]:
         """Bring the study to `trials` finished trials. The first one tries `start`."""
+        # Imported here because it is slow, and most commands never tune.
+        import optuna
+
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         storage.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(storage.with_suffix(".lock")):
@@ -50,7 +53,11 @@ class Search:
                 study.add_trial(self._next_trial(study.trials))
             return self._result(study)
 
-    def _next_trial(self, finished: list[FrozenTrial]) -> FrozenTrial:
+    def _next_trial(self, finished: list["FrozenTrial"]) -> "FrozenTrial":
+        import optuna
+        from optuna.distributions import CategoricalDistribution
+        from optuna.trial import TrialState
+
         choices = {name: CategoricalDistribution(values) for name, values in self.space.items()}
         for attempt in count():
             seed = int(generator("tuning", self.seed, len(finished), attempt).integers(2**31))
@@ -82,7 +89,10 @@ class Search:
                 raise
             return scratch.tell(trial, state=TrialState.PRUNED)
 
-    def _result(self, study: optuna.Study) -> dict[str, Any]:
+    def _result(self, study: "Study") -> dict[str, Any]:
+        import optuna
+        from optuna.trial import TrialState
+
         complete = [trial for trial in study.trials if trial.state == TrialState.COMPLETE]
         # Of equal trials the earliest wins, so the starting values stay unless beaten.
         best = max(complete, key=lambda trial: trial.value or 0)

@@ -1,0 +1,21 @@
+"""The subcommands by name. Each is imported when used, so that `--help` is quick."""
+
+from importlib import import_module
+
+import click
+
+# Each name has its module and its line in `whyrec --help`.
+COMMANDS = {
+    "run": ("_run", "Run the pipelines. Takes every flag of `kedro run`."),
+    "init": ("_init", "Write an environment for your own files."),
+    "recommend": ("_verbs", "Show a user's top K."),
+    "explain": ("_verbs", "Say why an item is in a user's top K, or why not."),
+    "improve": ("_verbs", "Find edits that bring an item into more top-K lists."),
+    "status": ("_status", "Show what is fresh, stale or missing, and why."),
+    "compare": ("_outputs", "Join experiments into the paper's tables."),
+    "prune": ("_outputs", "Delete old versions that nothing kept depends on."),
+}
+
+
+def load_command(name: str) -> click.Command:
+    return getattr(import_module(f"whyrec.commands.{COMMANDS[name][0]}"), name)

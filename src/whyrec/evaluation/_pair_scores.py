@@ -1,0 +1,149 @@
+"""Every metric that belongs to a single explanation, as a row."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from whyrec.core import generator
+from whyrec.evaluation._removal import Features, Removal
+from whyrec.evaluation._reviews import Meanings, Reviews
+from whyrec.evaluation._scoreboard import AVERAGED
+from whyrec.explainers import METHODS, WORD_KINDS, Explanation, feature, from_table
+from whyrec.features import Encoder, EncoderSettings
+from whyrec.metrics import precision_recall_f1, soft_precision_recall_f1
+from whyrec.recommenders import ListRule, Pair, Ranker, Ranking, VectorRanker
+from whyrec.runtime import Compute, progress
+
+COPIED = (
+    "method",
+    "user_id",
+    "item_id",
+    "rank_before",
+    "found",
+    "verified",
+    "size",
+    "calls",
+    "seconds",
+)
+MEASURED = (*AVERAGED, "planted", "planted_chance")
+
+
+@dataclass
+class PairScorer:
+    """`planted` holds each user's true causes, where a generator knows them."""
+
+    ranker: Ranker
+    rule: ListRule
+    reviews: Reviews
+    planted: dict[str, list[str]]
+    meanings: Meanings | None = None
+    _last: Ranking | None = None
+
+    @cached_property
+    def _removal(self) -> Removal | None:
+        return Removal(self.ranker) if isinstance(self.ranker, VectorRanker) else None
+
+    def score(self, explanation: Explanation) -> dict[str, Any]:
+        row = {name: getattr(explanation, name) for name in COPIED}
+        # These metrics are about why an item is in the top K, not about what would bring it in.
+        row["recommended"] = explanation.rank_before <= explanation.top_k
+        if not (explanation.found and row["recommended"]):
+            return row
+        pair, edits = self._pair(explanation), explanation.edits
+        named = Features(
+            {feature(edit) for edit in edits if edit.kind in WORD_KINDS},
+            {edit.field for edit in edits if edit.kind not in WORD_KINDS},
+        )
+        if self._removal:
+            row["pn"], row["ps"], row["target_pn"] = self._removal.outcomes(pair, named)
+            row["random_pn"], row["random_ps"], _ = self._removal.outcomes(
+                pair, self._random(pair, named)
+            )
+        if causes := self.planted.get(explanation.user_id):
+            words, fields = self._features_of(pair, with_unstated=True)
+            names = [*words, *(field.removeprefix("aspect.") for field in fields)]
+            row["planted"] = sum(feature(edit) in causes for edit in edits)
+            row["planted_chance"] = len(edits) * sum(name in causes for name in names) / len(names)
+        return row | self._against_review(explanation, pair, named)
+
+    def _pair(self, explanation: Explanation) -> Pair:
+        user_id, item = explanation.user_id, self.ranker.items.position(explanation.item_id)
+        if not self._last or self._last.user_id != user_id:
+            self._last = self.rule.rank(self.ranker, user_id)
+        ranking = (
+            self._last if item in self._last.items else self.rule.rank(self.ranker, user_id, item)
+        )
+        return ranking.pair(item)
+
+    def _features_of(self, pair: Pair, with_unstated: bool) -> tuple[list[str], list[str]]:
+        items = self.ranker.items
+        listing = items.listing(pair.item)
+        fields = [
+            name
+            for name, field in items.tabular.fields.items()
+            if listing[name] is not None or (with_unstated and field.kind in ("category", "hours"))
+        ]
+        return [word.spelling for word in items.words(pair.item)], fields
+
+    def _random(self, pair: Pair, like: Features) -> Features:
+        """As many of the item's words, and as many of its other fields."""
+        draw = generator(
+            "same size", self.rule.seed, pair.user_id, self.ranker.items.ids[pair.item]
+        )
+        pools = (sorted(set(pool)) for pool in self._features_of(pair, with_unstated=False))
+        picks = zip(pools, like, strict=True)
+        return Features(
+            *([pool[n] for n in draw.permutation(len(pool))[: len(named)]] for pool, named in picks)
+        )
+
+    def _against_review(
+        self, explanation: Explanation, pair: Pair, named: Features
+    ) -> dict[str, float]:
+        if pair.item not in self.ranker.histories.held_out(pair.user_id):
+            return {}
+        is_aspects = explanation.edits[0].kind == "aspect"
+        said = (self.reviews.aspects if is_aspects else self.reviews.words).get(
+            (explanation.user_id, explanation.item_id)
+        )
+        if not said or not (is_aspects or self.ranker.items.text_fields):
+            return {}
+        words = set(map(feature, explanation.edits)) if is_aspects else named.words
+        row = dict(
+            zip(("precision", "recall", "f1"), precision_recall_f1(words, said), strict=True)
+        )
+        if self.meanings:
+            soft = soft_precision_recall_f1(self.meanings.of(words), self.meanings.of(said))
+            row |= zip(("soft_precision", "soft_recall", "soft_f1"), soft, strict=True)
+        return row
+
+
+def score_tables(
+    tables: dict[str, pd.DataFrame],
+    ranker: Ranker,
+    aspect_ranker: Ranker | None,
+    rule: ListRule,
+    reviews: Reviews,
+    planted: dict[str, list[str]],
+    by_meaning: bool,
+) -> pd.DataFrame:
+    meanings = None
+    if by_meaning and reviews.words and isinstance(ranker, VectorRanker):
+        meanings = Meanings(
+            ranker.items.encoder or Encoder(EncoderSettings(), Compute()), reviews.words
+        )
+    main, baseline = (
+        PairScorer(r or ranker, rule, reviews, planted, meanings) for r in (ranker, aspect_ranker)
+    )
+    rows: list[dict[str, Any]] = []
+    for method, table in tables.items():
+        scorer = baseline if METHODS[method].edits == "aspects" else main
+        explanations = from_table(table, scorer.ranker.items)
+        rows += map(scorer.score, progress(explanations, f"Scoring {method}", "pairs"))
+    types = dict.fromkeys(MEASURED, float) | dict.fromkeys(
+        ("found", "verified", "recommended"), bool
+    )
+    scores = pd.DataFrame(rows, columns=[*COPIED, "recommended", *MEASURED]).astype(types)
+    scores.attrs = {"reviews": reviews.source}
+    return scores

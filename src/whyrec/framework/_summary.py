@@ -1,0 +1,94 @@
+"""What a run prints when it ends."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from whyrec.explainers import LIST_NAMES, from_table
+from whyrec.features import Items, TabularLayout
+from whyrec.project import Stored
+from whyrec.reporting import console, shown, verdict
+
+_COLUMNS = {
+    "Found": "found_rate",
+    "Verified": "verified_rate",
+    "Size": "size",
+    "PN": "pn",
+    "PS": "ps",
+    "Random PS": "random_ps",
+    "FNS": "fns",
+    "F1": "f1",
+    "Stability": "stability",
+}
+
+
+def print_summary(made: Mapping[str, Stored]) -> None:
+    out = console()
+    out.print()
+    if "cleaning_report" in made:
+        for table, counts in made["cleaning_report"].load().items():
+            if table != "users":
+                reasons = "".join(f"; {n:,} {why}" for why, n in counts["dropped"].items())
+                out.print(f"Kept {counts['kept']:,} of {counts['read']:,} {table}{reasons}.")
+    for name, stored in made.items():
+        if name.startswith("tuned_") and (result := stored.load())["values"]:
+            gain = f"{result['starting_objective']:.3f} to {result['objective']:.3f}"
+            out.print(f"{name}: validation objective from {gain}, with {result['values']}")
+    if any(name.startswith("tuned_") for name in made):
+        out.print("Add use_tuned=true to --params to train and explain with the tuned values.")
+    metrics = made["metrics"].load() if "metrics" in made else {}
+    for name, subject in (
+        ("recommender", "The recommender"),
+        ("aspect_recommender", "The aspect baseline"),
+    ):
+        stored_quality = made.get(f"{name}_quality")
+        quality = stored_quality.load() if stored_quality else metrics.get(name)
+        if quality and quality["ndcg"] is not None:
+            out.print("\n".join(verdict(quality, subject)))
+    tables = {name: stored for name, stored in made.items() if name.startswith("explanations_")}
+    if metrics:
+        _print_scoreboard(out, metrics)
+        tables = {n: s for n, s in made["metrics"].inputs.items() if n.startswith("explanations_")}
+    else:
+        for name, stored in sorted(tables.items()):
+            table = stored.load()
+            outcome = (
+                table.attrs.get("skipped")
+                or f"{table.verified.sum()} of {len(table)} pairs verified"
+            )
+            out.print(f"{name.removeprefix('explanations_')}: {outcome}")
+    _print_examples(out, tables)
+    main = [n for n in ("explanations_minimal", "metrics", "report") if n in made and metrics]
+    out.print("Wrote:" if not main else "Wrote, among others:")
+    for name in main or sorted(made):
+        out.print(f"  {os.path.relpath(made[name].path)}")
+
+
+def _print_scoreboard(out: Console, metrics: Mapping[str, Any]) -> None:
+    out.print(f"\nThe top {metrics['top_k']} of {LIST_NAMES[metrics['candidates']]}, explained:")
+    table = Table("Method", box=box.SIMPLE_HEAD, padding=(0, 0), pad_edge=False, show_edge=False)
+    for header in ("Pairs", *_COLUMNS):
+        table.add_column(header, justify="right")
+    for method, figures in metrics["explainers"].items():
+        table.add_row(
+            method, str(figures["pairs"]), *(shown(n, figures[n]) for n in _COLUMNS.values())
+        )
+    out.print(table, soft_wrap=False)
+    for method, reason in metrics["skipped"].items():
+        if method != "custom":
+            out.print(f"Skipped: {reason}")
+
+
+def _print_examples(out: Console, tables: Mapping[str, Stored]) -> None:
+    for name in sorted(tables, key=lambda name: (name != "explanations_minimal", name)):
+        table = tables[name].load()
+        if len(rows := table[table.verified].drop_duplicates("user_id").head(3)):
+            listings = next(s for s in tables[name].with_ancestors() if s.name == "items").load()
+            items = Items(listings, [], TabularLayout.of_aspects([]))
+            out.print(f"\nExamples from {name.removeprefix('explanations_')}:")
+            out.print("".join(f"  {explanation}\n" for explanation in from_table(rows, items)))
+            return

@@ -1,0 +1,60 @@
+"""The inputs and outputs of each node of `blackbox_training`."""
+
+from kedro.pipeline import Node, Pipeline
+
+from whyrec.pipelines.blackbox_training.nodes import (
+    chart_training,
+    measure_recommender,
+    train_aspect_recommender,
+    train_recommender,
+)
+
+
+def create_pipeline() -> Pipeline:
+    lists, compute = "params:derived.sampled_lists", "params:compute"
+    data = ["item_vectors", "items", "splits", "tuned_recommender"]
+    return Pipeline(
+        [
+            Node(
+                train_recommender,
+                [
+                    *data,
+                    "params:training",
+                    "params:recommender",
+                    lists,
+                    "params:use_tuned",
+                    compute,
+                ],
+                "recommender",
+                name="train_recommender",
+            ),
+            Node(
+                measure_recommender,
+                ["recommender", lists, compute],
+                "recommender_quality",
+                name="measure_recommender",
+            ),
+            Node(chart_training, "recommender", "training_curve", name="chart_training"),
+            Node(
+                train_aspect_recommender,
+                [
+                    "aspect_matrices",
+                    "splits",
+                    "params:training",
+                    lists,
+                    "params:derived.needs_aspects",
+                    compute,
+                ],
+                "aspect_recommender",
+                name="train_aspect_recommender",
+                tags="counter",
+            ),
+            Node(
+                measure_recommender,
+                ["aspect_recommender", lists, compute],
+                "aspect_recommender_quality",
+                name="measure_aspect_recommender",
+                tags="counter",
+            ),
+        ]
+    )

@@ -1,0 +1,117 @@
+"""The functions that `evaluation` runs."""
+
+from typing import Any
+
+import pandas as pd
+from pyarrow.dataset import Dataset
+
+from whyrec.evaluation import Reviews, score_tables, scoreboard
+from whyrec.explainers import METHODS
+from whyrec.project import Lists, StoredRecommender
+from whyrec.reporting import (
+    commonest_causes,
+    count_causes,
+    explorer_page,
+    paper_markdown,
+    paper_rows,
+    sample,
+    size_against_verified,
+    to_csv,
+    verified_by_edits,
+)
+from whyrec.runtime import Compute
+
+Json = dict[str, Any]
+
+
+def _by_method(tables: tuple[pd.DataFrame, ...]) -> dict[str, pd.DataFrame]:
+    return dict(zip(METHODS, tables, strict=True))
+
+
+def _reviews(
+    interactions: Dataset, mentions: pd.DataFrame, tables: tuple[pd.DataFrame, ...]
+) -> Reviews:
+    return Reviews.read(
+        interactions, mentions, {user for table in tables for user in table.user_id}
+    )
+
+
+def score_pairs(
+    recommender: StoredRecommender,
+    aspect_recommender: StoredRecommender,
+    interactions: Dataset,
+    mentions: pd.DataFrame,
+    schema: Json,
+    lists: Lists,
+    by_meaning: bool,
+    compute: Compute,
+    *tables: pd.DataFrame,
+) -> pd.DataFrame:
+    return score_tables(
+        _by_method(tables),
+        recommender.ranker(compute),
+        None if aspect_recommender.skipped else aspect_recommender.ranker(compute),
+        lists.rule(),
+        _reviews(interactions, mentions, tables),
+        schema["planted"],
+        by_meaning,
+    )
+
+
+def compute_metrics(
+    scores: pd.DataFrame,
+    quality: Json,
+    aspect_quality: Json,
+    schema: Json,
+    corpus: str,
+    experiment: str,
+    paper: str | None,
+    resamples: int,
+    lists: Lists,
+    *tables: pd.DataFrame,
+) -> Json:
+    notes = {method: table.attrs for method, table in _by_method(tables).items()}
+    return {
+        "corpus": corpus,
+        "experiment": experiment,
+        "generated": bool(schema["planted"]),
+        "paper": paper,
+        "candidates": lists.candidates,
+        "top_k": lists.top_k,
+        "recommender": quality,
+        "aspect_recommender": aspect_quality,
+        **scoreboard(scores, notes, resamples, lists.seed),
+    }
+
+
+def summarise_causes(*tables: pd.DataFrame) -> tuple[pd.DataFrame, str, Json]:
+    causes = count_causes(tables)
+    return causes, to_csv(causes), commonest_causes(causes)
+
+
+def lay_out_paper_tables(metrics: Json) -> tuple[str, str]:
+    rows = paper_rows(metrics)
+    return paper_markdown(rows), to_csv(rows)
+
+
+def chart_scoreboard(metrics: Json) -> tuple[Json, Json]:
+    return size_against_verified(metrics), verified_by_edits(metrics)
+
+
+def write_report(
+    metrics: Json,
+    recommender: StoredRecommender,
+    interactions: Dataset,
+    mentions: pd.DataFrame,
+    causes: pd.DataFrame,
+    size_chart: Json,
+    edits_chart: Json,
+    causes_chart: Json,
+    training_chart: Json,
+    users: int,
+    compute: Compute,
+    *tables: pd.DataFrame,
+) -> str:
+    reviews = _reviews(interactions, mentions, tables)
+    shown = sample(recommender.ranker(compute), _by_method(tables), reviews, causes, users)
+    return explorer_page(metrics, shown, [size_chart, edits_chart, causes_chart, training_chart])

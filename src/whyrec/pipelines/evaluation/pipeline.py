@@ -1,0 +1,40 @@
+"""The inputs and outputs of each node of `evaluation`."""
+
+from typing import Any
+
+from kedro.pipeline import Node, Pipeline
+
+from whyrec.explainers import METHODS
+from whyrec.pipelines.evaluation.nodes import (
+    chart_scoreboard,
+    compute_metrics,
+    lay_out_paper_tables,
+    score_pairs,
+    summarise_causes,
+    write_report,
+)
+from whyrec.project import EvaluationSettings
+
+
+def create_pipeline() -> Pipeline:
+    tables = [f"explanations_{method}" for method in METHODS]
+    said, lists = ["interactions", "aspect_mentions"], "params:derived.lists"
+    charts = ["size_chart", "edits_chart", "causes_chart", "training_curve"]
+    option = {name: f"params:evaluation.{name}" for name in EvaluationSettings.model_fields}
+    scoring = ["item_schema", lists, option["by_meaning"], "params:compute"]
+    qualities = ["recommender_quality", "aspect_recommender_quality", "item_schema"]
+    names = ["params:corpus", "params:experiment", option["paper"], option["resamples"], lists]
+    page = ["causes", *charts, option["report_users"], "params:compute"]
+    steps: list[tuple[Any, list[str], Any]] = [
+        (
+            score_pairs,
+            ["recommender", "aspect_recommender", *said, *scoring, *tables],
+            "pair_scores",
+        ),
+        (compute_metrics, ["pair_scores", *qualities, *names, *tables], "metrics"),
+        (summarise_causes, tables, ["causes", "causes_csv", "causes_chart"]),
+        (lay_out_paper_tables, ["metrics"], ["paper_tables", "paper_tables_csv"]),
+        (chart_scoreboard, ["metrics"], ["size_chart", "edits_chart"]),
+        (write_report, ["metrics", "recommender", *said, *page, *tables], "report"),
+    ]
+    return Pipeline(Node(*step, name=step[0].__name__) for step in steps)

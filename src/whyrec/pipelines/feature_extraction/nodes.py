@@ -1,0 +1,44 @@
+"""The functions that `feature_extraction` runs."""
+
+from typing import Any
+
+import pandas as pd
+from pyarrow.dataset import Dataset
+
+from whyrec.features import (
+    AspectMatrices,
+    AspectSettings,
+    CachedEncoding,
+    Encoder,
+    EncoderSettings,
+    build_matrices,
+    encode_corpus,
+    mentions_in,
+    require_users,
+)
+from whyrec.runtime import Cache, Compute
+
+
+def encode_text(
+    items: pd.DataFrame,
+    schema: dict[str, Any],
+    splits: pd.DataFrame,
+    cache: Cache,
+    settings: EncoderSettings,
+    needed: bool,
+    compute: Compute,
+) -> CachedEncoding:
+    # Encoding is most of a first run, so a corpus too small to train on stops before it.
+    require_users(splits)
+    fields = [name for name, kind in schema["fields"].items() if kind == "text" and needed]
+    return encode_corpus(items, fields, Encoder(settings, compute), cache)
+
+
+def find_aspects(supplied: pd.DataFrame, interactions: Dataset, needed: bool) -> pd.DataFrame:
+    return mentions_in(interactions) if needed and supplied.empty else supplied
+
+
+def build_aspect_matrices(
+    mentions: pd.DataFrame, splits: pd.DataFrame, items: pd.DataFrame, settings: AspectSettings
+) -> AspectMatrices:
+    return build_matrices(mentions, splits, list(items.item_id), settings)

@@ -1,0 +1,82 @@
+"""The functions that `tuning` runs."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from whyrec.explainers import METHODS, Constraints, Context, check_constraints, why_unfit
+from whyrec.features import Histories, ItemVectors
+from whyrec.project import Lists, StoredRecommender
+from whyrec.recommenders import Checkpoint, OwnRecommender, TrainingSettings, adopt, train_network
+from whyrec.reporting import tuning_history, tuning_importances
+from whyrec.runtime import Compute
+from whyrec.tuning import TuningSettings, explainer_search, recommender_search
+
+Result = dict[str, Any]
+
+
+def _with_charts(result: Result) -> tuple[Result, Result, Result]:
+    return result, tuning_history(result), tuning_importances(result)
+
+
+def tune_recommender(
+    vectors: ItemVectors,
+    items: pd.DataFrame,
+    splits: pd.DataFrame,
+    studies: Path,
+    settings: TrainingSettings,
+    own: OwnRecommender,
+    lists: Lists,
+    trials: int,
+    compute: Compute,
+) -> tuple[Result, Result, Result]:
+    if own.scorer or own.ranker:
+        return _with_charts({"values": {}, "skipped": "Your own recommender is not tuned."})
+    search = recommender_search(
+        vectors, list(items.item_id), splits, settings, lists.rule(), compute
+    )
+    return _with_charts(search.run(studies, trials))
+
+
+def train_before_refit(
+    vectors: ItemVectors,
+    items: pd.DataFrame,
+    splits: pd.DataFrame,
+    tuned: Result,
+    settings: TrainingSettings,
+    own: OwnRecommender,
+    lists: Lists,
+    compute: Compute,
+) -> Checkpoint:
+    histories = Histories(splits, list(items.item_id)).without_test()
+    if own.scorer or own.ranker:
+        return adopt(own, vectors, items, histories)
+    return train_network(vectors, histories, settings, tuned["values"], lists.rule(), compute)
+
+
+def tune_explainer(
+    recommender: StoredRecommender,
+    studies: Path,
+    given: dict[str, Any],
+    enabled: bool,
+    lists: Lists,
+    constraints: Constraints,
+    tuning: TuningSettings,
+    compute: Compute,
+    *,
+    method: str,
+) -> tuple[Result, Result, Result]:
+    ranker = recommender.ranker(compute)
+    if (
+        reason := why_unfit(method, ranker)
+        if enabled
+        else f"{method} is not in explanation.methods."
+    ):
+        return _with_charts({"values": {}, "skipped": reason})
+    check_constraints(constraints, ranker.items)
+    ranker.histories = ranker.histories.without_test()
+    context = Context(ranker, constraints, lists.seed, compute)
+    settings, identity = METHODS[method].settings(**given), recommender.stored.identity
+    search = explainer_search(method, context, identity, settings, lists.rule(), tuning)
+    return _with_charts(search.run(studies, tuning.trials))

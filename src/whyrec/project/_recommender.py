@@ -1,0 +1,35 @@
+"""A checkpoint together with the very features that it was trained on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from whyrec.project._versions import Stored
+from whyrec.recommenders import Checkpoint, Ranker, aspect_ranker, stored_ranker
+from whyrec.runtime import Compute
+
+
+@dataclass
+class StoredRecommender:
+    stored: Stored
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Workers share the storage, so they get its path and not the arrays.
+        return StoredRecommender, (Stored(self.stored.folder),)
+
+    @cached_property
+    def checkpoint(self) -> Checkpoint:
+        return self.stored.load()
+
+    @property
+    def skipped(self) -> str | None:
+        """Why nothing was trained, if nothing was."""
+        return self.checkpoint.about.get("skipped")
+
+    def ranker(self, compute: Compute) -> Ranker:
+        parts = {stored.name: stored for stored in self.stored.with_ancestors()}
+        splits = parts["splits"].load()
+        if "aspect_matrices" in parts:
+            return aspect_ranker(self.checkpoint, parts["aspect_matrices"].load(), splits, compute)
+        table, vectors, text = (parts[n].load() for n in ("items", "item_vectors", "encoded_text"))
+        return stored_ranker(self.checkpoint, table, vectors, text, splits, compute)

@@ -1,0 +1,174 @@
+"""One version of an output: `NAME/<time>/NAME`, beside the record of what made it."""
+
+import glob
+import os
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from whyrec.core import WhyrecError, digest
+from whyrec.project._formats import FORMATS, read_json, write_json
+
+FORMAT_VERSION = 1
+RECORD = "lineage.json"
+
+
+@dataclass(frozen=True)
+class Stored:
+    folder: Path
+
+    @property
+    def version(self) -> str:
+        return self.folder.name
+
+    @property
+    def path(self) -> Path:
+        return self.folder / self.folder.parent.name
+
+    @cached_property
+    def record(self) -> dict[str, Any]:
+        try:
+            record = read_json(self.folder / RECORD)
+        except (OSError, ValueError) as error:
+            raise WhyrecError(
+                f"Cannot read {self.folder / RECORD}: {error}. Restore that version, or delete its"
+                " folder and run again."
+            ) from None
+        if record["format_version"] > FORMAT_VERSION:
+            raise WhyrecError(f"{self.path} was written by a newer whyrec. Upgrade whyrec.")
+        return record
+
+    @property
+    def name(self) -> str:
+        return self.record["dataset"]
+
+    @property
+    def identity(self) -> str:
+        """Equal for two versions that can stand in for each other."""
+        return self.record["identity"]
+
+    @cached_property
+    def inputs(self) -> dict[str, "Stored"]:
+        folders = {
+            name: self.folder / used["folder"] for name, used in self.record["inputs"].items()
+        }
+        return {name: Stored(Path(os.path.normpath(folder))) for name, folder in folders.items()}
+
+    def with_ancestors(self) -> list["Stored"]:
+        found, seen = [self], {self}
+        for stored in found:
+            new = [parent for parent in stored.inputs.values() if parent not in seen]
+            found += new
+            seen.update(new)
+        return found
+
+    def load(self) -> Any:
+        if not self.path.exists() or (
+            self.path.is_file() and self.path.stat().st_size != self.record["bytes"]
+        ):
+            raise WhyrecError(
+                f"{self.path} was changed or removed after it was written. Restore it, or delete"
+                f" {self.folder} and add --stale to the run."
+            )
+        return FORMATS[self.record["format"]].read(self.path)
+
+
+def versions_of(dataset: Path) -> list[Stored]:
+    """Newest first."""
+    return _newest_first(dataset, "[!.]*")
+
+
+def all_versions(data_dir: Path) -> list[Stored]:
+    shared, own = "0[2-8]_*/*/*/[!.]*", "0[2-8]_*/*/*/*/[!.]*"
+    return _newest_first(data_dir, shared, own)
+
+
+def _newest_first(root: Path, *patterns: str) -> list[Stored]:
+    records = (record for pattern in patterns for record in root.glob(f"{pattern}/{RECORD}"))
+    return sorted((Stored(r.parent) for r in records), key=lambda s: s.version, reverse=True)
+
+
+def recipe(
+    node: str, parameters: dict[str, Any], fingerprints: dict[str, Any], inputs: dict[str, Stored]
+) -> str:
+    """A hash of all that decides a node's outputs."""
+    return digest(node, parameters, fingerprints, {n: s.identity for n, s in inputs.items()})
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The node that is about to write an output, and what it was given."""
+
+    node: str
+    parameters: dict[str, Any]
+    fingerprints: dict[str, Any]
+    inputs: dict[str, Stored]
+    run: dict[str, Any]
+
+
+def save(target: Stored, name: str, format_name: str, data: Any, origin: Origin) -> None:
+    """Write beside the target and rename, so that a version is either whole or absent."""
+    _require_one_history(origin)
+    staging = target.folder.with_name(f".partial-{target.version}-{os.getpid()}")
+    path, form = staging / target.path.name, FORMATS[format_name]
+    made_by = recipe(origin.node, origin.parameters, origin.fingerprints, origin.inputs)
+    try:
+        staging.mkdir(parents=True)
+        form.write(path, data)
+        record = {
+            "format_version": FORMAT_VERSION,
+            "dataset": name,
+            "format": format_name,
+            "bytes": path.stat().st_size,
+            "node": origin.node,
+            "recipe": made_by,
+            "identity": digest(made_by, form.content(path)),
+            "parameters": origin.parameters,
+            "fingerprints": origin.fingerprints,
+            "inputs": {
+                used: {
+                    "version": stored.version,
+                    "identity": stored.identity,
+                    "folder": Path(os.path.relpath(stored.folder, target.folder)).as_posix(),
+                }
+                for used, stored in origin.inputs.items()
+            },
+            "run": origin.run,
+        }
+        write_json(staging / RECORD, record)
+        for written in filter(Path.is_file, staging.rglob("*")):
+            with written.open("rb+") as file:
+                os.fsync(file)
+        staging.rename(target.folder)
+    except OSError as error:
+        raise WhyrecError(
+            f"Cannot write {target.path}: {error.strerror or error}. Earlier versions are intact."
+            " If the disk is full, `whyrec prune` frees old ones."
+        ) from None
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _require_one_history(origin: Origin) -> None:
+    """Catches a node of this run that gave another result than the one its peers were built on."""
+    identities: dict[str, str] = {}
+    for stored in (a for used in origin.inputs.values() for a in used.with_ancestors()):
+        if identities.setdefault(stored.name, stored.identity) != stored.identity:
+            raise WhyrecError(
+                f"The inputs of {origin.node} come from two versions of {stored.name}. Add --stale"
+                " to the run to bring them together."
+            )
+
+
+def outputs_of(data_dir: Path, corpus: str, experiment: str) -> list[Stored]:
+    """An experiment's own outputs, newest first."""
+    return _newest_first(
+        data_dir, f"0[5-8]_*/{glob.escape(corpus)}/{glob.escape(experiment)}/*/[!.]*"
+    )
+
+
+def trained_experiments(data_dir: Path) -> list[tuple[str, str]]:
+    found = _newest_first(data_dir, "06_models/*/*/recommender.safetensors/[!.]*")
+    return sorted({(s.folder.parents[2].name, s.folder.parents[1].name) for s in found})
