@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 from tests.support import Project, make_tiny_encoder
 
 os.environ["HF_HUB_OFFLINE"] = "1"
+# Two processes share the tests, and the tiny models gain nothing from threads.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 settings.register_profile(
     "seeded",
     derandomize=True,

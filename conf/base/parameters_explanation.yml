@@ -65,15 +65,17 @@ explanation:
     patience: 50
 
   random:
-    budget: 200           # items scored a pair, for an outside ranker only
+    budget: 200           # items scored a pair, where the recommender offers no vectors
 
   custom:
     explainer: null       # module:function. See docs/your-own.md.
     options: {}           # its keyword arguments
+    explainers: {}        # any number more, as name: module:function
 
 constraints:              # kept by every method. See docs/constraints.md.
   locked_fields: []
   locked_words: []
+  locked_items: []        # ids that may not be removed from a history
   allowed_values: {}
   numbers: {}
   max_size: null

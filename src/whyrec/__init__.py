@@ -1,40 +1,73 @@
-"""Why was this recommended? The smallest change to an item that alters a top K."""
+"""Why was this recommended? The smallest change that alters a top K, proven by ranking again."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from whyrec import metrics, testing
     from whyrec.api import Run, from_frames, load
-    from whyrec.core import WhyrecError
-    from whyrec.explainers import Advice, Case, Edit, Explanation
-    from whyrec.recommenders import check_ranker, check_scorer
+    from whyrec.core import (
+        Advice,
+        Edit,
+        Explanation,
+        Goal,
+        Influence,
+        MissingShortcut,
+        Proposal,
+        Query,
+        Recommender,
+        WhyrecError,
+    )
+    from whyrec.explainers import (
+        AllowedEdits,
+        Batch,
+        Case,
+        Explainer,
+        ProjectedItem,
+        VectorShortcut,
+    )
+    from whyrec.recommenders import check_ranker, check_recommender, check_scorer
+    from whyrec.testing import check_explainer
 
 __all__ = [
     "Advice",
+    "AllowedEdits",
+    "Batch",
     "Case",
     "Edit",
+    "Explainer",
     "Explanation",
+    "Goal",
+    "Influence",
+    "MissingShortcut",
+    "ProjectedItem",
+    "Proposal",
+    "Query",
+    "Recommender",
     "Run",
+    "VectorShortcut",
     "WhyrecError",
+    "check_explainer",
     "check_ranker",
+    "check_recommender",
     "check_scorer",
     "from_frames",
     "load",
+    "metrics",
+    "testing",
 ]
 
-# Imported on first use, so that `whyrec --help` and `whyrec.metrics` stay quick.
-_HOMES = {
-    "core": ["WhyrecError"],
-    "api": ["Run", "from_frames", "load"],
-    "explainers": ["Advice", "Case", "Edit", "Explanation"],
-    "recommenders": ["check_ranker", "check_scorer"],
-}
+# Imported on first use, lightest first, so that `whyrec --help` and `whyrec.metrics` stay quick.
+_PACKAGES = ("core", "recommenders", "explainers", "api", "testing")
+_PUBLIC_PACKAGES = ("metrics", "testing")
 
 
 def __getattr__(name: str) -> Any:
-    for package, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"whyrec.{package}"), name)
+    if name in _PUBLIC_PACKAGES:
+        return import_module(f"whyrec.{name}")
+    if name in __all__:
+        packages = (import_module(f"whyrec.{package}") for package in _PACKAGES)
+        return next(getattr(package, name) for package in packages if name in package.__all__)
     raise AttributeError(f"module 'whyrec' has no attribute '{name}'")
 
 

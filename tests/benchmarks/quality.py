@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 
 from tests.benchmarks.speed import top_pairs
-from whyrec.explainers._advice import allowed_edits
-from whyrec.explainers._editable import Editable
-from whyrec.explainers._registry import METHODS, explain_pairs
+from whyrec.explainers._allowed import AllowedEdits
+from whyrec.explainers._explain import explain_pairs
+from whyrec.explainers._improve import edits_to_try
 from whyrec.features._splits import Histories, SplitSettings, split_by_time
 from whyrec.features._text import word_spans
 from whyrec.metrics import bootstrap_interval
 from whyrec.project._versions import outputs_of
-from whyrec.recommenders._assembly import ranker_of
+from whyrec.recommenders._assembly import model_of
 from whyrec.recommenders._fitting import train_network
 from whyrec.recommenders._lists import ListRule
-from whyrec.recommenders._quality import _measure, controls
+from whyrec.recommenders._quality import measure_list
 from whyrec.recommenders._recipes import TrainingSettings
 from whyrec.runtime._settings import Compute
 from whyrec.tuning._searches import discounted_success
@@ -32,7 +32,7 @@ def _newest(corpus, name, experiment="main"):
 
 def recipes(corpus):
     """Test NDCG by seed. Each seed splits, trains and draws the lists anew."""
-    items, vectors = corpus.fresh()._ranker.items, _newest(corpus, "item_vectors")
+    items, vectors = corpus.fresh()._model.items, _newest(corpus, "item_vectors")
     rows = (
         vectors.inputs["items"]
         .inputs["splits"]
@@ -50,8 +50,7 @@ def recipes(corpus):
             checkpoint = train_network(
                 vectors.load(), histories, TrainingSettings(recipe=recipe), {}, rule, Compute()
             )
-            ranker = ranker_of(checkpoint, items, histories)
-            quality = _measure(ranker, {"model": ranker.raw, **controls(ranker, seed)}, rule)
+            quality = measure_list(model_of(checkpoint, items, histories), rule)
             results.append({"model": quality["ndcg"], **quality["controls"]})
             print(f"  {recipe}, seed {seed}: {results[-1]['model']:.3f}", flush=True)
         print(f"  {recipe}, mean: {pd.DataFrame(results).mean().round(3).to_dict()}", flush=True)
@@ -60,9 +59,9 @@ def recipes(corpus):
 def brute_force(corpus):
     """Every smaller set of removals, cut from the text here and scored as a new item."""
     run = corpus.fresh()
-    context = run._constrained({"kinds": ["remove"]})
+    context, minimal = run._workspace.ready("minimal", {"kinds": ["remove"]}, {})
     pairs = [pair for pair in top_pairs(context) if len(context.items.words(pair.item)) <= 7]
-    results = explain_pairs(context, "minimal", pairs, METHODS["minimal"].settings())
+    results = explain_pairs(context, minimal, pairs)
     beaten = contradicted = 0
     for pair, result in zip(pairs, results, strict=True):
         listing, items = context.items.listing(pair.item), context.items
@@ -79,7 +78,8 @@ def brute_force(corpus):
         if (
             candidates
             and (
-                pair.gap(run._ranker.raw_afresh([pair.user_id] * len(candidates), candidates)) < 0
+                pair.gap(run._model.score_edited([pair.user.query] * len(candidates), candidates))
+                < 0
             ).any()
         ):
             beaten += 1
@@ -99,10 +99,10 @@ def improve(corpus):
         for item in draw.choice(len(run.items), 20, replace=False):
             advice = run.improve(run.items.item_id[item], candidates)
             search, unseen = run._audience[1].halves(item)
-            editable, random = Editable(run._context.rules, item, True), ()
-            options = allowed_edits(run._context, editable, search)
+            allowed, random = AllowedEdits(run._workspace.context().rules, item, True), ()
+            options = edits_to_try(run._workspace.context(), allowed, search)
             for n in draw.permutation(len(options)):
-                if len(random) < len(advice.edits) and editable.fits((*random, options[n])):
+                if len(random) < len(advice.edits) and allowed.fits((*random, options[n])):
                     random = (*random, options[n])
             rows.append((advice.gained, advice.lost, *unseen.gained_and_lost(random)[:2]))
         gained, lost, random_gained, random_lost = np.array(rows).T

@@ -6,9 +6,10 @@ from functools import cache
 import numpy as np
 import torch
 
-from tests.benchmarks.plain import Plain
-from whyrec.explainers._batch import sampled_users
-from whyrec.explainers._registry import METHODS, explain_pairs, propose
+from tests.explainers.plain_forms import Plain, positions
+from whyrec.explainers._explain import explain_pairs, propose
+from whyrec.explainers._jobs import sampled_users
+from whyrec.explainers._registry import METHODS
 from whyrec.features._encoded_text import sentences_of
 from whyrec.features._encoder import Encoder, EncoderSettings
 from whyrec.recommenders._lists import ListRule
@@ -40,11 +41,9 @@ def matmul_rate():
 
 
 def top_pairs(context, users=100, candidates="sampled"):
-    ranker, rule = context.ranker, ListRule(candidates)
+    model, rule = context.model, ListRule(candidates)
     return [
-        p
-        for user in sampled_users(ranker.histories, 0, users)
-        for p in rule.rank(ranker, user).top()
+        p for user in sampled_users(model.histories, 0, users) for p in rule.rank(model, user).top()
     ]
 
 
@@ -57,13 +56,10 @@ def search(corpus):
     rate = matmul_rate()
     for method, sample in (("counter_text", 12), ("counter", 12), ("genetic", 100)):
         run = corpus.fresh()
-        if method == "counter" and run._baseline.skipped:
+        if method == "counter" and not run._workspace.has_aspect_model:
             continue
-        ranker = run._aspect_ranker if method == "counter" else run._ranker
-        context, default = (
-            run._new_context(ranker, run._context.constraints),
-            METHODS[method].settings(),
-        )
+        context = run._workspace.context(aspects=method == "counter")
+        default = METHODS[method].settings()
         pairs = top_pairs(context, 200)
         chosen = np.random.default_rng(0).permutation(len(pairs))[:sample]
         plain = getattr(Plain(context), method)
@@ -79,11 +75,11 @@ def search(corpus):
                 "early stop": default,
             }
         for label, settings in variants.items():
-            context = run._new_context(ranker, context.constraints)
-            proposals, took = timed(propose, context, method, pairs, settings)
+            context = run._workspace._new_context(context.model, context.constraints)
+            proposals, took = timed(propose, context, METHODS[method].configured(settings), pairs)
             ours = [proposals[n].edits for n in chosen]
             same = sum(
-                _places(context, pairs[n], proposals[n].edits) == a
+                positions(context, pairs[n], proposals[n].edits) == a
                 for n, a in zip(chosen, answers, strict=True)
             )
             passes = sum(p.calls for p in proposals) * (1 if method == "genetic" else 2)
@@ -97,18 +93,11 @@ def search(corpus):
             )
 
 
-def _places(context, pair, edits):
-    columns, words = list(context.items.tabular.fields), context.editable(pair).positions
-    return tuple(
-        columns.index(e.field) if e.kind == "aspect" else words[e.field, e.start] for e in edits
-    )
-
-
 def gumbel(corpus):
     """The shortlist against candidates for every word, on words alone."""
     settings, results = METHODS["gumbel"].settings(), {}
     for label in ("shortlist", "plain"):
-        context = corpus.fresh()._constrained({"kinds": ["replace"]})
+        context = corpus.fresh()._workspace.context({"kinds": ["replace"]})
         pairs, encoder = top_pairs(context, 10), context.items.encoder
         pairs = [pairs[5 * n + n % 5] for n in range(10)]
         encoder.encode(["Load the model."])
@@ -116,7 +105,9 @@ def gumbel(corpus):
             plain = Plain(context)
             answers, seconds = timed(list, (plain.gumbel(pair, settings) for pair in pairs))
         else:
-            proposals, seconds = timed(propose, context, "gumbel", pairs, settings)
+            proposals, seconds = timed(
+                propose, context, METHODS["gumbel"].configured(settings), pairs
+            )
             answers = [proposal.edits for proposal in proposals]
         results[label] = np.array([seconds, encoder.tokens])
         print(
@@ -126,12 +117,12 @@ def gumbel(corpus):
 
 
 def minimal(corpus):
-    context, settings = corpus.fresh()._context, METHODS["minimal"].settings()
+    context, explainer = corpus.fresh()._workspace.ready("minimal", None, {})
     encoder, pairs = context.items.encoder, top_pairs(context)
     encoder.encode(["Load the model."])
     shards = (pairs[start : start + 100] for start in range(0, len(pairs), 100))
     results, seconds = timed(
-        list, (r for s in shards for r in explain_pairs(context, "minimal", s, settings))
+        list, (r for s in shards for r in explain_pairs(context, explainer, s))
     )
     print(
         f"  {len(pairs) / seconds:.1f} pairs a second, verification included;"
@@ -158,7 +149,7 @@ def _flops_a_token(encoder):
 
 
 def encoding(corpus):
-    items, rate = corpus.fresh()._ranker.items, matmul_rate()
+    items, rate = corpus.fresh()._model.items, matmul_rate()
     texts = items.table[items.text_fields].to_numpy().ravel()
     sentences = list(dict.fromkeys(sentence for text in texts for sentence in sentences_of(text)))
     sentences = sentences[:: max(1, len(sentences) // 1200)]

@@ -1,5 +1,6 @@
 import json
-from itertools import combinations
+from collections import Counter
+from itertools import chain, combinations
 
 import numpy as np
 import pandas as pd
@@ -9,26 +10,30 @@ from hypothesis import strategies as st
 
 import whyrec
 from whyrec import Edit
-from whyrec.explainers._edits import describe
-from whyrec.explainers._explanation import Proposal
-from whyrec.explainers._registry import METHODS, explain_pairs, propose
-from whyrec.explainers._verification import verify
+from whyrec.core._phrases import describe
+from whyrec.explainers import pairs_of
+from whyrec.explainers._explain import explain_pairs, propose
+from whyrec.explainers._registry import METHODS
 from whyrec.recommenders._lists import ListRule
 
 WORD_METHODS = ["minimal", "counter_text", "genetic", "gumbel", "random"]
 
 
+def default(method):
+    return METHODS[method].configured(METHODS[method].settings())
+
+
 def top_pairs(run, users):
-    return [pair for user in run.users[:users] for pair in ListRule().rank(run._ranker, user).top()]
+    return [pair for user in run.users[:users] for pair in ListRule().rank(run._model, user).top()]
 
 
 @pytest.mark.parametrize("method", WORD_METHODS)
 def test_answers_do_not_depend_on_batch_size_or_order(shop_run, method):
-    pairs, chosen = top_pairs(shop_run, 2), getattr(shop_run._parameters.explanation, method)
-    together = explain_pairs(shop_run._context, method, pairs, chosen)
+    pairs, chosen = top_pairs(shop_run, 2), shop_run._workspace.explainer(method, {})
+    together = explain_pairs(shop_run._workspace.context(), chosen, pairs)
     assert any(result.found for result in together)
     for part in (slice(None, None, -1), slice(3, 4), slice(5, 8)):
-        again = explain_pairs(shop_run._context, method, pairs[part], chosen)
+        again = explain_pairs(shop_run._workspace.context(), chosen, pairs[part])
         assert [r.edits for r in again] == [r.edits for r in together[part]]
 
 
@@ -53,11 +58,11 @@ def test_explainers_name_planted_words_three_times_as_often_as_random(shop):
 
 def test_gumbel_finds_planted_categories_hours_and_numbers(venues, venues_run):
     # Words are left alone: on an untrained encoder, any change to a tip upsets the model.
-    context = venues_run._constrained({"kinds": ["category", "hours", "number"]})
+    context = venues_run._workspace.context({"kinds": ["category", "hours", "number"]})
     planted = json.loads(next(venues.data_dir.rglob("planted.json")).read_text())["users"]
     fields = context.items.tabular.fields
-    pairs = [pair for pair in top_pairs(venues_run, 39) if planted[pair.user_id][0] in fields]
-    results = explain_pairs(context, "gumbel", pairs, METHODS["gumbel"].settings())
+    pairs = [pair for pair in top_pairs(venues_run, 39) if planted[pair.user.id][0] in fields]
+    results = explain_pairs(context, default("gumbel"), pairs)
     edits = [(edit, planted[result.user_id][0]) for result in results for edit in result.edits]
     hits = [edit for edit, cause in edits if edit.field == cause]
     assert np.mean([result.verified for result in results]) >= 0.9
@@ -99,9 +104,9 @@ def test_no_edit_of_an_irreducible_explanation_can_be_dropped(shop_run):
     pairs = [
         p
         for user in shop_run.users[:4]
-        for p in ListRule(top_k=60).rank(shop_run._ranker, user).top()[:2]
+        for p in ListRule(top_k=60).rank(shop_run._model, user).top()[:2]
     ]
-    results = explain_pairs(shop_run._context, "minimal", pairs, METHODS["minimal"].settings())
+    results = explain_pairs(shop_run._workspace.context(), default("minimal"), pairs)
     longer = [
         (pair, r.edits) for pair, r in zip(pairs, results, strict=True) if r.size > 1 and r.proof
     ]
@@ -109,7 +114,9 @@ def test_no_edit_of_an_irreducible_explanation_can_be_dropped(shop_run):
     smaller = [
         (pair, part) for pair, edits in longer for part in combinations(edits, len(edits) - 1)
     ]
-    assert (shop_run._context.real_gaps(smaller) >= 0).all()
+    assert all(
+        whyrec.Case(shop_run._workspace.context(), pair).gaps([part]) >= 0 for pair, part in smaller
+    )
 
 
 def test_alternatives_differ_and_why_not_brings_an_item_in(shop_run):
@@ -123,31 +130,13 @@ def test_alternatives_differ_and_why_not_brings_an_item_in(shop_run):
     assert "rises" in str(outside)
 
 
-def test_a_stalled_descent_names_the_parameter_that_mends_it(shop_run):
+def test_a_stalled_descent_names_the_parameter_that_fixes_it(shop_run):
     user = shop_run.users[0]
     item = shop_run.recommend(user).item_id[4]
     stalled = shop_run.explain(user, item, method="counter_text", hinge_weight=1e-6)
     assert not stalled.found
     assert "hinge_weight" in stalled.reason
     assert shop_run.explain(user, item, method="counter_text", hinge_weight=1e3).found
-
-
-def test_the_verifier_rejects_what_does_not_work_or_is_not_allowed(shop_run):
-    pair, context = top_pairs(shop_run, 1)[0], shop_run._context
-    editable = context.editable(pair)
-    harmless = min(
-        ((e,) for e in editable.removals(editable.removable)),
-        key=lambda e: -context.real_gaps([(pair, e)])[0],
-    )
-    proposals = [
-        harmless,
-        editable.removals(editable.removable),
-        (Edit("remove", "title", "x", None, 0, 1),),
-    ]
-    results = verify(context, "mine", [pair] * 3, list(map(Proposal, proposals)))
-    assert not any(result.found for result in results)
-    for result, why in zip(results, ["do not cross", "empty the item", "not allowed"], strict=True):
-        assert why in result.reason
 
 
 @settings(max_examples=40)
@@ -171,12 +160,10 @@ def test_no_explainer_breaks_a_constraint(
         "numbers": {"latitude": {"direction": direction, "max_shift": 0.004}},
         "max_size": max_size,
     }
-    user_id, context = venues_run.users[user], venues_run._constrained(constraints)
-    pairs = ListRule().rank(venues_run._ranker, user_id).top()
+    user_id, context = venues_run.users[user], venues_run._workspace.context(constraints)
+    pairs = ListRule().rank(venues_run._model, user_id).top()
     # The searches' own proposals, since the verifier would hide a breach by refusing it.
-    for proposal in propose(
-        context, method, pairs, getattr(venues_run._parameters.explanation, method)
-    ):
+    for proposal in propose(context, venues_run._workspace.explainer(method, {}), pairs):
         assert len(proposal.edits) <= max_size
         for edit in proposal.edits:
             group = "location" if edit.field.endswith("itude") else edit.field.split(".")[0]
@@ -190,17 +177,19 @@ def test_no_explainer_breaks_a_constraint(
                 assert 0 < shift <= 0.004 + 1e-9
 
 
-def test_counter_keeps_constraints_too(shop, shop_run):
-    def explain(row, **more):
-        return shop_run.explain(
-            row.user_id, row.item_id, "counter", "sampled", hinge_on="logit", **more
-        )
+def test_counter_keeps_constraints_too(shop_run):
+    def proposed(**constraints):
+        """The search's own proposals, since the verifier would hide a breach by refusing it."""
+        context, counter = shop_run._workspace.ready("counter", constraints, {"hinge_on": "logit"})
+        pairs = pairs_of(context.model, ListRule(), [(user, None) for user in shop_run.users[:14]])
+        return [{edit.field for edit in one.edits} for one in propose(context, counter, pairs)]
 
-    results = map(explain, shop.load("explanations_counter").itertuples())
-    free = next(result for result in results if result.verified)
-    locked = [edit.field for edit in free.edits]
-    bound = explain(free, constraints={"locked_fields": locked})
-    assert not {edit.field for edit in bound.edits} & set(locked)
+    free = proposed()
+    locked = [name for name, _ in Counter(chain(*free)).most_common(3)]
+    bound = set(chain(*proposed(locked_fields=locked)))
+    assert bound
+    assert not bound & set(locked)
+    assert max(map(len, proposed(max_size=1))) == 1 < max(map(len, free))
 
 
 def test_nouns_only_and_typical_attributes():
@@ -217,9 +206,9 @@ def test_nouns_only_and_typical_attributes():
         items,
         ranker=lambda _, rows: rows.item_id * 1.0,
     )
-    context = run._constrained({"nouns_only": True, "typical_attributes": True})
-    ranking = ListRule("catalogue").rank(run._ranker, "0")
-    bar, bank = (context.editable(ranking.pair(item)) for item in (1, 2))
+    context = run._workspace.context({"nouns_only": True, "typical_attributes": True})
+    ranking = ListRule("catalogue").rank(run._model, "0")
+    bar, bank = (whyrec.Case(context, ranking.pair(item)).allowed for item in (1, 2))
     assert [edit.before for edit in bar.removals(bar.removable)] == ["guitar"]
     assert ("beer" in bar.switches, "beer" in bank.switches) == (True, False)
 
@@ -238,4 +227,4 @@ def test_nouns_only_and_typical_attributes():
     ],
 )
 def test_edits_read_in_the_users_units(edit, text):
-    assert describe(edit, {"latitude": 60}) == text
+    assert describe(edit, {"latitude": 60}, {}) == text

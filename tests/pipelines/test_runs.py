@@ -33,7 +33,7 @@ def test_the_parameter_files_list_every_default():
         ({"encoder.model": "no/model"}, "set encoder.model to a folder"),
     ],
 )
-def test_a_bad_parameter_gets_a_few_lines_with_the_mend(tmp_path, change, message):
+def test_a_bad_parameter_gets_a_few_lines_with_the_fix(tmp_path, change, message):
     refusal = Project(tmp_path, change).refusal()
     assert message in refusal
     assert len(refusal.splitlines()) <= 3

@@ -1,29 +1,44 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
 import whyrec
-from whyrec.features._splits import Histories
 from whyrec.recommenders._lists import ListRule, Ranking
 from whyrec.recommenders._network import Network
-from whyrec.recommenders._rankers import VectorRanker
 from whyrec.recommenders._training import NegativeSampler
 from whyrec.reporting._terminal import verdict
 
 
 def test_the_fast_path_and_its_gradient_equal_the_plain_network(shop_run):
-    ranker, user_id = shop_run._ranker, shop_run.users[0]
-    network = Network(ranker.items.vectors.shape[1])
-    network.load_state_dict({k: torch.tensor(v) for k, v in ranker.head.weights.items()})
-    items = torch.tensor(ranker.items.vectors[:20], requires_grad=True)
-    plain = network(torch.tensor(ranker.user_vector(user_id)).expand(20, -1), items)
+    fast, query = shop_run._model.vectors, shop_run._model.user(shop_run.users[0]).query
+    network = Network(fast.catalogue.vectors.shape[1])
+    network.load_state_dict({k: torch.tensor(v) for k, v in fast.head.weights.items()})
+    items = torch.tensor(fast.catalogue.vectors[:20], requires_grad=True)
+    plain = network(torch.tensor(fast.user_vector(query)).expand(20, -1), items)
     plain.sum().backward()
-    from_words = np.stack([shop_run._context.projected(item).whole for item in range(20)])
-    raw, gradient = ranker.head.raw_and_gradient(ranker.states([user_id] * 20), from_words)
-    np.testing.assert_allclose(raw, plain.detach(), atol=1e-4)
+    context = shop_run._workspace.context()
+    from_words = np.stack([context.projected(item).whole for item in range(20)])
+    logits, gradient = fast.head.logits_and_gradient(fast.states([query] * 20), from_words)
+    np.testing.assert_allclose(logits, plain.detach(), atol=1e-4)
     np.testing.assert_allclose(
-        gradient @ np.hsplit(ranker.head.weights["first.weight"], 2)[1], items.grad, atol=1e-4
+        gradient @ np.hsplit(fast.head.weights["first.weight"], 2)[1], items.grad, atol=1e-4
     )
+
+
+def test_the_network_is_a_recommender_like_any_other(shop, shop_run):
+    """Behind a plain function it has no shortcut, and must rank and verify just the same."""
+    past = shop.load("splits").query("split != 'test'").drop(columns=["split", "timestamp"])
+    network = shop_run.recommender
+    plain = whyrec.from_frames(past, shop_run.items, recommender=lambda q, rows: network(q, rows))
+    for user in shop_run.users[:3]:
+        ours = shop_run.explain(user, shop_run.recommend(user).item_id[0])
+        theirs = plain.explain(user, ours.item_id, lambda case, edits=ours.edits: edits)
+        assert list(plain.recommend(user).item_id) == list(shop_run.recommend(user).item_id)
+        assert (theirs.verified, theirs.rank_after) == (True, ours.rank_after)
+        assert network.to_probability(theirs.score_after) == pytest.approx(
+            ours.score_after, abs=1e-5
+        )
 
 
 @pytest.mark.parametrize("corpus", ["shop_run", "venues_run"])
@@ -36,18 +51,15 @@ def test_an_unedited_item_encoded_afresh_has_its_stored_score(request, corpus):
         )
 
 
-def test_test_items_do_not_reach_a_user_vector(shop, shop_run):
-    ranker, splits = shop_run._ranker, shop.load("splits")
-    splits.loc[splits.split == "test", "item_id"] = ranker.items.ids[0]
-    other = VectorRanker(
-        "", ranker.items, Histories(splits, ranker.items.ids), ranker.head, True, ranker.half_life
-    )
+def test_test_items_do_not_reach_a_query(shop, shop_run):
+    splits = shop.load("splits")
     for user_id in shop_run.users[:10]:
-        np.testing.assert_array_equal(other.user_vector(user_id), ranker.user_vector(user_id))
+        seen = splits[(splits.user_id == user_id) & (splits.split != "test")]
+        assert shop_run._model.user(user_id).query == whyrec.Query(user_id, seen.item_id)
 
 
 def test_lists_hold_what_the_protocol_says(shop_run):
-    histories, user_id, count = shop_run._ranker.histories, shop_run.users[0], len(shop_run.items)
+    histories, user_id, count = shop_run._model.histories, shop_run.users[0], len(shop_run.items)
     owned, held_out = set(histories.items(user_id)), set(histories.held_out(user_id))
     sampled = set(ListRule().members(histories, user_id, count))
     assert (len(sampled), sampled & owned) == (105, held_out)
@@ -64,15 +76,11 @@ def test_negatives_are_never_a_users_own():
 
 
 def test_the_margin_is_the_next_rival_and_a_tie_does_not_cross_it():
-    ranking = Ranking("u", np.arange(4), np.array([4.0, 3.0, 2.0, 1.0]), ListRule(top_k=2))
+    ranking = Ranking(None, np.arange(4), np.array([4.0, 3.0, 2.0, 1.0]), ListRule(top_k=2))
     inside, outside = ranking.pair(0), ranking.pair(3)
     assert (inside.margin, outside.margin) == (2, 3)
-    assert [
-        inside.rank_at(2.0),
-        inside.rank_at(1.9),
-        outside.rank_at(3.0),
-        outside.rank_at(3.1),
-    ] == [2, 3, 3, 2]
+    assert [inside.goal.rank(score, inside.rivals) for score in (2.0, 1.9)] == [2, 3]
+    assert [outside.goal.rank(score, outside.rivals) for score in (3.0, 3.1)] == [3, 2]
     assert inside.gap(2.0) > 0 > inside.gap(1.9)
 
 
@@ -95,3 +103,48 @@ def test_the_recommender_learns_planted_tastes(shop):
 def test_the_check_finds_what_is_wrong_with_a_scorer(scorer, message):
     with pytest.raises(whyrec.WhyrecError, match=message):
         whyrec.check_scorer(scorer, 8)
+
+
+ROWS = pd.DataFrame({"item_id": range(6), "price": [3.0, 1.0, 4.0, 1.5, 9.0, 2.0]})
+
+
+def lengths(queries):
+    return np.array([[len(query.history)] for query in queries])
+
+
+def prices(rows):
+    return rows.price.to_numpy()
+
+
+def masked_noise(queries, rows):
+    noise = np.random.default_rng().random((len(queries), len(rows)))
+    return np.where(rows.item_id == 0, -1e9, noise)
+
+
+def squared(queries, rows):
+    return lengths(queries) ** 2 * prices(rows)
+
+
+squared.additive = True
+
+
+@pytest.mark.parametrize(
+    ("recommender", "message"),
+    [
+        (lambda queries, rows: prices(rows), r"shape \(6,\), not \(1, 6\)"),
+        (lambda queries, rows: "high", "not an array of numbers"),
+        (lambda queries, rows: lengths(queries) * prices(rows) * np.inf, "NaN or [+]inf"),
+        (masked_noise, "between equal calls"),
+        (lambda queries, rows: lengths(queries) * np.sort(prices(rows)), "order of the items"),
+        (lambda queries, rows: lengths(queries) * prices(rows) / len(rows), "other items"),
+        (
+            lambda queries, rows: lengths(queries) * 1.0 * ~rows.item_id.duplicated().to_numpy(),
+            "twice",
+        ),
+        (lambda queries, rows: np.sort(lengths(queries), 0) * prices(rows), "other queries"),
+        (squared, "Don't declare it additive"),
+    ],
+)
+def test_the_check_finds_what_is_wrong_with_a_recommender(recommender, message):
+    with pytest.raises(whyrec.WhyrecError, match=message):
+        whyrec.check_recommender(recommender, whyrec.Query("u", [1, 2, 3]), ROWS)

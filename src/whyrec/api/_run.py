@@ -1,110 +1,193 @@
-"""The four verbs, on one recommender."""
+"""The verbs, on one recommender."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from whyrec.core import WhyrecError, suggest
-from whyrec.explainers import (
-    METHODS,
-    Advice,
-    Audience,
-    Constraints,
-    Context,
-    Explanation,
-    check_constraints,
-    explain_pairs,
-    improve,
-    why_unfit,
-)
+from whyrec.api._comparison import Comparison, Methods
+from whyrec.api._pairs import as_table, batches_of_pairs
+from whyrec.api._workspace import Candidates, MethodLike, Workspace
+from whyrec.core import Advice, Explanation, Recommender, WhyrecError
+from whyrec.explainers import Audience, explain_pairs, improve, to_plain_table, to_row
 from whyrec.features import checked_listing
-from whyrec.project import Parameters, with_tuned
-from whyrec.recommenders import ListRule, Ranker, VectorRanker
-
-Candidates = str | Sequence[Any]
+from whyrec.project import Parameters, StoredRecommender
+from whyrec.recommenders import ListRule, Model
 
 
 class Run:
     """A recommender to ask. Get one from `whyrec.load` or `whyrec.from_frames`.
 
-    `candidates` is what an item is ranked among: "catalogue" (every item outside the user's
-    history), "sampled" (their held-out items and seeded negatives), or a list of item ids.
-    `constraints` takes the keys of the parameter group of that name, over the run's own.
+    The verbs share these arguments:
+
+    - `candidates` is what an item is ranked among: "catalogue" (every item outside the user's
+      history), "sampled" (their held-out items and seeded negatives), or a list of item ids, such
+      as the one that a live system served.
+    - `k` is the length of the top list, by default the run's `top_k`.
+    - `history` is a list of item ids, oldest first, that stands in for the user's own. With it,
+      `user_id` may be None, for a visitor.
+    - `constraints` takes the keys of the parameter group of that name, over the run's own.
+
+    Example:
+        >>> best = run.recommend("ann").item_id[0]
+        >>> print(run.explain("ann", best))
+        "Enamel bread bin" is #1 of 4 for ann in the catalogue. It falls to #4 after the edit
+        (remove "Enamel").
     """
 
     def __init__(
         self,
-        ranker: Ranker,
+        model: Model,
         parameters: Parameters,
         tuned: Mapping[str, dict[str, Any]] | None = None,
-        baseline: Any = None,
+        baseline: StoredRecommender | None = None,
+        is_generated: bool = False,
     ) -> None:
-        self._ranker, self._parameters = ranker, parameters
-        self._tuned, self._baseline = tuned or {}, baseline
-        self._context = self._new_context(ranker, parameters.constraints)
+        self._model = model
+        self._workspace = Workspace(model, parameters, tuned or {}, baseline, is_generated)
         self._audience: tuple[tuple[ListRule, int], Audience] | None = None
 
     @property
     def users(self) -> list[str]:
         """The id of every user with a history, however short."""
-        return list(self._ranker.histories.all_user_ids)
+        return list(self._model.histories.all_user_ids)
 
     @property
     def items(self) -> pd.DataFrame:
-        """The cleaned items."""
-        return self._ranker.items.table.copy()
+        """The items, as whyrec reads them."""
+        return self._model.items.table.copy()
+
+    @property
+    def recommender(self) -> Recommender:
+        """The model as a callable on queries and item rows, be it yours or a built-in one."""
+        return self._model.recommender
 
     def recommend(
-        self, user_id: Any, k: int | None = None, candidates: Candidates = "catalogue"
+        self,
+        user_id: Any = None,
+        k: int | None = None,
+        candidates: Candidates = "catalogue",
+        *,
+        history: Iterable[Any] | None = None,
     ) -> pd.DataFrame:
-        """The user's top `k` (by default the run's `top_k`): `item_id`, `rank` and `score`."""
-        top = self._rule(candidates, k).rank(self._ranker, str(user_id)).top()
-        rows = [
-            (self._ranker.items.ids[p.item], p.rank, float(self._ranker.shown(p.raw))) for p in top
-        ]
-        return pd.DataFrame(rows, columns=["item_id", "rank", "score"])
+        """The user's top `k`, as `item_id`, `rank` and `score`.
 
-    def score(self, user_id: Any, item: Mapping[str, Any]) -> float:
-        """The score of any item, given as field to value, cleaned and encoded afresh."""
-        ranker = self._ranker
-        ranker.histories.items(str(user_id))
-        listing = checked_listing(ranker.items, item)
-        return float(ranker.shown(ranker.raw_afresh([str(user_id)], [(None, listing)])[0]))
+        Its `attrs["held_out"]` lists those that the user went on to choose.
+
+        Args:
+            user_id: Who asks.
+            k: How many.
+            candidates: What is ranked.
+            history: Stands in for the user's own.
+
+        Example:
+            >>> list(run.recommend(None, history=[1]).item_id)
+            ['3', '6']
+        """
+        model = self._model
+        user, ids = model.user(user_id, history), model.items.ids
+        top = self._workspace.rule(candidates, k).rank(model, user).top()
+        rows = [
+            (ids[pair.item], pair.rank, float(model.to_probability(pair.score))) for pair in top
+        ]
+        frame = pd.DataFrame(rows, columns=["item_id", "rank", "score"])
+        frame.attrs["held_out"] = [ids[pair.item] for pair in top if pair.item in user.held_out]
+        return frame
+
+    def score(
+        self, user_id: Any, item: Mapping[str, Any], *, history: Iterable[Any] | None = None
+    ) -> float:
+        """The score of any item, even one that is not in the catalogue.
+
+        Args:
+            user_id: Who asks.
+            item: Field to value. Fields that are left out are empty or not stated.
+            history: Stands in for the user's own.
+
+        Example:
+            >>> run.score("ann", {"title": "Enamel jug", "price": 0})
+            1.0
+        """
+        model = self._model
+        query, listing = model.user(user_id, history).query, checked_listing(model.items, item)
+        return float(model.to_probability(model.score_edited([query], [(None, listing)])[0]))
 
     def explain(
         self,
         user_id: Any,
         item_id: Any,
-        method: str = "minimal",
+        method: MethodLike = "minimal",
         candidates: Candidates = "catalogue",
         *,
         k: int | None = None,
+        history: Iterable[Any] | None = None,
         constraints: Mapping[str, Any] | None = None,
         **settings: Any,
     ) -> Explanation:
         """The smallest change that takes the item out of the top K or, if outside, brings it in.
 
-        `settings` are the method's own parameters, such as `alternatives=2` for `minimal`.
+        Args:
+            user_id: Who asks.
+            item_id: The item.
+            method: A method's name, a function of a `Case`, or an `Explainer`.
+            candidates: What is ranked. The item is added if it is absent.
+            k: The length of the top list.
+            history: Stands in for the user's own.
+            constraints: What may change.
+            **settings: The method's own parameters, such as `alternatives=2` or `budget=100`.
+
+        Example:
+            >>> print(run.explain("ann", 5, constraints={"insert_words": ["enamel"]}))
+            "Oak serving tray" is not recommended to ann: it is #4 of 4 in the catalogue. It rises
+            to #1 after the edit (add "enamel").
         """
-        if method not in METHODS:
-            raise WhyrecError(f"There is no method '{method}'. {suggest(method, METHODS)}")
-        context = self._constrained(constraints)
-        if METHODS[method].edits == "aspects":
-            context = self._new_context(self._aspect_ranker, context.constraints)
-        elif reason := why_unfit(method, self._ranker):
-            raise WhyrecError(reason)
-        given, _ = with_tuned(
-            getattr(self._parameters.explanation, method), self._tuned.get(method, {})
-        )
-        chosen = given.parse(given.model_dump() | settings, f"explanation.{method}.")
-        if method == "custom" and not chosen.explainer:
-            raise WhyrecError("The method custom needs explainer='module:function'.")
-        item = context.items.position(str(item_id))
-        pair = self._rule(candidates, k).rank(context.ranker, str(user_id), item).pair(item)
-        return explain_pairs(context, method, [pair], chosen)[0]
+        context, explainer = self._workspace.ready(method, constraints, settings)
+        model = context.model
+        user, item = model.user(user_id, history), model.items.position(item_id)
+        pair = self._workspace.rule(candidates, k).rank(model, user, item).pair(item)
+        return explain_pairs(context, explainer, [pair])[0]
+
+    def explain_many(
+        self,
+        pairs: pd.DataFrame | Iterable[tuple[Any, Any]],
+        method: MethodLike = "minimal",
+        candidates: Candidates = "catalogue",
+        *,
+        k: int | None = None,
+        history: Iterable[Any] | None = None,
+        constraints: Mapping[str, Any] | None = None,
+        **settings: Any,
+    ) -> pd.DataFrame:
+        """As `explain`, in batches. The result has a row a pair, and `Explanation`'s columns.
+
+        Args:
+            pairs: A table of `user_id` and `item_id`, or such tuples. Without `item_id`, each
+                user's whole top K is explained. A row may have its own `history` and `candidates`.
+            method: A method's name, a function of a `Case`, or an `Explainer`.
+            candidates: What is ranked, for rows that have none of their own.
+            k: The length of the top list.
+            history: For rows that have none of their own.
+            constraints: What may change.
+            **settings: The method's own parameters.
+
+        Example:
+            >>> pairs = pd.DataFrame({"user_id": ["ann", "bob"], "item_id": [3, 5]})
+            >>> run.explain_many(pairs)[["user_id", "item_id", "verified", "causes"]]
+              user_id item_id  verified    causes
+            0     ann       3      True  [Enamel]
+            1     bob       5      True     [Oak]
+        """
+        context, explainer = self._workspace.ready(method, constraints, settings)
+        rule, table = self._workspace.rule(candidates, k), as_table(pairs, history is not None)
+
+        def rule_for(own: Candidates | None) -> ListRule:
+            return rule if own is None else self._workspace.rule(own, k)
+
+        history = list(history) if isinstance(history, Iterator) else history
+        batches = batches_of_pairs(context.model, table, rule_for, history)
+        results = (r for batch in batches for r in explain_pairs(context, explainer, batch))
+        return to_plain_table([to_row(result) for result in results])
 
     def improve(
         self,
@@ -117,46 +200,92 @@ class Run:
         k: int | None = None,
         constraints: Mapping[str, Any] | None = None,
     ) -> Advice:
-        """The edits that bring the item into the most top-K lists. It may insert any of `words`.
+        """The edits that bring the item into the most top-K lists.
 
-        Half of `max_users` (1,000, or 100 for an outside ranker) guide the search, and the result
-        is measured on the other half.
+        Args:
+            item_id: The item.
+            candidates: What is ranked.
+            max_edits: The most edits to advise.
+            words: Words that are true of the item, and may be inserted.
+            max_users: Half guide the search, and the result is measured on the other half. By
+                default 1,000, or 100 for a recommender that offers no vectors.
+            k: The length of the top list.
+            constraints: What may change.
+
+        Example:
+            >>> len(run.improve(6, words=["enamel", "oak"], k=1).edits)
+            1
         """
         if max_edits < 1 or (max_users is not None and max_users < 2):
             raise WhyrecError("improve needs max_edits of at least 1, and max_users of at least 2.")
-        item = self._ranker.items.position(str(item_id))
-        context = self._constrained(
-            {**(constraints or {}), **({"insert_words": words} if words else {})}
+        item = self._model.items.position(item_id)
+        inserted = {"insert_words": words} if words else {}
+        context = self._workspace.context({**(constraints or {}), **inserted})
+        key = (
+            self._workspace.rule(candidates, k),
+            max_users or (1000 if self._model.vectors else 100),
         )
-        count = max_users or (1000 if isinstance(self._ranker, VectorRanker) else 100)
-        key = self._rule(candidates, k), count
         if self._audience is None or self._audience[0] != key:
-            self._audience = key, Audience(self._ranker, *key)
+            self._audience = key, Audience(self._model, *key)
         return improve(context, self._audience[1], item, max_edits)
 
-    def _rule(self, candidates: Candidates, k: int | None) -> ListRule:
-        parameters = self._parameters
-        among = candidates if isinstance(candidates, str) else tuple(map(str, candidates))
-        rule = ListRule(among, parameters.top_k, parameters.seed, parameters.sampled_negatives)
-        return rule if k is None else replace(rule, top_k=k)
+    def scoreboard(
+        self,
+        methods: Methods = None,
+        candidates: Candidates = "catalogue",
+        *,
+        max_users: int | str | None = None,
+        k: int | None = None,
+        constraints: Mapping[str, Any] | None = None,
+    ) -> pd.DataFrame:
+        """Explain the same users' top K by each method, and give a row of figures for each.
 
-    def _new_context(self, ranker: Ranker, constraints: Constraints) -> Context:
-        shared = self._context.replacer if hasattr(self, "_context") else None
-        return Context(
-            ranker, constraints, self._parameters.seed, self._parameters.where_to_compute(), shared
-        )
+        Its `attrs` hold the intervals and paired differences, as `metrics.json` does.
 
-    def _constrained(self, changes: Mapping[str, Any] | None) -> Context:
-        constraints = Constraints.parse(
-            {**self._context.constraints.model_dump(), **(changes or {})}, "constraints."
-        )
-        check_constraints(constraints, self._ranker.items)
-        return self._new_context(self._ranker, constraints) if changes else self._context
+        Args:
+            methods: Names, functions and `Explainer`s, or a dict from a name to each. By default,
+                every method that needs only scores and fits the recommender.
+            candidates: What is ranked.
+            max_users: The size of a seeded sample, or "all". By default the run's, which is 100.
+            k: The length of the top list.
+            constraints: What may change.
 
-    @cached_property
-    def _aspect_ranker(self) -> Ranker:
-        if self._baseline is None or self._baseline.skipped:
-            raise WhyrecError(
-                "counter needs the aspect recommender, and this run has none. Use minimal."
-            )
-        return self._baseline.ranker(self._parameters.where_to_compute())
+        Example:
+            >>> board = run.scoreboard({"ours": "minimal", "first": lambda case: case.edits[:1]})
+            >>> list(board.index), bool(board.verified_rate.is_monotonic_decreasing)
+            (['ours', 'first'], True)
+        """
+        rule = self._workspace.rule(candidates, k)
+        return Comparison(self._workspace, methods, rule, max_users, constraints).as_frame()
+
+    def report(
+        self,
+        path: str | Path,
+        methods: Methods = None,
+        candidates: Candidates = "catalogue",
+        *,
+        max_users: int | str | None = None,
+        k: int | None = None,
+        constraints: Mapping[str, Any] | None = None,
+    ) -> Path:
+        """Write the `scoreboard` and its explanations as one page that opens offline.
+
+        Args:
+            path: The HTML file to write. It is returned.
+            methods: As for `scoreboard`, like the other arguments.
+            candidates: What is ranked.
+            max_users: The size of a seeded sample, or "all".
+            k: The length of the top list.
+            constraints: What may change.
+
+        Example:
+            >>> "Enamel bread bin" in run.report(folder / "report.html").read_text("utf-8")
+            True
+        """
+        path, rule = Path(path).expanduser(), self._workspace.rule(candidates, k)
+        if path.is_dir():
+            raise WhyrecError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        page = Comparison(self._workspace, methods, rule, max_users, constraints).as_page()
+        path.write_text(page, encoding="utf-8")
+        return path

@@ -1,4 +1,4 @@
-"""Errors that users can mend, shown without a traceback."""
+"""Errors that users can fix, shown without a traceback."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,6 +1,79 @@
 """What every part of whyrec speaks: queries, edits, goals, results and the protocols."""
 
-from whyrec.core._errors import WhyrecError, suggest
+from whyrec.core._advice import Advice
+from whyrec.core._edits import (
+    WORD_KINDS,
+    Edit,
+    Edits,
+    Kind,
+    feature,
+    history_addition,
+    history_ids,
+    history_removal,
+    in_order,
+    number_edit,
+    slot,
+    spelling,
+)
+from whyrec.core._errors import MissingShortcut, WhyrecError, suggest
+from whyrec.core._explanation import Explanation, Influence, Proposal
+from whyrec.core._goals import Goal, as_finite, drift_limit, typical_step
+from whyrec.core._hours import day_of, parse_hours
+from whyrec.core._markup import marked, other_changes
+from whyrec.core._phrases import LIST_NAMES, cause_of, describe_all, short_title
+from whyrec.core._protocols import (
+    Declarations,
+    DifferentiableHead,
+    Head,
+    Recommender,
+    ScoresByPosition,
+)
+from whyrec.core._query import Query, id_text, known_id
 from whyrec.core._seeds import digest, generator, shuffled
+from whyrec.core._sentences import proof_sentence
 
-__all__ = ["WhyrecError", "digest", "generator", "shuffled", "suggest"]
+__all__ = [
+    "LIST_NAMES",
+    "WORD_KINDS",
+    "Advice",
+    "Declarations",
+    "DifferentiableHead",
+    "Edit",
+    "Edits",
+    "Explanation",
+    "Goal",
+    "Head",
+    "Influence",
+    "Kind",
+    "MissingShortcut",
+    "Proposal",
+    "Query",
+    "Recommender",
+    "ScoresByPosition",
+    "WhyrecError",
+    "as_finite",
+    "cause_of",
+    "day_of",
+    "describe_all",
+    "digest",
+    "drift_limit",
+    "feature",
+    "generator",
+    "history_addition",
+    "history_ids",
+    "history_removal",
+    "id_text",
+    "in_order",
+    "known_id",
+    "marked",
+    "number_edit",
+    "other_changes",
+    "parse_hours",
+    "proof_sentence",
+    "short_title",
+    "shuffled",
+    "slot",
+    "spelling",
+    "suggest",
+    "typical_step",
+]

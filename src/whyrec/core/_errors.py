@@ -1,11 +1,33 @@
-"""The one error that users see without a traceback."""
+"""The errors that users see without a traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class WhyrecError(Exception):
-    """Bad input or a bad state. The message names the cause and the mend."""
+    """Bad input or a bad state. The message names the cause and what you can fix.
+
+    Example:
+        >>> try:
+        ...     run.recommend("nobody")
+        ... except whyrec.WhyrecError as error:
+        ...     print(error)
+        Unknown user 'nobody': they have no interaction. For a visitor, give history=.
+    """
+
+
+class MissingShortcut(WhyrecError):
+    """An explainer asked for vectors or gradients, and the recommender offers none.
+
+    A scoreboard skips that explainer and gives this message as the reason.
+
+    Example:
+        >>> try:
+        ...     case.vectors
+        ... except whyrec.MissingShortcut as error:
+        ...     print(error)
+        This recommender offers scores only, and no vectors. ...
+    """
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

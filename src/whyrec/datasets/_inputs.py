@@ -38,7 +38,19 @@ class InputDataset(AbstractDataset[Any, Any]):
 
 
 class RawDataset(InputDataset):
-    """Loads as the folder, after generating or downloading what it should hold."""
+    """Loads as the folder of raw files, after generating or downloading what it should hold.
+
+    Args:
+        path: The folder.
+        generator: The parameter group of that name, if the corpus is generated.
+        download: Addresses of files to fetch when they are absent.
+        metadata: Kedro's own, such as the layer that kedro-viz shows.
+
+    Example:
+        >>> raw = datasets.RawDataset(path=str(folder / "raw"), generator={"users": 5})
+        >>> sorted(path.name for path in raw.load().glob("*Shop*"))
+        ['Shop_5.json', 'meta_Shop.json']
+    """
 
     def __init__(
         self,
@@ -78,14 +90,24 @@ def _remembered_digest(path: Path, cache: Cache) -> str:
     if status.st_size < 2**26:
         return file_digest(path)
     key = digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    shelf = cache.within("fingerprints")
-    if shelf.missing([key]):
-        shelf.put({key: file_digest(path).encode()})
-    return shelf.get([key])[key].decode()
+    digests = cache.within("fingerprints")
+    if digests.missing([key]):
+        digests.put({key: file_digest(path).encode()})
+    return digests.get([key])[key].decode()
 
 
 class PairsDataset(InputDataset):
-    """Loads as (user, item) rows, or as None where no file is named."""
+    """Loads as (user, item) rows, or as None where no file is named.
+
+    Args:
+        path: A table with `user_id` and `item_id` columns, or None.
+        metadata: Kedro's own, such as the layer that kedro-viz shows.
+
+    Example:
+        >>> interactions.to_csv(folder / "pairs.csv", index=False)
+        >>> datasets.PairsDataset(path=str(folder / "pairs.csv")).load()[0]
+        ('ann', '1')
+    """
 
     def _prepare(self) -> None:
         if self._location and not self._location.is_file():
@@ -105,7 +127,17 @@ class PairsDataset(InputDataset):
 
 
 class HandleDataset(InputDataset):
-    """A store that nodes add to as they work, so that a kill loses little."""
+    """A store that nodes add to as they work, so that a kill loses little.
+
+    Args:
+        path: Its file.
+        kind: "cache" loads as a store of bytes by key, and "file" as the path.
+        metadata: Kedro's own, such as the layer that kedro-viz shows.
+
+    Example:
+        >>> datasets.HandleDataset(path="studies.sqlite", kind="file").load().name
+        'studies.sqlite'
+    """
 
     def __init__(
         self, *, path: str, kind: Literal["cache", "file"], metadata: dict[str, Any] | None = None

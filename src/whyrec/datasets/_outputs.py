@@ -14,6 +14,19 @@ from whyrec.reporting import without_scripts
 
 
 class OutputDataset(AbstractVersionedDataset[Any, Any]):
+    """An output that a run saves whole, as `NAME/<time>/NAME`, beside its `lineage.json`.
+
+    Args:
+        filepath: The path of `NAME`.
+        format: How it is written, such as "text" (the default), "table" or "json".
+        version: Kedro's choice of the versions to load and save.
+        metadata: Kedro's own, such as the layer that kedro-viz shows.
+
+    Example:
+        >>> datasets.OutputDataset(filepath=f"{reports}/causes.csv").load().splitlines()[0]
+        'method,item_id,kind,feature,pairs'
+    """
+
     _default_format = "text"
 
     def __init__(
@@ -68,6 +81,15 @@ class OutputDataset(AbstractVersionedDataset[Any, Any]):
 
 
 class TableDataset(OutputDataset):
+    """A Parquet table, with a preview of its first rows.
+
+    It takes the arguments of `OutputDataset`.
+
+    Example:
+        >>> "verified" in datasets.TableDataset(filepath=f"{reports}/pair_scores.parquet").load()
+        True
+    """
+
     _default_format = "table"
 
     def preview(self, nrows: int = 10) -> TablePreview:
@@ -87,6 +109,15 @@ def _short(value: Any) -> str:
 
 
 class JSONDataset(OutputDataset):
+    """A JSON value, with a preview.
+
+    It takes the arguments of `OutputDataset`.
+
+    Example:
+        >>> datasets.JSONDataset(filepath=f"{reports}/metrics.json").load()["top_k"]
+        5
+    """
+
     _default_format = "json"
 
     def preview(self) -> JSONPreview:
@@ -94,7 +125,14 @@ class JSONDataset(OutputDataset):
 
 
 class TunedDataset(JSONDataset):
-    """Loads as no values until tuning has run."""
+    """A study's best values. Loads as no values until tuning has run.
+
+    It takes the arguments of `OutputDataset`.
+
+    Example:
+        >>> datasets.TunedDataset(filepath=f"{models}/tuned_genetic.json").load()
+        {'values': {}}
+    """
 
     _default_format = "tuned"
 
@@ -103,6 +141,15 @@ class TunedDataset(JSONDataset):
 
 
 class ChartDataset(OutputDataset):
+    """A Plotly figure as JSON, with a preview.
+
+    It takes the arguments of `OutputDataset`.
+
+    Example:
+        >>> list(datasets.ChartDataset(filepath=f"{reports}/size_chart.json").load())
+        ['data', 'layout']
+    """
+
     _default_format = "json"
 
     def preview(self) -> PlotlyPreview:
@@ -110,12 +157,29 @@ class ChartDataset(OutputDataset):
 
 
 class PageDataset(OutputDataset):
+    """An HTML page, with a preview.
+
+    It takes the arguments of `OutputDataset`.
+
+    Example:
+        >>> "<title>whyrec" in datasets.PageDataset(filepath=f"{reports}/report.html").load()
+        True
+    """
+
     def preview(self) -> HTMLPreview:
         return HTMLPreview(without_scripts(self.load()))
 
 
 class RecommenderDataset(OutputDataset):
-    """Saves a checkpoint, and loads it together with the features that it was trained on."""
+    """Saves a checkpoint, and loads it together with the features that it was trained on.
+
+    It takes the arguments of `OutputDataset`.
+
+    Example:
+        >>> path = f"{models}/recommender.safetensors"
+        >>> datasets.RecommenderDataset(filepath=path).load().checkpoint.about["name"]
+        'network'
+    """
 
     _default_format = "checkpoint"
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from whyrec.core import generator
+from whyrec.core import WORD_KINDS, Explanation, feature, generator
 from whyrec.evaluation._removal import Features, Removal
 from whyrec.evaluation._reviews import Meanings, Reviews
 from whyrec.evaluation._scoreboard import AVERAGED
-from whyrec.explainers import METHODS, WORD_KINDS, Explanation, feature, from_table
+from whyrec.explainers import from_table
 from whyrec.features import Encoder, EncoderSettings
 from whyrec.metrics import precision_recall_f1, soft_precision_recall_f1
-from whyrec.recommenders import ListRule, Pair, Ranker, Ranking, VectorRanker
+from whyrec.recommenders import ListRule, Model, Pair, Ranking
 from whyrec.runtime import Compute, progress
 
 COPIED = (
@@ -34,7 +34,7 @@ MEASURED = (*AVERAGED, "planted", "planted_chance")
 class PairScorer:
     """`planted` holds each user's true causes, where a generator knows them."""
 
-    ranker: Ranker
+    model: Model
     rule: ListRule
     reviews: Reviews
     planted: dict[str, list[str]]
@@ -43,15 +43,17 @@ class PairScorer:
 
     @cached_property
     def _removal(self) -> Removal | None:
-        return Removal(self.ranker) if isinstance(self.ranker, VectorRanker) else None
+        return Removal(self.model.vectors) if self.model.vectors else None
 
     def score(self, explanation: Explanation) -> dict[str, Any]:
         row = {name: getattr(explanation, name) for name in COPIED}
         # These metrics are about why an item is in the top K, not about what would bring it in.
-        row["recommended"] = explanation.rank_before <= explanation.top_k
+        row["recommended"] = explanation.recommended
         if not (explanation.found and row["recommended"]):
             return row
         pair, edits = self._pair(explanation), explanation.edits
+        if any(edit.kind == "history" for edit in edits):
+            return row
         named = Features(
             {feature(edit) for edit in edits if edit.kind in WORD_KINDS},
             {edit.field for edit in edits if edit.kind not in WORD_KINDS},
@@ -61,7 +63,7 @@ class PairScorer:
             row["random_pn"], row["random_ps"], _ = self._removal.outcomes(
                 pair, self._random(pair, named)
             )
-        if causes := self.planted.get(explanation.user_id):
+        if causes := self.planted.get(str(explanation.user_id)):
             words, fields = self._features_of(pair, with_unstated=True)
             names = [*words, *(field.removeprefix("aspect.") for field in fields)]
             row["planted"] = sum(feature(edit) in causes for edit in edits)
@@ -69,16 +71,13 @@ class PairScorer:
         return row | self._against_review(explanation, pair, named)
 
     def _pair(self, explanation: Explanation) -> Pair:
-        user_id, item = explanation.user_id, self.ranker.items.position(explanation.item_id)
-        if not self._last or self._last.user_id != user_id:
-            self._last = self.rule.rank(self.ranker, user_id)
-        ranking = (
-            self._last if item in self._last.items else self.rule.rank(self.ranker, user_id, item)
-        )
-        return ranking.pair(item)
+        user_id, item = explanation.user_id, self.model.items.position(explanation.item_id)
+        if not self._last or self._last.user.id != user_id:
+            self._last = self.rule.rank(self.model, str(user_id))
+        return self._last.pair_with(self.model, item)
 
     def _features_of(self, pair: Pair, with_unstated: bool) -> tuple[list[str], list[str]]:
-        items = self.ranker.items
+        items = self.model.items
         listing = items.listing(pair.item)
         fields = [
             name
@@ -89,9 +88,7 @@ class PairScorer:
 
     def _random(self, pair: Pair, like: Features) -> Features:
         """As many of the item's words, and as many of its other fields."""
-        draw = generator(
-            "same size", self.rule.seed, pair.user_id, self.ranker.items.ids[pair.item]
-        )
+        draw = generator("same size", self.rule.seed, pair.user.id, self.model.items.ids[pair.item])
         pools = (sorted(set(pool)) for pool in self._features_of(pair, with_unstated=False))
         picks = zip(pools, like, strict=True)
         return Features(
@@ -101,13 +98,13 @@ class PairScorer:
     def _against_review(
         self, explanation: Explanation, pair: Pair, named: Features
     ) -> dict[str, float]:
-        if pair.item not in self.ranker.histories.held_out(pair.user_id):
+        if pair.item not in pair.user.held_out:
             return {}
         is_aspects = explanation.edits[0].kind == "aspect"
         said = (self.reviews.aspects if is_aspects else self.reviews.words).get(
-            (explanation.user_id, explanation.item_id)
+            (str(explanation.user_id), explanation.item_id)
         )
-        if not said or not (is_aspects or self.ranker.items.text_fields):
+        if not said or not (is_aspects or self.model.items.text_fields):
             return {}
         words = set(map(feature, explanation.edits)) if is_aspects else named.words
         row = dict(
@@ -121,25 +118,25 @@ class PairScorer:
 
 def score_tables(
     tables: dict[str, pd.DataFrame],
-    ranker: Ranker,
-    aspect_ranker: Ranker | None,
+    model: Model,
+    aspect_model: Model | None,
     rule: ListRule,
     reviews: Reviews,
     planted: dict[str, list[str]],
     by_meaning: bool,
 ) -> pd.DataFrame:
     meanings = None
-    if by_meaning and reviews.words and isinstance(ranker, VectorRanker):
+    if by_meaning and reviews.words and model.vectors:
         meanings = Meanings(
-            ranker.items.encoder or Encoder(EncoderSettings(), Compute()), reviews.words
+            model.vectors.catalogue.encoder or Encoder(EncoderSettings(), Compute()), reviews.words
         )
     main, baseline = (
-        PairScorer(r or ranker, rule, reviews, planted, meanings) for r in (ranker, aspect_ranker)
+        PairScorer(r or model, rule, reviews, planted, meanings) for r in (model, aspect_model)
     )
     rows: list[dict[str, Any]] = []
     for method, table in tables.items():
-        scorer = baseline if METHODS[method].edits == "aspects" else main
-        explanations = from_table(table, scorer.ranker.items)
+        scorer = baseline if method == "counter" else main
+        explanations = from_table(table, scorer.model.items)
         rows += map(scorer.score, progress(explanations, f"Scoring {method}", "pairs"))
     types = dict.fromkeys(MEASURED, float) | dict.fromkeys(
         ("found", "verified", "recommended"), bool

@@ -9,7 +9,7 @@ import pandas as pd
 
 from whyrec.features import WEEK_HOURS, content_words, open_hours
 from whyrec.metrics import leaves_top_k, stays_in_top_k
-from whyrec.recommenders import Pair, VectorRanker
+from whyrec.recommenders import Pair, VectorRecommender
 
 
 class Features(NamedTuple):
@@ -22,15 +22,15 @@ class Features(NamedTuple):
 class Removal:
     """Works on stored vectors, and scores again only the items that hold one of the features."""
 
-    def __init__(self, ranker: VectorRanker) -> None:
-        self._ranker, self._items = ranker, ranker.items
-        self._blank = np.zeros(ranker.items.vectors.shape[1], np.float32)
-        self._blank[ranker.items.tabular_columns] = ranker.items.tabular.encode({})
+    def __init__(self, recommender: VectorRecommender) -> None:
+        self._recommender, self._items = recommender, recommender.catalogue
+        self._blank = np.zeros(self._items.vectors.shape[1], np.float32)
+        self._blank[self._items.tabular_columns] = self._items.tabular.encode({})
 
     def outcomes(self, pair: Pair, features: Features) -> tuple[bool, bool, bool]:
         """PN, PS, and PN with the features taken out of the recommended item alone."""
         ranking, at = pair.ranking, pair.rank - 1
-        without = ranking.raw.copy()
+        without = ranking.scores.astype(np.float64)
         only = np.full(len(without), self._scores(pair, self._blank[None])[0], np.float64)
         for start in range(0, len(without), 4096):
             rows, cut, kept = self.edited(ranking.items[start : start + 4096], features)
@@ -41,12 +41,12 @@ class Removal:
         return (
             leaves_top_k(without[at], np.delete(without, at), k, tolerance),
             stays_in_top_k(only[at], np.delete(only, at), k, tolerance),
-            leaves_top_k(without[at], np.delete(ranking.raw, at), k, tolerance),
+            leaves_top_k(without[at], np.delete(ranking.scores, at), k, tolerance),
         )
 
     def _scores(self, pair: Pair, vectors: np.ndarray) -> np.ndarray:
-        ranker = self._ranker
-        return ranker.head.raw(ranker.states([pair.user_id]), ranker.project(vectors))
+        states = self._recommender.states([pair.user.query])
+        return self._recommender.head.logits(states, self._recommender.project(vectors))
 
     def edited(
         self, members: np.ndarray, features: Features

@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow.compute as pc
 from pyarrow.dataset import Dataset
 
-from whyrec.features import Encoder, content_words, spelling
+from whyrec.core import spelling
+from whyrec.features import Encoder, content_words
 
 Said = dict[tuple[str, str], set[str]]
 

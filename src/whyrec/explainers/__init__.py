@@ -1,61 +1,80 @@
 """The explainers, the edits that constraints allow them, and the one verifier."""
 
-from whyrec.explainers._advice import Advice, Audience, improve
-from whyrec.explainers._batch import Job, Request, requests_for, sampled_users
+from whyrec.explainers._allowed import AllowedEdits
+from whyrec.explainers._batch import Batch
+from whyrec.explainers._case import Case
 from whyrec.explainers._constraints import Constraints, check_constraints
-from whyrec.explainers._context import Context
+from whyrec.explainers._context import Context, replacer_for
 from whyrec.explainers._counter import CounterSettings
 from whyrec.explainers._counter_text import CounterTextSettings
-from whyrec.explainers._custom import Case, CustomSettings
-from whyrec.explainers._edits import (
-    WORD_KINDS,
-    Edit,
-    Edits,
-    describe,
-    describe_all,
-    feature,
-    in_order,
-)
-from whyrec.explainers._explanation import LIST_NAMES, PROOFS, Explanation, from_table, to_table
+from whyrec.explainers._custom import CustomSettings
+from whyrec.explainers._explain import explain_pairs, propose
+from whyrec.explainers._explainer import Explainer, as_explainer, name_of
 from whyrec.explainers._genetic import GeneticSettings
 from whyrec.explainers._gumbel import GumbelSettings
+from whyrec.explainers._improve import Audience, improve
+from whyrec.explainers._jobs import (
+    Job,
+    Wanted,
+    measure_stability,
+    pairs_of,
+    sampled_users,
+    wanted_by_user,
+)
 from whyrec.explainers._minimal import MinimalSettings
+from whyrec.explainers._projected import ProjectedItem
 from whyrec.explainers._random import RandomSettings
-from whyrec.explainers._registry import METHODS, explain_pairs, known_method, why_unfit
+from whyrec.explainers._registry import METHOD_NAMES, METHODS, known_method, why_unfit
+from whyrec.explainers._shortcut import VectorShortcut
+from whyrec.explainers._table import (
+    by_explainer,
+    from_table,
+    to_plain_table,
+    to_row,
+    to_table,
+    with_added_columns,
+)
+from whyrec.explainers._verification import violation_of
 
 __all__ = [
-    "LIST_NAMES",
     "METHODS",
-    "PROOFS",
-    "WORD_KINDS",
-    "Advice",
+    "METHOD_NAMES",
+    "AllowedEdits",
     "Audience",
+    "Batch",
     "Case",
     "Constraints",
     "Context",
     "CounterSettings",
     "CounterTextSettings",
     "CustomSettings",
-    "Edit",
-    "Edits",
-    "Explanation",
+    "Explainer",
     "GeneticSettings",
     "GumbelSettings",
     "Job",
     "MinimalSettings",
+    "ProjectedItem",
     "RandomSettings",
-    "Request",
+    "VectorShortcut",
+    "Wanted",
+    "as_explainer",
+    "by_explainer",
     "check_constraints",
-    "describe",
-    "describe_all",
     "explain_pairs",
-    "feature",
     "from_table",
     "improve",
-    "in_order",
     "known_method",
-    "requests_for",
+    "measure_stability",
+    "name_of",
+    "pairs_of",
+    "propose",
+    "replacer_for",
     "sampled_users",
+    "to_plain_table",
+    "to_row",
     "to_table",
+    "violation_of",
+    "wanted_by_user",
     "why_unfit",
+    "with_added_columns",
 ]

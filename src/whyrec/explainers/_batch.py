@@ -1,102 +1,101 @@
-"""Explain many users' recommendations, in shards that are saved as they finish."""
+"""Several cases, for an explainer that shares work among them."""
 
-import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from whyrec.core import WhyrecError, digest, generator, shuffled
-from whyrec.explainers._constraints import Constraints
-from whyrec.explainers._context import Context
-from whyrec.explainers._edits import feature
-from whyrec.explainers._explanation import to_row
-from whyrec.explainers._registry import METHODS, explain_pairs, propose
-from whyrec.features import Histories
-from whyrec.metrics import stability
-from whyrec.recommenders import ListRule, Pair, Ranker
-from whyrec.runtime import Cache, Compute, Settings, map_shards, progress
+import numpy as np
 
-# A user, with the items to explain or None for their top K.
-Request = tuple[str, list[str] | None]
+from whyrec.core import Edit
+from whyrec.explainers._case import Case, Request, measure, offers_for, real_gaps
+from whyrec.explainers._context import Context, Offer
 
 
-def sampled_users(histories: Histories, seed: int, *limits: int | str) -> list[str]:
-    """A smaller sample is the start of a larger one, so methods share their pairs."""
-    count = min((limit for limit in limits if isinstance(limit, int)), default=None)
-    return shuffled(histories.user_ids, "users", seed)[:count]
+class Batch(list[Case]):
+    """A list of `Case`, with calls that serve many of them at once.
 
+    Attributes:
+        memory_mb: The memory that one step of a search may take.
 
-def requests_for(pairs: Sequence[tuple[str, str]], ranker: Ranker) -> list[Request]:
-    by_user: dict[str, list[str]] = {}
-    for user_id, item_id in pairs:
-        try:
-            ranker.histories.items(user_id)
-            ranker.items.position(item_id)
-        except WhyrecError as error:
-            raise WhyrecError(
-                f"explanation.pairs: {error} Remove its rows from the file."
-            ) from None
-        by_user.setdefault(user_id, []).append(item_id)
-    return list(by_user.items())
+    Example:
+        >>> def first_word(batch):
+        ...     gaps = batch.gaps([(case, case.edits[:1]) for case in batch])
+        ...     return [case.edits[:1] if gap < 0 else None for case, gap in zip(batch, gaps)]
+        >>> run.explain("ann", 3, method=whyrec.Explainer("first_word", first_word)).verified
+        True
+    """
 
+    def __init__(self, context: Context, cases: Sequence[Case]) -> None:
+        super().__init__(cases)
+        self._context = context
+        self.memory_mb = context.compute.memory_mb
 
-@dataclass
-class Job:
-    """One method on one recommender. A worker that receives it builds its own ranker."""
+    def gaps(self, requests: Sequence[Request]) -> np.ndarray:
+        """As `Case.gaps`, for `requests` that are each a case and a set of edits."""
+        return real_gaps(requests)
 
-    make_ranker: Callable[[Compute], Ranker]
-    method: str
-    settings: Settings
-    rule: ListRule
-    constraints: Constraints
-    compute: Compute
+    def list_scores(self, requests: Sequence[Request]) -> Iterator[tuple[float, np.ndarray]]:
+        """For each of the `requests`, its gap and `Case.list_scores` after the edits."""
+        for (case, _), outcome in zip(requests, measure(requests), strict=True):
+            scores = case.list_scores if outcome.scores is None else outcome.scores.copy()
+            scores[case.rank - 1] = outcome.score
+            yield outcome.gap, scores
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "context"}
+    def history_effects(self) -> list[np.ndarray]:
+        """For each case, `Case.list_scores` after each of its `history_edits` alone, a row each.
 
-    @cached_property
-    def context(self) -> Context:
-        return Context(
-            self.make_ranker(self.compute), self.constraints, self.rule.seed, self.compute
+        The cases of one list share these queries.
+        """
+        model, lists = self._context.model, {case._pair.ranking: case for case in self}
+
+        def left_out(case: Case) -> Iterator[np.ndarray]:
+            history, positions = case._pair.user.history, model.items.positions
+            return (history[history != positions[e.before or ""]] for e in case._history.removals)
+
+        rows = model.score_lists(
+            (model.query(ranking.user, history), ranking.items)
+            for ranking, case in lists.items()
+            for history in left_out(case)
         )
+        tables = {}
+        for ranking, case in lists.items():
+            table = np.empty(
+                (len(case._history.removals), len(ranking.items)), ranking.scores.dtype
+            )
+            for n in range(len(table)):
+                table[n] = next(rows)
+            table.setflags(write=False)
+            tables[ranking] = table
+        for case in self:
+            table = case._evidence.left_out = tables[case._pair.ranking]
+            margins = case.goal.margin(np.delete(table, case.rank - 1, axis=1))
+            gaps = case.goal.gap(table[:, case.rank - 1], margins).tolist()
+            singles = (frozenset([edit]) for edit in case._history.removals)
+            case._evidence.gaps |= zip(singles, gaps, strict=True)
+            case._evidence.calls += len(table)
+        return [tables[case._pair.ranking] for case in self]
 
-    def pairs(self, requests: Sequence[Request]) -> list[Pair]:
-        ranker, pairs = self.context.ranker, []
-        for user_id, item_ids in requests:
-            if item_ids is None:
-                pairs += self.rule.rank(ranker, user_id).top()
-            else:
-                items = map(ranker.items.position, item_ids)
-                pairs += [self.rule.rank(ranker, user_id, item).pair(item) for item in items]
-        return pairs
+    def replacements(self, words: Sequence[tuple[Case, int]]) -> list[Offer]:
+        """For each (case, position in `allowed.words`), its replacements with their logits."""
+        return offers_for(words)
 
-    def __call__(self, requests: Sequence[Request]) -> bytes:
-        results = explain_pairs(self.context, self.method, self.pairs(requests), self.settings)
-        return json.dumps([to_row(result) for result in results]).encode()
+    def replacement_rows(self, edits: Sequence[tuple[Case, Edit]]) -> list[np.ndarray]:
+        """For each (case, replacement), the new word's row of `vectors.item.words`."""
+        vectors = self._context.replacement_vectors([(case.allowed, e) for case, e in edits])
+        return [
+            case.vectors.word_rows(edit.field, vector[None])[0]
+            for (case, edit), vector in zip(edits, vectors, strict=True)
+        ]
 
-    def rows(self, requests: list[Request], cache: Cache) -> list[dict[str, Any]]:
-        """`cache` holds the finished shards of this very job."""
-        size = METHODS[self.method].users_a_shard
-        shards = [requests[start : start + size] for start in range(0, len(requests), size)]
-        done = cache.get([digest(shard) for shard in shards])
-        waiting = [shard for shard in shards if digest(shard) not in done]
-        with progress(None, self.method, "users", sum(map(len, waiting))) as bar:
-            for shard, result in map_shards(self, waiting, self.compute):
-                cache.put({digest(shard): result})
-                done[digest(shard)] = result
-                bar.update(len(shard))
-        return [row for shard in shards for row in json.loads(done[digest(shard)])]
-
-    def stability(self, requests: list[Request], seeds: int, pair_count: int) -> float | None:
-        """Eq. 9 on seeded pairs of the first users. Only the search's own seed varies."""
-        context, pairs = self.context, self.pairs(requests[:pair_count])
-        order = generator("stability", self.rule.seed).permutation(len(pairs))
-        pairs = [pairs[n] for n in order[:pair_count]]
-        runs = []
-        for seed in range(seeds):
-            seeded = Context(context.ranker, self.constraints, seed, self.compute, context.replacer)
-            proposals = propose(seeded, self.method, pairs, self.settings)
-            runs.append([set(map(feature, proposal.edits)) for proposal in proposals])
-        values = [v for v in map(stability, zip(*runs, strict=True)) if v is not None]
-        return sum(values) / len(values) if values else None
+    def groups(self, lengths: Sequence[int], bytes_a_unit: int) -> Iterator[list[int]]:
+        """Positions in `lengths`, in groups of like length that fit `memory_mb` once padded."""
+        budget = self.memory_mb * 2**20
+        group: list[int] = []
+        real = 0
+        for n in sorted(range(len(lengths)), key=lengths.__getitem__):
+            padded = (len(group) + 1) * lengths[n]
+            if group and (padded * bytes_a_unit > budget or padded > 1.3 * real + 1500):
+                yield group
+                group, real = [], 0
+            group.append(n)
+            real += lengths[n]
+        if group:
+            yield group

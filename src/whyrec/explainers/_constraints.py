@@ -1,11 +1,11 @@
 """What users allow an explanation to change."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from whyrec.core import WhyrecError, suggest
-from whyrec.explainers._edits import Kind
+from whyrec.core import Kind, WhyrecError, id_text, suggest
 from whyrec.features import Items, content_words
 from whyrec.runtime import Settings
 
@@ -28,6 +28,7 @@ class Constraints(Settings):
 
     locked_fields: list[str] = []
     locked_words: list[str] = []
+    locked_items: list[str] = []
     allowed_values: dict[str, list[str]] = {}
     numbers: dict[str, NumberRule] = {}
     max_size: int | None = Field(None, ge=1)
@@ -42,6 +43,12 @@ class Constraints(Settings):
     def _one_or_many(cls, value: Any) -> Any:
         # --params cannot hold a comma, so one value may stand for a list.
         return [value] if isinstance(value, str) else value
+
+    @field_validator("locked_items", mode="before")
+    @classmethod
+    def _ids_of_any_type(cls, value: Any) -> list[str]:
+        many = isinstance(value, Iterable) and not isinstance(value, str)
+        return [id_text(item_id) for item_id in (value if many else [value])]
 
     @field_validator("allowed_values", mode="before")
     @classmethod
@@ -67,7 +74,7 @@ def is_locked(constraints: Constraints, field: str) -> bool:
 def check_constraints(constraints: Constraints, items: Items) -> None:
     """A misspelt field would otherwise constrain nothing, without a word."""
     columns = set(items.table.columns)
-    groups = {column.partition(".")[0] for column in columns} | {"aspect"}
+    groups = {column.partition(".")[0] for column in columns} | {"aspect", "history"}
     groups |= {"location"} if "latitude" in columns else set()
     fields = items.tabular.fields
     choices = {
@@ -91,6 +98,8 @@ def check_constraints(constraints: Constraints, items: Items) -> None:
                     f"constraints.allowed_values: no item has {name} '{value}'."
                     f" {suggest(value, known)}"
                 )
+    for item_id in set(constraints.locked_items) - items.positions.keys():
+        raise WhyrecError(f"constraints.locked_items: there is no item '{item_id}'. Give item ids.")
     for word in constraints.insert_words:
         if items.clean(word) != word or len(content_words(word)) != 1 or " " in word:
             raise WhyrecError(

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
-from whyrec.explainers._context import Context, padded
+from whyrec.core import Proposal, number_edit
+from whyrec.explainers._batch import Batch
+from whyrec.explainers._case import Case
 from whyrec.explainers._descent import STALLED, DescentSettings, Relaxation, descend
-from whyrec.explainers._edits import number_edit
-from whyrec.explainers._explanation import Proposal
-from whyrec.recommenders import Pair
+from whyrec.explainers._projected import padded
 from whyrec.runtime import PickedRows
+
+_NOTHING_SHARED = "the user has mentioned none of the item's aspects that may be lowered"
 
 
 class CounterSettings(DescentSettings):
@@ -22,25 +24,19 @@ class CounterSettings(DescentSettings):
 class AspectShifts(Relaxation):
     """Minimises |delta|^2 + gamma |delta|_1 + the hinge, for -quality <= delta <= 0."""
 
-    # The edits are the relaxed ones less the smallest, so they all but never cross any sooner.
+    # The discrete edits are the relaxed ones without the smallest, so they hardly ever cross first.
     look_within = 0.05
 
     def __init__(
-        self,
-        context: Context,
-        pairs: Sequence[Pair],
-        aspects: Sequence[np.ndarray],
-        settings: CounterSettings,
+        self, cases: Sequence[Case], aspects: Sequence[np.ndarray], settings: CounterSettings
     ) -> None:
-        ranker = context.vector_ranker
         self.settings = settings
-        table = ranker.project(np.eye(ranker.items.tabular.width, dtype=np.float32))
+        units = np.eye(len(cases[0].allowed.fields), dtype=np.float32)
+        table = cases[0].vectors.head.project(units, slice(None))
         self.units = PickedRows(table, padded(aspects, np.int64, fill=-1))
-        self.start = ranker.projected[[pair.item for pair in pairs]]
-        qualities = zip(pairs, aspects, strict=True)
-        self.floor = -padded(
-            [ranker.items.vectors[pair.item, columns] for pair, columns in qualities]
-        )
+        self.start = np.stack([case.vectors.point for case in cases])
+        qualities = zip(cases, aspects, strict=True)
+        self.floor = -padded([case.vectors.item_vector[columns] for case, columns in qualities])
         self.delta = np.zeros_like(self.floor)
 
     def position(self) -> np.ndarray:
@@ -64,35 +60,26 @@ class AspectShifts(Relaxation):
         self.units = self.units[rows]
 
 
-def lowerable(context: Context, pair: Pair) -> np.ndarray:
-    """The item's aspects that the user has mentioned too."""
-    ranker = context.vector_ranker
-    shared = (ranker.user_vector(pair.user_id) > 0) & (ranker.items.vectors[pair.item] > 0)
-    names = list(ranker.items.tabular.fields)
-    return np.array(
-        [n for n in np.flatnonzero(shared) if context.rules.allows("aspect", names[n])], int
-    )
+def lowerable(case: Case, names: Sequence[str]) -> np.ndarray:
+    """The item's aspects that the user has mentioned too, as positions in `names`."""
+    shared = np.flatnonzero((case.vectors.user_vector > 0) & (case.vectors.item_vector > 0))
+    return np.array([n for n in shared.tolist() if case.allowed.allows("aspect", names[n])], int)
 
 
-def search(context: Context, pairs: Sequence[Pair], settings: CounterSettings) -> list[Proposal]:
-    items = context.vector_ranker.items
-    names = list(items.tabular.fields)
-    aspects = [lowerable(context, pair) for pair in pairs]
-    proposals = [
-        Proposal(reason="the user has mentioned none of the item's aspects") for _ in pairs
-    ]
+def search(batch: Batch, settings: CounterSettings) -> list[Proposal]:
+    names = list(batch[0].allowed.fields)
+    aspects = [lowerable(case, names) for case in batch]
+    proposals = [Proposal(reason=_NOTHING_SHARED) for _ in batch]
     open_pairs = [n for n, columns in enumerate(aspects) if len(columns)]
     # Padding is free here, so all pairs count as one length and share their last, slow steps.
-    pair_bytes = 48 * max(len(names), context.vector_ranker.head.width)
-    for bucket in context.buckets([1] * len(open_pairs), pair_bytes):
-        group = [open_pairs[n] for n in bucket]
-        batch = [pairs[n] for n in group]
-        shifts = AspectShifts(context, batch, [aspects[n] for n in group], settings)
-        best, calls = descend(
-            context, batch, shifts, settings, [context.rules.max_size] * len(batch)
-        )
+    pair_bytes = 48 * max(len(names), batch[0].vectors.head.width)
+    for members in batch.groups([1] * len(open_pairs), pair_bytes):
+        group = [open_pairs[n] for n in members]
+        cases = [batch[n] for n in group]
+        shifts = AspectShifts(cases, [aspects[n] for n in group], settings)
+        best, calls = descend(cases, shifts, settings, [case.allowed.max_size for case in cases])
         for n, delta, spent in zip(group, best, calls, strict=True):
-            quality = items.vectors[pairs[n].item]
+            quality = batch[n].vectors.item_vector
             edits = tuple(
                 number_edit(
                     "aspect", names[column], quality[column], max(0, quality[column] + change)

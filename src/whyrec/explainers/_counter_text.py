@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field
 
-from whyrec.explainers._context import Context, padded
+from whyrec.core import Proposal
+from whyrec.explainers._batch import Batch
+from whyrec.explainers._case import Case
 from whyrec.explainers._descent import STALLED, DescentSettings, Relaxation, along, combine, descend
-from whyrec.explainers._explanation import Proposal
-from whyrec.recommenders import Pair
+from whyrec.explainers._projected import padded
 
 
 class CounterTextSettings(DescentSettings):
@@ -19,11 +20,9 @@ class CounterTextSettings(DescentSettings):
 class WordWeights(Relaxation):
     """Minimises gamma * sum(1 - w) + the hinge, for weights w in [0, 1]."""
 
-    def __init__(
-        self, context: Context, pairs: Sequence[Pair], settings: CounterTextSettings
-    ) -> None:
+    def __init__(self, cases: Sequence[Case], settings: CounterTextSettings) -> None:
         self.settings = settings
-        items = [context.projected(pair.item) for pair in pairs]
+        items = [case.vectors.item for case in cases]
         self.words = padded([item.words for item in items])
         self.rest = np.stack([item.rest for item in items])
         fields = np.unique(np.concatenate([item.fields for item in items]))
@@ -32,8 +31,8 @@ class WordWeights(Relaxation):
         )
         self.weights = np.ones(self.words.shape[:2], np.float32)
         self.free = np.zeros_like(self.weights)
-        for row, pair in zip(self.free, pairs, strict=True):
-            row[context.editable(pair).removable] = 1
+        for row, case in zip(self.free, cases, strict=True):
+            row[case.allowed.removable] = 1
 
     def position(self) -> np.ndarray:
         self.inverse = _inverse_totals(self.member, self.weights)
@@ -68,19 +67,14 @@ def _inverse_totals(member: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (totals > 1e-6) / np.maximum(totals, 1e-6)
 
 
-def search(
-    context: Context, pairs: Sequence[Pair], settings: CounterTextSettings
-) -> list[Proposal]:
-    editables = [context.editable(pair) for pair in pairs]
-    proposals = [Proposal() for _ in pairs]
-    lengths = [len(editable.words) for editable in editables]
-    for group in context.buckets(lengths, 12 * context.vector_ranker.head.width):
-        batch = [pairs[n] for n in group]
-        limits = [editables[n].max_removals for n in group]
-        best, calls = descend(
-            context, batch, WordWeights(context, batch, settings), settings, limits
-        )
+def search(batch: Batch, settings: CounterTextSettings) -> list[Proposal]:
+    proposals = [Proposal() for _ in batch]
+    lengths = [len(case.allowed.words) for case in batch]
+    for group in batch.groups(lengths, 12 * batch[0].vectors.head.width):
+        cases = [batch[n] for n in group]
+        limits = [case.allowed.max_removals for case in cases]
+        best, calls = descend(cases, WordWeights(cases, settings), settings, limits)
         for n, choice, spent in zip(group, best, calls, strict=True):
-            edits = () if choice is None else editables[n].removals(np.flatnonzero(choice))
+            edits = () if choice is None else batch[n].allowed.removals(np.flatnonzero(choice))
             proposals[n] = Proposal(edits, STALLED, int(spent))
     return proposals

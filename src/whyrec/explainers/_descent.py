@@ -6,8 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from whyrec.explainers._context import Context
-from whyrec.recommenders import Pair
+from whyrec.explainers._case import Case
 from whyrec.runtime import Settings, batched_dots, matmul
 
 STALLED = (
@@ -33,7 +32,8 @@ def hinge(score: Any, margin: Any, alpha: float, weight: float) -> Any:
 class Relaxation:
     """A method's parameters for a batch. Every array attribute has a row a pair."""
 
-    # The discrete edits are scored once the relaxed item has at most this share of its way left.
+    # The discrete edits are scored only once the relaxed item has at most this share of its
+    # way to the margin left.
     look_within = np.inf
 
     def position(self) -> np.ndarray:
@@ -63,8 +63,7 @@ class Relaxation:
 
 
 def descend(
-    context: Context,
-    pairs: Sequence[Pair],
+    cases: Sequence[Case],
     relaxation: Relaxation,
     settings: DescentSettings,
     max_sizes: Sequence[int],
@@ -74,38 +73,42 @@ def descend(
     With `patience`, a pair stops once it has one edit, which cannot be beaten, or once for that
     many steps it has found nothing smaller and no slot has gone further than before.
     """
-    head = context.vector_ranker.head
-    states = context.vector_ranker.states([pair.user_id for pair in pairs])
-    goal = np.array([pair.margin - pair.ranking.tolerance for pair in pairs])
-    margin = np.array([pair.margin for pair in pairs])
+    head = cases[0].vectors.differentiable_head
+    states, margin, goal = batch_arrays(cases)
     hinge_on_logit = settings.hinge_on == "logit"
-    margin = margin if hinge_on_logit else head.shown(margin)
+    margin = margin if hinge_on_logit else head.to_probability(margin)
     limit = np.array(max_sizes) + 1
-    best: list[np.ndarray | None] = [None] * len(pairs)
-    calls = np.zeros(len(pairs), int)
+    best: list[np.ndarray | None] = [None] * len(cases)
+    calls = np.zeros(len(cases), int)
 
-    live = np.arange(len(pairs))
-    running = np.ones(len(pairs), bool)
-    idle = np.zeros(len(pairs), int)
+    live = np.arange(len(cases))
+    running = np.ones(len(cases), bool)
+    idle = np.zeros(len(cases), int)
     previous, furthest = relaxation.choice(), relaxation.travel()
-    near = goal + relaxation.look_within * (np.array([pair.raw for pair in pairs]) - goal + 1e-9)
-    raw, gradient = head.raw_and_gradient(states, relaxation.position())
+    near = goal + relaxation.look_within * (
+        np.array([case.vectors.logit for case in cases]) - goal + 1e-9
+    )
+    logits, gradient = head.logits_and_gradient(states, relaxation.position())
     for _ in range(settings.steps):
-        score, slope = (raw, 1.0) if hinge_on_logit else (head.shown(raw), head.slope(raw))
+        score, slope = (
+            (logits, 1.0)
+            if hinge_on_logit
+            else (head.to_probability(logits), head.probability_slope(logits))
+        )
         active = hinge(score, margin, settings.alpha, settings.hinge_weight) > 0
         gradient *= (active * slope * settings.hinge_weight).astype(np.float32)[:, None]
         relaxation.descend(gradient)
-        raw, gradient = head.raw_and_gradient(states, relaxation.position())
+        logits, gradient = head.logits_and_gradient(states, relaxation.position())
 
         choice = relaxation.choice()
         sizes = np.count_nonzero(choice, axis=1)
         worth = running & (sizes > 0) & (sizes < limit) & (choice != previous).any(1)
-        worth &= raw < near[live]
+        worth &= logits < near[live]
         previous = choice
         calls[live] += running.astype(int) + worth
         idle += 1
         if len(rows := np.flatnonzero(worth)):
-            crossed = head.raw(states[rows], relaxation.place(rows, choice[rows])) < goal[rows]
+            crossed = head.logits(states[rows], relaxation.place(rows, choice[rows])) < goal[rows]
             for row in rows[crossed]:
                 best[live[row]], limit[row], idle[row] = choice[row].copy(), sizes[row], 0
         if not settings.patience:
@@ -121,12 +124,19 @@ def descend(
         if running.mean() < 0.85:
             rows = np.flatnonzero(running)
             relaxation.keep(rows)
-            raw, gradient = raw[rows], gradient[rows]
+            logits, gradient = logits[rows], gradient[rows]
             live, running, idle, previous, furthest, states, goal, margin, limit = (
                 array[rows]
                 for array in (live, running, idle, previous, furthest, states, goal, margin, limit)
             )
     return best, calls
+
+
+def batch_arrays(cases: Sequence[Case]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each case: the user's state, the margin, and the logit under which the item has left."""
+    margins = np.array([case.vectors.margin for case in cases])
+    tolerances = np.array([case.goal.tolerance for case in cases])
+    return np.stack([case.vectors.state for case in cases]), margins, margins - tolerances
 
 
 def combine(shares: np.ndarray, rows: np.ndarray) -> np.ndarray:

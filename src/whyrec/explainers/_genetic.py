@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from whyrec.explainers._context import Context
-from whyrec.explainers._explanation import Proposal
-from whyrec.recommenders import Pair
+from whyrec.core import Proposal
+from whyrec.explainers._batch import Batch
+from whyrec.explainers._case import Case
+from whyrec.explainers._descent import batch_arrays
 from whyrec.runtime import Settings
 
 
@@ -34,15 +35,15 @@ def fitness(gap: Any, kept_share: Any, settings: GeneticSettings) -> Any:
     return 1 / (settings.score_weight * np.maximum(settings.alpha + gap, 0.01)) + count_score
 
 
-def search(context: Context, pairs: Sequence[Pair], settings: GeneticSettings) -> list[Proposal]:
-    proposals = [Proposal() for _ in pairs]
-    width = context.vector_ranker.head.width
-    lengths = [len(context.editable(pair).words) for pair in pairs]
-    at_once = max(1, context.compute.memory_mb * 2**20 // (12 * width * settings.population))
-    for bucket in context.buckets(lengths, 8 * settings.population + 4 * width):
-        for start in range(0, len(bucket), at_once):
-            group = bucket[start : start + at_once]
-            found = _Populations(context, [pairs[n] for n in group], settings).evolve()
+def search(batch: Batch, settings: GeneticSettings) -> list[Proposal]:
+    proposals = [Proposal() for _ in batch]
+    width = batch[0].vectors.head.width
+    lengths = [len(case.allowed.words) for case in batch]
+    at_once = max(1, batch.memory_mb * 2**20 // (12 * width * settings.population))
+    for members in batch.groups(lengths, 8 * settings.population + 4 * width):
+        for start in range(0, len(members), at_once):
+            group = members[start : start + at_once]
+            found = _Populations([batch[n] for n in group], settings).evolve()
             for n, proposal in zip(group, found, strict=True):
                 proposals[n] = proposal
     return proposals
@@ -51,36 +52,34 @@ def search(context: Context, pairs: Sequence[Pair], settings: GeneticSettings) -
 class _Populations:
     """A population a pair. A chromosome holds its genes that are off, packed in 64-bit words."""
 
-    def __init__(self, context: Context, pairs: Sequence[Pair], settings: GeneticSettings) -> None:
-        self.pairs, self.settings = pairs, settings
-        self.head = context.vector_ranker.head
-        self.states = context.vector_ranker.states([pair.user_id for pair in pairs])
-        self.items = [context.projected(pair.item) for pair in pairs]
-        self.editables = [context.editable(pair) for pair in pairs]
-        self.draws = [context.draw(pair, "genetic") for pair in pairs]
-        self.genes = np.array([len(editable.removable) for editable in self.editables])
+    def __init__(self, cases: Sequence[Case], settings: GeneticSettings) -> None:
+        self.settings, self.head = settings, cases[0].vectors.head
+        self.states, self.margins, self.goals = batch_arrays(cases)
+        self.items = [case.vectors.item for case in cases]
+        self.allowed = [case.allowed for case in cases]
+        self.draws = [case.rng for case in cases]
+        self.genes = np.array([len(allowed.removable) for allowed in self.allowed])
         self.length = -(-int(self.genes.max()) // 64)
         self.seen_keys = np.array([np.iinfo(np.uint64).max], np.uint64)
         self.seen_scores = np.zeros(1)
-        self.calls = np.zeros(len(pairs), int)
+        self.calls = np.zeros(len(cases), int)
 
     def evolve(self) -> list[Proposal]:
-        settings, count = self.settings, len(self.pairs)
-        goal = np.array([pair.margin - pair.ranking.tolerance for pair in self.pairs])
-        margin = self.head.shown(np.array([pair.margin for pair in self.pairs]))
-        words = np.array([len(editable.words) for editable in self.editables])
-        limit = np.array([editable.max_removals + 1 for editable in self.editables])
+        settings, count = self.settings, len(self.items)
+        goal, margin = self.goals, self.head.to_probability(self.margins)
+        words = np.array([len(allowed.words) for allowed in self.allowed])
+        limit = np.array([allowed.max_removals + 1 for allowed in self.allowed])
         best = np.zeros((count, self.length), np.uint64)
         best_fitness = np.zeros(count)
         live, off = np.arange(count), self._first_generation()
         for generation in range(1, max(settings.max_generations, settings.generations) + 1):
-            raw = self._scores(live, off)
+            logits = self._scores(live, off)
             sizes = np.bitwise_count(off).sum(2, dtype=int)
-            crossing = np.where((raw < goal[live, None]) & (sizes > 0), sizes, 10**9)
+            crossing = np.where((logits < goal[live, None]) & (sizes > 0), sizes, 10**9)
             winner = crossing.argmin(1)
             rows = np.flatnonzero(crossing.min(1) < limit[live])
             best[live[rows]], limit[live[rows]] = off[rows, winner[rows]], sizes[rows, winner[rows]]
-            gap = self.head.shown(raw) - margin[live, None]
+            gap = self.head.to_probability(logits) - margin[live, None]
             fit = fitness(gap, 1 - sizes / words[live, None], settings)
             best_fitness[live] = np.maximum(best_fitness[live], fit.max(1))
             done = (generation >= settings.generations) & (
@@ -94,21 +93,21 @@ class _Populations:
             off = self._breed(live, off[going], fit[going])
         return [
             Proposal(
-                editable.removals(editable.removable[np.flatnonzero(_bits(row))]), calls=int(calls)
+                allowed.removals(allowed.removable[np.flatnonzero(_bits(row))]), calls=int(calls)
             )
-            for editable, row, calls in zip(self.editables, best, self.calls, strict=True)
+            for allowed, row, calls in zip(self.allowed, best, self.calls, strict=True)
         ]
 
     def _first_generation(self) -> np.ndarray:
         size = self.settings.population
-        off = np.zeros((len(self.pairs), size, 8 * self.length), np.uint8)
+        off = np.zeros((len(self.items), size, 8 * self.length), np.uint8)
         for rows, draw, genes in zip(off, self.draws, self.genes, strict=True):
             bits = draw.random((size, genes), np.float32) >= self.settings.gene_on
             rows[:, : -(-genes // 8)] = np.packbits(bits, axis=1, bitorder="little")
         return off.view(np.uint64)
 
     def _scores(self, live: np.ndarray, off: np.ndarray) -> np.ndarray:
-        """Raw scores, computing no chromosome of a pair twice."""
+        """Each chromosome's logit. One that a pair has met before is not scored again."""
         keys = _mix(np.broadcast_to(live[:, None].astype(np.uint64) + np.uint64(1), off.shape[:2]))
         for column in range(self.length):
             keys = _mix(keys ^ off[:, :, column])
@@ -129,14 +128,16 @@ class _Populations:
         projected = np.empty((len(flat), self.head.width), np.float32)
         numbers, starts, counts = np.unique(owners, return_index=True, return_counts=True)
         for n, start, count in zip(numbers, starts, counts, strict=True):
-            weights = np.ones((count, len(self.editables[n].words)), np.float32)
-            weights[:, self.editables[n].removable] = (
+            weights = np.ones((count, len(self.allowed[n].words)), np.float32)
+            weights[:, self.allowed[n].removable] = (
                 1 - removed[start : start + count, : self.genes[n]]
             )
             projected[start : start + count] = self.items[n].weighted(weights)
         self.calls[numbers] += counts
         blocks = [slice(start, start + 1024) for start in range(0, len(flat), 1024)]
-        return np.concatenate([self.head.raw(self.states[owners[b]], projected[b]) for b in blocks])
+        return np.concatenate(
+            [self.head.logits(self.states[owners[b]], projected[b]) for b in blocks]
+        )
 
     def _breed(self, live: np.ndarray, off: np.ndarray, fit: np.ndarray) -> np.ndarray:
         settings, (count, size) = self.settings, fit.shape
@@ -173,6 +174,6 @@ def _bits(packed: np.ndarray) -> np.ndarray:
 
 
 def _mix(keys: np.ndarray) -> np.ndarray:
-    """Scrambles 64-bit keys one to one, so that two chromosomes all but never share a key."""
+    """Scrambles 64-bit keys one to one, so that two chromosomes hardly ever share a key."""
     keys = (keys ^ (keys >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
     return (keys ^ (keys >> np.uint64(29))) * np.uint64(0xD1342543DE82EF95)

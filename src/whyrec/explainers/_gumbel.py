@@ -1,5 +1,6 @@
 """The Gumbel-softmax method (Eq. 5 and 7): replace words, switch categories, shift numbers."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -7,12 +8,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from whyrec.explainers._context import REPLACEMENTS_A_WORD, Context, padded
+from whyrec.core import Edit, Edits, Proposal
+from whyrec.explainers._allowed import AllowedEdits
+from whyrec.explainers._batch import Batch
+from whyrec.explainers._case import Case
+from whyrec.explainers._context import REPLACEMENTS_A_WORD
 from whyrec.explainers._descent import DescentSettings, Relaxation, along, combine, descend
-from whyrec.explainers._editable import Editable
-from whyrec.explainers._edits import Edit, Edits
-from whyrec.explainers._explanation import Proposal
-from whyrec.recommenders import Pair
+from whyrec.explainers._projected import padded
 from whyrec.runtime import UserCount
 
 OPTIONS = 1 + REPLACEMENTS_A_WORD
@@ -45,7 +47,7 @@ def gumbel_softmax(logits: np.ndarray, noise: np.ndarray, temperature: float) ->
 class Menu:
     """One pair's slots. In each, option 0 is the original and moves the item by nothing."""
 
-    editable: Editable
+    case: Case
     edits: list[list[Edit]] = field(default_factory=list)
     changes: list[np.ndarray] = field(default_factory=list)
     fluency: list[np.ndarray] = field(default_factory=list)
@@ -68,15 +70,14 @@ class SoftEdits(Relaxation):
 
     def __init__(
         self,
-        context: Context,
-        pairs: Sequence[Pair],
         menus: Sequence[Menu],
         settings: GumbelSettings,
     ) -> None:
         self.settings, self.menus = settings, list(menus)
-        self.draws = [context.draw(pair, "gumbel") for pair in pairs]
-        width = context.vector_ranker.head.width
-        self.start = np.stack([context.projected(pair.item).whole for pair in pairs])
+        # Copies, so that a second try with a longer shortlist starts from the same seed.
+        self.draws = [copy.deepcopy(menu.case.rng) for menu in menus]
+        width = menus[0].case.vectors.head.width
+        self.start = np.stack([menu.case.vectors.item.whole for menu in menus])
         self.changes = padded([np.reshape(menu.changes, (-1, width)) for menu in menus])
         self.fluency = padded([np.reshape(menu.fluency, (-1, OPTIONS)) for menu in menus])
         self.other_fluency = np.array([menu.other_fluency for menu in menus], np.float32)
@@ -85,7 +86,7 @@ class SoftEdits(Relaxation):
         for logits, menu in zip(self.logits, menus, strict=True):
             for slot, edits in zip(logits, menu.edits, strict=False):
                 slot[1 : 1 + len(edits)] = 0
-        numbers = [_numbers(context, menu.editable) for menu in menus]
+        numbers = [_numbers(menu.case) for menu in menus]
         self.units, self.low, self.high = (padded(part) for part in zip(*numbers, strict=True))
         self.shifts = np.zeros_like(self.low)
 
@@ -120,11 +121,11 @@ class SoftEdits(Relaxation):
         """Each slot's noise-free best option, then each number's shift as it will be written."""
         shifts = np.zeros(self.shifts.shape)
         for row, column in zip(*np.nonzero(np.abs(self.shifts) > 0.1), strict=True):
-            editable = self.menus[row].editable
-            name = list(editable.ranges)[column]
-            if edit := _shift(editable, name, float(self.shifts[row, column])):
-                spread = editable.rules.items.tabular.fields[name].spread
-                shifts[row, column] = (float(edit.after or 0) - editable.listing[name]) / spread
+            allowed = self.menus[row].case.allowed
+            name = list(allowed.ranges)[column]
+            if edit := _shift(allowed, name, float(self.shifts[row, column])):
+                spread = allowed.fields[name].spread
+                shifts[row, column] = (float(edit.after or 0) - allowed.listing[name]) / spread
         return np.hstack([self.logits.argmax(2), shifts])
 
     def place(self, rows: np.ndarray, choice: np.ndarray) -> np.ndarray:
@@ -141,44 +142,43 @@ class SoftEdits(Relaxation):
     def edits(self, menu: Menu, choice: np.ndarray) -> Edits:
         options, shifts = np.split(choice, [self.logits.shape[1]])
         chosen = [edits[int(n) - 1] for edits, n in zip(menu.edits, options, strict=False) if n]
-        moves = zip(menu.editable.ranges, shifts, strict=False)
-        return (*chosen, *filter(None, (_shift(menu.editable, name, s) for name, s in moves if s)))
+        moves = zip(menu.case.allowed.ranges, shifts, strict=False)
+        return (
+            *chosen,
+            *filter(None, (_shift(menu.case.allowed, name, s) for name, s in moves if s)),
+        )
 
 
-def _shift(editable: Editable, name: str, spreads: float) -> Edit | None:
-    spread = editable.rules.items.tabular.fields[name].spread
-    return editable.shift(name, editable.listing[name] + float(spreads) * spread)
+def _shift(allowed: AllowedEdits, name: str, spreads: float) -> Edit | None:
+    spread = allowed.fields[name].spread
+    return allowed.shift(name, allowed.listing[name] + float(spreads) * spread)
 
 
-def _numbers(context: Context, editable: Editable) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _numbers(case: Case) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each number's projected move for one standard deviation, and its range in those."""
-    values = np.array([editable.listing[name] for name in editable.ranges])
-    spreads = np.array([context.items.tabular.fields[name].spread for name in editable.ranges])
-    units = context.field_changes(
-        editable.listing, list(zip(editable.ranges, values + spreads, strict=True))
-    )
-    low, high = (np.reshape(list(editable.ranges.values()), (-1, 2)).T - values) / spreads
+    allowed = case.allowed
+    values = np.array([allowed.listing[name] for name in allowed.ranges])
+    spreads = np.array([allowed.fields[name].spread for name in allowed.ranges])
+    units = case.vectors.field_moves(list(zip(allowed.ranges, values + spreads, strict=True)))
+    low, high = (np.reshape(list(allowed.ranges.values()), (-1, 2)).T - values) / spreads
     return units, low, high
 
 
-def search(context: Context, pairs: Sequence[Pair], settings: GumbelSettings) -> list[Proposal]:
+def search(batch: Batch, settings: GumbelSettings) -> list[Proposal]:
     """Make candidates for the words that matter most, and for twice as many after a failure."""
-    proposals = [Proposal() for _ in pairs]
-    orders = [words_by_weight(context, pair) for pair in pairs]
+    proposals = [Proposal() for _ in batch]
+    orders = [words_by_weight(case) for case in batch]
     widest = max(settings.shortlist, settings.max_shortlist)
     size = settings.shortlist or max(map(len, orders))
-    waiting = list(range(len(pairs)))
+    waiting = list(range(len(batch)))
     while waiting:
-        lengths = [
-            min(size, len(orders[n])) + len(context.editable(pairs[n]).switches) for n in waiting
-        ]
-        for bucket in context.buckets(lengths, 16 * OPTIONS * context.vector_ranker.head.width):
-            group = [waiting[n] for n in bucket]
-            batch = [pairs[n] for n in group]
-            menus = make_menus(context, batch, [np.sort(orders[n][:size]) for n in group])
-            soft = SoftEdits(context, batch, menus, settings)
-            limits = [context.rules.max_size] * len(batch)
-            best, calls = descend(context, batch, soft, settings, limits)
+        lengths = [min(size, len(orders[n])) + len(batch[n].allowed.switches) for n in waiting]
+        for members in batch.groups(lengths, 16 * OPTIONS * batch[0].vectors.head.width):
+            group = [waiting[n] for n in members]
+            cases = [batch[n] for n in group]
+            menus = make_menus(batch, cases, [np.sort(orders[n][:size]) for n in group])
+            soft = SoftEdits(menus, settings)
+            best, calls = descend(cases, soft, settings, [case.allowed.max_size for case in cases])
             for n, menu, choice, spent in zip(group, menus, best, calls, strict=True):
                 edits = () if choice is None else soft.edits(menu, choice)
                 proposals[n] = Proposal(edits, calls=proposals[n].calls + int(spent))
@@ -189,51 +189,44 @@ def search(context: Context, pairs: Sequence[Pair], settings: GumbelSettings) ->
     return proposals
 
 
-def words_by_weight(context: Context, pair: Pair) -> np.ndarray:
+def words_by_weight(case: Case) -> np.ndarray:
     """The replaceable words, those whose loss would do most for the goal first."""
-    ranker, item = context.vector_ranker, context.projected(pair.item)
-    positions = context.editable(pair).replaceable
+    positions = case.allowed.replaceable
     if not len(positions):
         return positions
-    without = item.whole + item.removal_changes(np.ones(len(item.words), bool))[positions]
-    gaps = pair.gap(ranker.head.raw(ranker.states([pair.user_id]), without))
-    return positions[np.argsort(gaps.round(4), kind="stable")]
+    item = case.vectors.item
+    without = item.whole + item.removal_moves(np.ones(len(item.words), bool))[positions]
+    return positions[np.argsort(case.vectors.gaps(without).round(4), kind="stable")]
 
 
-def make_menus(context: Context, pairs: Sequence[Pair], words: Sequence[np.ndarray]) -> list[Menu]:
-    ranker = context.vector_ranker
-    menus = [Menu(context.editable(pair)) for pair in pairs]
+def make_menus(batch: Batch, cases: Sequence[Case], words: Sequence[np.ndarray]) -> list[Menu]:
+    menus = [Menu(case) for case in cases]
     wanted = [(menu, n) for menu, chosen in zip(menus, words, strict=True) for n in chosen]
-    offers = context.replacements([(menu.editable, n) for menu, n in wanted])
+    offers = batch.replacements([(menu.case, n) for menu, n in wanted])
     swaps = [
-        (menu.editable, e)
-        for (menu, _), offer in zip(wanted, offers, strict=True)
-        for e, _ in offer
+        (menu.case, e) for (menu, _), offer in zip(wanted, offers, strict=True) for e, _ in offer
     ]
-    vectors = iter(context.replacement_vectors(swaps))
+    rows = iter(batch.replacement_rows(swaps))
     for (menu, n), offer in zip(wanted, offers, strict=True):
         if offer:
             edits, logits = map(list, zip(*offer, strict=True))
-            item = context.projected(menu.editable.item)
-            new = np.stack([next(vectors) for _ in offer])
-            projected = ranker.head.project(new, ranker.items.columns(edits[0].field))
-            menu.add(edits, (projected - item.words[n]) / item.counts[n], logits)
-    for pair, menu in zip(pairs, menus, strict=True):
+            item, new = menu.case.vectors.item, np.stack([next(rows) for _ in offer])
+            menu.add(edits, (new - item.words[n]) / item.counts[n], logits)
+    for menu in menus:
         if menu.edits:
-            left_out = len(menu.editable.words) - len(menu.edits)
+            left_out = len(menu.case.allowed.words) - len(menu.edits)
             menu.other_fluency = left_out * float(np.mean([row[0] for row in menu.fluency]))
-        _add_switches(context, pair, menu)
+        _add_switches(menu)
     return menus
 
 
-def _add_switches(context: Context, pair: Pair, menu: Menu) -> None:
+def _add_switches(menu: Menu) -> None:
     """A field with more than five other values offers the five that lower the score most."""
-    ranker = context.vector_ranker
-    for name, edits in menu.editable.switches.items():
-        changes = context.field_changes(menu.editable.listing, [(name, e.after) for e in edits])
+    vectors = menu.case.vectors
+    for name, edits in menu.case.allowed.switches.items():
+        moves = vectors.field_moves([(name, edit.after) for edit in edits])
         best = np.arange(len(edits))
         if len(edits) > REPLACEMENTS_A_WORD:
-            moved = context.projected(pair.item).whole + changes
-            scores = ranker.head.raw(ranker.states([pair.user_id]), moved)
+            scores = vectors.head.logits(vectors.state[None], vectors.item.whole + moves)
             best = np.sort(np.argsort(scores.round(4), kind="stable")[:REPLACEMENTS_A_WORD])
-        menu.add([edits[n] for n in best], changes[best])
+        menu.add([edits[n] for n in best], moves[best])

@@ -1,92 +1,77 @@
-"""The methods by name. A new one is a file and a line here."""
+"""The built-in methods by name. A new one is a file and a line here."""
 
-import math
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass
 
-from whyrec.core import suggest
-from whyrec.explainers import _counter, _counter_text, _custom, _genetic, _gumbel, _minimal, _random
-from whyrec.explainers._context import Context
-from whyrec.explainers._explanation import Explanation, Proposal
-from whyrec.explainers._verification import verify
-from whyrec.recommenders import Pair, Ranker, VectorRanker
+from whyrec.core import DifferentiableHead, suggest
+from whyrec.explainers import _counter, _counter_text, _genetic, _gumbel, _minimal, _random
+from whyrec.explainers._explainer import Explainer, as_explainer
+from whyrec.recommenders import Model
 from whyrec.runtime import Settings
 
 
 @dataclass(frozen=True)
 class Method:
-    search: Callable[[Context, Sequence[Pair], Any], list[Proposal]]
+    """An explainer whose search takes `settings`."""
+
+    explainer: Explainer
     settings: type[Settings]
-    needs: Literal["scores", "vectors", "gradients"]
-    edits: Literal["removals", "aspects", "any"]
     # Methods that encode as they search are slow, and save their work more often.
     users_a_shard: int = 100
-    answers_why_not: bool = False
+
+    def configured(self, settings: Settings) -> Explainer:
+        return as_explainer(self.explainer, options={"settings": settings})
 
 
-METHODS = {
-    "minimal": Method(_minimal.search, _minimal.MinimalSettings, "scores", "any", 20, True),
-    "counter_text": Method(
-        _counter_text.search, _counter_text.CounterTextSettings, "gradients", "removals"
+_METHODS = (
+    Method(Explainer("minimal", _minimal.search, edits="listing"), _minimal.MinimalSettings, 20),
+    Method(
+        Explainer(
+            "counter_text", _counter_text.search, needs="gradients", edits="removals", why_not=False
+        ),
+        _counter_text.CounterTextSettings,
     ),
-    "genetic": Method(_genetic.search, _genetic.GeneticSettings, "vectors", "removals"),
-    "gumbel": Method(_gumbel.search, _gumbel.GumbelSettings, "gradients", "any", 10),
-    "counter": Method(_counter.search, _counter.CounterSettings, "gradients", "aspects"),
-    "random": Method(_random.search, _random.RandomSettings, "scores", "removals", 100, True),
-    "custom": Method(_custom.search, _custom.CustomSettings, "scores", "any", 20),
-}
+    Method(
+        Explainer("genetic", _genetic.search, needs="vectors", edits="removals", why_not=False),
+        _genetic.GeneticSettings,
+    ),
+    Method(
+        Explainer("gumbel", _gumbel.search, needs="gradients", edits="listing", why_not=False),
+        _gumbel.GumbelSettings,
+        10,
+    ),
+    Method(
+        Explainer("counter", _counter.search, needs="gradients", edits="aspects", why_not=False),
+        _counter.CounterSettings,
+    ),
+    Method(Explainer("random", _random.search, edits="removals"), _random.RandomSettings),
+)
+METHODS = {method.explainer.name: method for method in _METHODS}
+# Each has a node and a table. All of a user's own explainers share the last.
+METHOD_NAMES = (*METHODS, "custom")
 
 
 def known_method(name: str) -> str:
-    if name not in METHODS:
-        raise ValueError(f"no such method. {suggest(name, METHODS)}")
+    if name not in METHOD_NAMES:
+        raise ValueError(f"no such method. {suggest(name, METHOD_NAMES)}")
     return name
 
 
-def why_unfit(name: str, ranker: Ranker) -> str | None:
-    """Why a method cannot explain this recommender, if it cannot."""
-    method = METHODS[name]
-    offers = ["scores"]
-    if isinstance(ranker, VectorRanker):
-        offers += ["vectors", "gradients"] if ranker.head.has_gradient else ["vectors"]
-    if method.needs not in offers:
-        fit = [n for n, other in METHODS.items() if other.needs in offers and n != "custom"]
-        return f"{name} needs {method.needs}, which a plain function lacks. Use {', '.join(fit)}."
-    if method.edits == "removals" and not ranker.items.text_fields:
-        return f"{name} removes words, and this experiment has no text. Use minimal or gumbel."
-    return None
-
-
-def propose(
-    context: Context, name: str, pairs: Sequence[Pair], settings: Settings
-) -> list[Proposal]:
-    obstacles = [_obstacle(context, METHODS[name], pair) for pair in pairs]
-    possible = [pair for pair, obstacle in zip(pairs, obstacles, strict=True) if obstacle is None]
-    proposals = iter(METHODS[name].search(context, possible, settings) if possible else ())
-    return [Proposal(reason=obstacle) if obstacle else next(proposals) for obstacle in obstacles]
-
-
-def explain_pairs(
-    context: Context, name: str, pairs: Sequence[Pair], settings: Settings
-) -> list[Explanation]:
-    """Search, then verify. The batch's time is shared evenly among its pairs."""
-    started = time.perf_counter()
-    results = verify(context, name, pairs, propose(context, name, pairs, settings))
-    seconds = (time.perf_counter() - started) / max(len(pairs), 1)
-    return [replace(result, seconds=seconds) for result in results]
-
-
-def _obstacle(context: Context, method: Method, pair: Pair) -> str | None:
-    if math.isnan(pair.margin):
-        return "the list has no more than K items, so none can leave the top K"
-    if pair.inward and not method.answers_why_not:
-        return "the item is not in the top K; minimal says what would bring it in"
-    if method.edits == "removals":
-        editable = context.editable(pair)
-        if len(editable.words) < 2:
-            return "the item has fewer than two words, and emptying it explains nothing"
-        if not len(editable.removable):
-            return "the constraints allow no word to be removed"
+def why_unfit(explainer: Explainer, model: Model) -> str | None:
+    """Why an explainer cannot explain this recommender, if it cannot."""
+    offers, name = ["scores"], explainer.name
+    if model.vectors is not None:
+        offers += ["vectors"] + ["gradients"] * isinstance(model.vectors.head, DifferentiableHead)
+    if explainer.needs not in offers:
+        fit = [
+            other.name
+            for other in (method.explainer for method in _METHODS)
+            if other.needs in offers and (other.edits != "history" or model.declares.reads_history)
+        ]
+        return (
+            f"{name} needs {explainer.needs}, which this recommender lacks. Use {', '.join(fit)}."
+        )
+    if explainer.edits == "removals" and not model.items.text_fields:
+        return f"{name} removes words, and this experiment has no text. Use another method."
+    if explainer.edits == "history" and not model.declares.reads_history:
+        return f"{name} edits the history, but {model.why_no_history}."
     return None

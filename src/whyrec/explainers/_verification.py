@@ -1,106 +1,215 @@
-"""The one verifier: apply the edits to the real item, encode it again, and rank it again."""
+"""The one verifier. It edits the real request, calls the recommender, and alone writes `verified`.
+
+It takes no shortcut, and nothing that an explainer says about its own answer.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
+from whyrec.core import (
+    Edits,
+    Explanation,
+    Goal,
+    Influence,
+    Proposal,
+    WhyrecError,
+    as_finite,
+    cause_of,
+    drift_limit,
+    history_ids,
+    id_text,
+    in_order,
+)
+from whyrec.explainers._allowed import AllowedEdits
+from whyrec.explainers._allowed_history import AllowedHistory
+from whyrec.explainers._case import Case
 from whyrec.explainers._context import Context
-from whyrec.explainers._edits import Edits, apply_edits, in_order
-from whyrec.explainers._explanation import Explanation, Proposal
-from whyrec.features import item_vector
-from whyrec.recommenders import Pair, VectorRanker
+from whyrec.explainers._editing import apply_edits
+from whyrec.explainers._proofs import proof_of
+from whyrec.explainers._reasons import diagnose
+from whyrec.explainers._stored import works_on_stored_vectors
+from whyrec.explainers._trials import Outcome, Trial, run_trials, trial_of
+from whyrec.recommenders import Pair
 
 
 def verify(
-    context: Context, method: str, pairs: Sequence[Pair], proposals: Sequence[Proposal]
+    context: Context, method: str, cases: Sequence[Case], proposals: Sequence[Proposal]
 ) -> list[Explanation]:
-    requests = [
-        (pair, edits)
-        for pair, proposal in zip(pairs, proposals, strict=True)
-        for edits in (proposal.edits, *proposal.alternatives)
-        if edits and context.editable(pair).violation(edits) is None
-    ]
-    scores = dict(zip(requests, context.real_scores(requests).tolist(), strict=True))
-    return [
-        _judge(context, method, pair, proposal, scores)
-        for pair, proposal in zip(pairs, proposals, strict=True)
-    ]
+    checks = [_Check(context, *both) for both in zip(cases, proposals, strict=True)]
+    outcomes = run_trials(context.model, [trial for check in checks for trial in check.trials])
+    return [check.judge(method, islice(outcomes, len(check.trials))) for check in checks]
 
 
-def _judge(
-    context: Context,
-    method: str,
-    pair: Pair,
-    proposal: Proposal,
-    scores: dict[tuple[Pair, Edits], float],
-) -> Explanation:
-    def works(edits: Edits) -> bool:
-        return (pair, edits) in scores and bool(pair.gap(scores[pair, edits]) < 0)
-
-    ranker, edits = context.ranker, proposal.edits
-    raw = scores.get((pair, edits))
-    verified = works(edits)
-    found = verified or (raw is not None and bool(pair.gap(stored_score(context, pair, edits)) < 0))
-    if verified:
-        reason = None
-    elif found:
-        reason = "the edits work on stored vectors, but not once the item is encoded again"
-    elif edits:
-        reason = (
-            context.editable(pair).violation(edits) or "the proposed edits do not cross the margin"
-        )
-    else:
-        reason = proposal.reason or "the search met no edits that cross the margin"
-    if not found:
-        edits, raw = (), None
+def unexplained(context: Context, method: str, pair: Pair, reason: str | None) -> Explanation:
+    """The result for a pair with no edits, which every other result is made from."""
+    model, has_margin = context.model, not math.isnan(pair.margin)
     return Explanation(
-        user_id=pair.user_id,
+        user_id=pair.user.id,
         item_id=context.items.ids[pair.item],
         method=method,
-        recommender=ranker.name,
+        recommender=model.name,
         candidates=pair.ranking.rule.label,
-        found=found,
-        verified=verified,
+        found=False,
+        verified=False,
         reason=reason,
-        size=len(edits),
-        edits=in_order(edits),
-        edited_item=_edited_item(context, pair, edits) if found else None,
-        score_before=float(ranker.shown(pair.raw)),
-        score_after=None if raw is None else float(ranker.shown(raw)),
-        margin_score=None if math.isnan(pair.margin) else float(ranker.shown(pair.margin)),
+        size=0,
+        edits=(),
+        edited_item=None,
+        score_before=float(model.to_probability(pair.score)),
+        score_after=None,
+        margin_score=float(model.to_probability(pair.margin)) if has_margin else None,
         rank_before=pair.rank,
-        rank_after=None if raw is None else pair.rank_at(raw),
+        rank_after=None,
         seconds=0.0,
-        top_k=pair.ranking.rule.top_k,
-        proof=proposal.proof if verified else None,
-        calls=proposal.calls,
-        alternatives=tuple(in_order(other) for other in proposal.alternatives if works(other)),
+        top_k=pair.goal.top_k,
+        proof=None,
+        calls=0,
+        alternatives=(),
+        candidate_count=len(pair.ranking.items),
+        excluded="owned" if pair.is_owned else "filtered" if pair.score == -math.inf else None,
+        held_out=pair.item in pair.user.held_out,
         _listing=context.items.listing(pair.item),
     )
 
 
-def _edited_item(context: Context, pair: Pair, edits: Edits) -> dict[str, object]:
-    listing = apply_edits(context.items, pair.item, edits)
-    return {f: v for f, v in listing.items() if v is not None or not f.startswith("aspect.")}
+class _Permits:
+    """What the constraints allow. It is worked out anew, as an explainer could alter its own."""
+
+    def __init__(self, context: Context, pair: Pair) -> None:
+        self.listing = AllowedEdits(context.rules, pair.item, pair.goal.kind == "enter")
+        self.history = AllowedHistory(context.rules, pair, context.model.declares.reads_history)
+
+    def violation(self, edits: Edits) -> str | None:
+        if len(edits) > self.listing.max_size:
+            return "there are more edits than max_size"
+        to_listing = [edit for edit in edits if edit.kind != "history"]
+        to_history = [edit for edit in edits if edit.kind == "history"]
+        return self.listing.violation(to_listing) or (
+            self.history.violation(to_history) if to_history else None
+        )
 
 
-def stored_score(context: Context, pair: Pair, edits: Edits) -> float:
-    """The raw score if no other word's vector moved; NaN where there are no stored vectors."""
-    ranker = context.ranker
-    if not isinstance(ranker, VectorRanker) or any(edit.kind == "insert" for edit in edits):
-        return math.nan
-    items, editable = ranker.items, context.editable(pair)
-    fields = items.word_vectors(pair.item)
-    if fields:
-        words, kept = np.concatenate(fields), np.ones(len(editable.words), bool)
-        for edit in edits:
-            if edit.kind == "remove":
-                kept[editable.positions[edit.field, edit.start]] = False
-            elif edit.kind == "replace":
-                (vector,) = context.replacement_vectors([(editable, edit)])
-                words[editable.positions[edit.field, edit.start]] = vector
-        owners = np.repeat(np.arange(len(fields)), [len(field) for field in fields])
-        fields = [words[kept & (owners == n)] for n in range(len(fields))]
-    vector = item_vector(items.tabular, fields, apply_edits(items, pair.item, edits))
-    return float(ranker.head.raw(ranker.states([pair.user_id]), ranker.project(vector[None]))[0])
+def violation_of(context: Context, pair: Pair, edits: Edits) -> str | None:
+    return _Permits(context, pair).violation(edits)
+
+
+class _Check:
+    """One proposal: the trials that test it, and what they show."""
+
+    def __init__(self, context: Context, case: Case, proposal: Proposal) -> None:
+        self.context, self.case, self.proposal, self.pair = context, case, proposal, case._pair
+        self.permits = _Permits(context, self.pair)
+        self.allowed, self.history = self.permits.listing, self.permits.history
+        sets = dict.fromkeys((proposal.edits, *proposal.alternatives))
+        self.sets = [edits for edits in sets if edits and self.permits.violation(edits) is None]
+        wanted = set(map(id_text, proposal.sufficient))
+        self.kept = [n for n, item_id in enumerate(self.history.item_ids) if item_id in wanted]
+        trials = [trial_of(context.model, self.pair, edits) for edits in self.sets]
+        if self.kept and self.history.is_open and self.pair.goal.kind == "leave":
+            trials.append(Trial(self.pair, {}, self.pair.user.history[self.kept]))
+        self.trials = [self._empty_edit(trials), *trials]
+
+    def _empty_edit(self, trials: Sequence[Trial]) -> Trial:
+        """Writes back, unchanged, all that the other trials change."""
+        same = {field: self.allowed.listing[field] for trial in trials for field in trial.changes}
+        moves_rivals = any(trial.history is not None for trial in trials)
+        return Trial(self.pair, same, self.pair.user.history if moves_rivals else None)
+
+    def _drift(self, empty: Outcome) -> float:
+        """How far the empty edit moved the scores. Beyond rounding, no answer can be trusted."""
+        pair, ranking = self.pair, self.pair.ranking
+        before, after = np.array([[pair.score, pair.margin], [empty.score, empty.margin]])
+        drifts = np.abs(as_finite(after) - as_finite(before))
+        if (drifts > drift_limit(before, ranking.step, ranking.declared_tolerance)).any():
+            worst = int(drifts.argmax())
+            subject = ("item", "the K-th rival of item")[worst]
+            raise WhyrecError(
+                f"Cannot explain this recommender: with nothing changed, {subject}"
+                f" {self.case.item_id} scores {after[worst]:.6g}, where it scored"
+                f" {before[worst]:.6g} in the list. A score must not depend on the other rows of a"
+                " call, on chance or on earlier calls. whyrec.check_recommender looks for such"
+                " faults. If scores jitter, give the recommender a `tolerance` attribute."
+            )
+        return float(drifts.sum())
+
+    def judge(self, method: str, results: Iterator[Outcome]) -> Explanation:
+        context, pair, edits = self.context, self.pair, self.proposal.edits
+        empty, *others = results
+        drift, outcomes = self._drift(empty), dict(zip(self.sets, others, strict=False))
+        # A declared tolerance already covers the jitter that the drift is a sample of.
+        drift = max(0.0, drift - pair.ranking.declared_tolerance)
+        working = [one for one, outcome in outcomes.items() if outcome.gap + 2 * drift < 0]
+        verified = edits in working
+        found = verified or (
+            edits in outcomes and works_on_stored_vectors(context, self.case, edits)
+        )
+        alternatives = tuple(in_order(other) for other in working if other != edits)
+        sufficient = self._sufficient(others[len(self.sets) :], drift)
+        named = [item_id for one in self.sets for item_id in history_ids(one)]
+        titles = context.items.titles([*named, *sufficient])
+        result = replace(
+            unexplained(context, method, pair, None if verified else self._reason(found)),
+            calls=self.case._evidence.calls + self.proposal.calls,
+            alternatives=alternatives,
+            sufficient=sufficient,
+            influences=self._influences(),
+            _titles=titles,
+        )
+        if not found:
+            return result
+        return replace(
+            result,
+            found=True,
+            verified=verified,
+            size=len(edits),
+            edits=in_order(edits),
+            causes=tuple(cause_of(edit, titles) for edit in in_order(edits)),
+            edited_item=self._edited_item(edits),
+            score_after=float(context.model.to_probability(outcomes[edits].score)),
+            rank_after=outcomes[edits].rank,
+            proof=proof_of(self.case, self.allowed, self.history, edits, drift)
+            if verified
+            else None,
+        )
+
+    def _reason(self, found: bool) -> str:
+        if found:
+            return "the edits work on stored vectors, but not once the item is encoded again"
+        if self.proposal.edits:
+            return (
+                self.permits.violation(self.proposal.edits)
+                or "the proposed edits do not cross the margin"
+            )
+        return (
+            diagnose(self.context, self.case)
+            or self.proposal.reason
+            or "the search met no edits that cross the margin"
+        )
+
+    def _edited_item(self, edits: Edits) -> dict[str, object] | None:
+        if all(edit.kind == "history" for edit in edits):
+            return None
+        listing = apply_edits(self.context.items, self.pair.item, edits)
+        return {f: v for f, v in listing.items() if v is not None or not f.startswith("aspect.")}
+
+    def _sufficient(self, outcomes: Sequence[Outcome], drift: float) -> tuple[str, ...]:
+        stay = Goal("stay", self.pair.goal.top_k, self.pair.goal.tolerance)
+        holds = any(stay.gap(one.score, one.margin) + 2 * drift < 0 for one in outcomes)
+        return tuple(self.history.item_ids[n] for n in self.kept) if holds else ()
+
+    def _influences(self) -> tuple[Influence, ...]:
+        if (table := self.case._evidence.left_out) is None:
+            return ()
+        pair, gaps = self.pair, self.case._evidence.gaps
+        scores = table[:, pair.rank - 1]
+        ranks = pair.goal.rank(scores, np.delete(table, pair.rank - 1, axis=1))
+        shown = np.asarray(self.context.model.to_probability(scores), np.float64)
+        rows = sorted(
+            zip(self.history.removals, ranks.tolist(), shown.tolist(), strict=True),
+            key=lambda row: gaps[frozenset(row[:1])],
+        )
+        return tuple(Influence(edit.before or "", rank, score) for edit, rank, score in rows)

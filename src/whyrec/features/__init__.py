@@ -5,7 +5,7 @@ from whyrec.features._aspects import AspectMatrices, AspectSettings, build_matri
 from whyrec.features._cleaning import CleaningSettings, clean_corpus, clean_listings
 from whyrec.features._encoded_text import CachedEncoding, EncodedText, encode_corpus
 from whyrec.features._encoder import Encoder, EncoderSettings
-from whyrec.features._hours import WEEK_HOURS, day_of, open_hours, other_hours, parse_hours
+from whyrec.features._hours import WEEK_HOURS, open_hours, other_hours
 from whyrec.features._items import (
     EncodedItems,
     FeatureSettings,
@@ -15,7 +15,6 @@ from whyrec.features._items import (
     build_vectors,
     checked_listing,
     item_vector,
-    short_title,
 )
 from whyrec.features._lexicon import is_common_word, noun_starts
 from whyrec.features._replacements import Place, Replacer
@@ -27,7 +26,7 @@ from whyrec.features._splits import (
     split_by_time,
 )
 from whyrec.features._tabular import Listing, TabularField, TabularLayout
-from whyrec.features._text import content_words, is_readable, spelling
+from whyrec.features._text import content_words, is_readable
 
 __all__ = [
     "WEEK_HOURS",
@@ -57,7 +56,6 @@ __all__ = [
     "clean_corpus",
     "clean_listings",
     "content_words",
-    "day_of",
     "encode_corpus",
     "is_common_word",
     "is_readable",
@@ -66,9 +64,6 @@ __all__ = [
     "noun_starts",
     "open_hours",
     "other_hours",
-    "parse_hours",
     "require_users",
-    "short_title",
-    "spelling",
     "split_by_time",
 ]

@@ -120,14 +120,14 @@ def _nothing_left(source: Source, tally: Tally, settings: CleaningSettings) -> s
     if not reasons:
         return f"{source.folder} holds no interactions. Check that its files have rows."
     if "too few" in reasons:
-        mend = (
+        fix = (
             f"Lower cleaning.min_user_rows (now {settings.min_user_rows}) or"
             f" cleaning.min_item_rows (now {settings.min_item_rows})."
         )
     else:
-        mend = "Check that the files have rows and use the same item ids."
+        fix = "Check that the files have rows and use the same item ids."
     read = tally.read["interactions"]
-    return f"None of the {read:,} interactions in {source.folder} is left ({reasons}). {mend}"
+    return f"None of the {read:,} interactions in {source.folder} is left ({reasons}). {fix}"
 
 
 def _clean(text: Any, owner: str, drop_mixed_words: bool) -> str:

@@ -1,6 +1,6 @@
 """Items as editable features, and the one function from those to an item's vector."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from whyrec.core import WhyrecError, suggest
+from whyrec.core import WhyrecError, id_text, known_id, short_title, spelling, suggest
 from whyrec.features._encoded_text import EncodedText, sentences_of
 from whyrec.features._tabular import Listing, TabularLayout
-from whyrec.features._text import clean_text, spelling, word_spans
+from whyrec.features._text import clean_text, word_spans
 from whyrec.runtime import Compute, Settings, progress
 
 
@@ -36,15 +36,11 @@ class Word(NamedTuple):
         return spelling(self.text)
 
 
-def short_title(listing: Mapping[str, Any]) -> str:
-    title = " ".join(str(listing.get("title") or listing.get("name") or "").split())
-    return title if len(title) <= 160 else title[:159] + "…"
-
-
 class Items:
-    """Listings without vectors: all that an outside ranker needs.
+    """Listings without vectors: all that an outside recommender needs.
 
     `drop_mixed_words` is None for text that whyrec did not clean, and so must not clean later.
+    `read_only` holds the (item, field) of each cell that an edit could not give back in its type.
     """
 
     def __init__(
@@ -53,24 +49,26 @@ class Items:
         text_fields: list[str],
         tabular: TabularLayout,
         drop_mixed_words: bool | None = None,
+        read_only: Collection[tuple[int, str]] = (),
     ) -> None:
         self.table, self.text_fields, self.tabular = table, text_fields, tabular
-        self.drop_mixed_words = drop_mixed_words
+        self.drop_mixed_words, self.read_only = drop_mixed_words, read_only
         self.ids: list[str] = list(table.item_id)
         self.positions = {item_id: position for position, item_id in enumerate(self.ids)}
 
-    def position(self, item_id: str) -> int:
-        if item_id not in self.positions:
-            raise WhyrecError(f"Unknown item '{item_id}': it is not among the cleaned items.")
-        return self.positions[item_id]
+    def position(self, item_id: Any) -> int:
+        if (known := known_id(item_id, self.positions)) is None:
+            raise WhyrecError(f"Unknown item '{item_id}': it is not among the run's items.")
+        return self.positions[known]
 
     @cached_property
-    def _cells(self) -> tuple[list[str], np.ndarray]:
+    def cells(self) -> tuple[list[str], np.ndarray]:
+        """The fields, and every item's value of each. None is not stated."""
         table = self.table.drop(columns="item_id").astype(object)
         return list(table.columns), table.where(table.notna(), None).to_numpy()
 
     def listing(self, item: int) -> Listing:
-        names, cells = self._cells
+        names, cells = self.cells
         return dict(zip(names, cells[item], strict=True))
 
     def words(self, item: int) -> list[Word]:
@@ -83,6 +81,9 @@ class Items:
 
     def label(self, item: int) -> str:
         return short_title(self.listing(item)) or self.ids[item]
+
+    def titles(self, item_ids: Iterable[str]) -> dict[str, str]:
+        return {item_id: short_title(self.listing(self.positions[item_id])) for item_id in item_ids}
 
     def clean(self, text: str) -> str:
         return text if self.drop_mixed_words is None else clean_text(text, self.drop_mixed_words)
@@ -139,7 +140,7 @@ class EncodedItems(Items):
         self, table: pd.DataFrame, stored: ItemVectors, text: EncodedText | None, compute: Compute
     ) -> None:
         super().__init__(table, stored.text_fields, stored.tabular, stored.drop_mixed_words)
-        self.vectors, self.text_width = stored.vectors, stored.text_width
+        self.stored, self.vectors, self.text_width = stored, stored.vectors, stored.text_width
         self.text, self.compute = text, compute
         self.encoder = text.encoder(compute) if text else None
 
@@ -210,7 +211,7 @@ def checked_listing(items: Items, fields: Mapping[str, Any]) -> Listing:
         if name not in names:
             raise WhyrecError(f"Items have no field '{name}'. {suggest(name, names)}")
         field = items.tabular.fields.get(name)
-        if isinstance(value, list):
+        if isinstance(value, list | tuple | np.ndarray):
             value = "\n".join(map(str, value))
         if pd.isna(value):
             continue
@@ -220,7 +221,7 @@ def checked_listing(items: Items, fields: Mapping[str, Any]) -> Listing:
             elif field and field.kind == "number":
                 value = float(value)
             elif field:
-                value = ("no", "yes")[value] if isinstance(value, bool) else str(value)
+                value = ("no", "yes")[value] if isinstance(value, bool) else id_text(value)
         except ValueError as error:
             raise WhyrecError(f"The item's {name} cannot be used: {error}.") from None
         listing[name] = value

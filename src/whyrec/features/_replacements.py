@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from whyrec.core import WhyrecError
+from whyrec.core import WhyrecError, spelling
 from whyrec.features._encoder import DEFAULT_MODEL, Encoder, EncoderSettings
 from whyrec.features._stop_words import STOP_WORDS
-from whyrec.features._text import content_words, sentence_spans, spelling, word_spans
+from whyrec.features._text import content_words, sentence_spans, word_spans
 
 if TYPE_CHECKING:
     import torch

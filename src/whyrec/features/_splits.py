@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from whyrec.core import WhyrecError, digest
+from whyrec.core import WhyrecError, digest, known_id
 from whyrec.features._cleaning import MAX_ITEM_WORDS
 from whyrec.runtime import Settings
 
@@ -88,10 +88,16 @@ class Histories:
         """What tuning sees. Not even the choice of negatives can depend on a test item."""
         return Histories(self._splits[self._splits.split != "test"], self._item_ids, "validation")
 
+    def find(self, user_id: object) -> str | None:
+        """The user's id as results hold it, or None if they have no interaction."""
+        return known_id(user_id, self._users)
+
     def items(self, user_id: str, *splits: str) -> np.ndarray:
         """The user's items in the given splits, or in all."""
         if (code := self._users.get(user_id)) is None:
-            raise WhyrecError(f"Unknown user '{user_id}': they have no cleaned interaction.")
+            raise WhyrecError(
+                f"Unknown user '{user_id}': they have no interaction. For a visitor, give history=."
+            )
         rows = slice(self._offsets[code], self._offsets[code + 1])
         wanted = np.array([not splits or label in splits for label in _LABELS])
         return self._items[rows][wanted[self._labels[rows]]]

@@ -45,6 +45,16 @@ class TabularLayout:
         cls, table: pd.DataFrame, kinds: Mapping[str, str], min_count: int, min_scale: float
     ) -> "TabularLayout":
         """Values rarer than `min_count` share a column, and no divisor is under `min_scale`."""
+        plain = cls.unscaled(table, kinds, min_count)
+        rows = np.stack([plain.encode(one) for one in listings_of(table, list(plain.fields))])
+        scale = np.maximum(rows.std(0), min_scale).astype(np.float32)
+        return cls(plain.fields, rows.mean(0), scale)
+
+    @classmethod
+    def unscaled(
+        cls, table: pd.DataFrame, kinds: Mapping[str, str], min_count: int = 1
+    ) -> "TabularLayout":
+        """The fields and their values, which is all that editing needs."""
         width = WEEK_HOURS if "hours" in kinds.values() else 0
         fields = {}
         for name, kind in kinds.items():
@@ -61,9 +71,7 @@ class TabularLayout:
                 values = _FLAG if is_flag else tuple(sorted(counts.index[counts >= min_count]))
                 fields[name] = TabularField(name, kind, width, values)
                 width += 1 if values == _FLAG and is_flag else len(values) + 1
-        plain = cls(fields, np.zeros(width, np.float32), np.ones(width, np.float32))
-        rows = np.stack([plain.encode(listing) for listing in listings_of(table, list(fields))])
-        return cls(fields, rows.mean(0), np.maximum(rows.std(0), min_scale).astype(np.float32))
+        return cls(fields, np.zeros(width, np.float32), np.ones(width, np.float32))
 
     @classmethod
     def of_aspects(cls, aspects: list[str]) -> "TabularLayout":

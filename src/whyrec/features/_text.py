@@ -5,6 +5,7 @@ import unicodedata
 import regex
 from selectolax.lexbor import LexborHTMLParser
 
+from whyrec.core import spelling
 from whyrec.features._stop_words import STOP_WORDS
 
 Span = tuple[int, int]
@@ -99,11 +100,6 @@ def all_word_spans(text: str) -> list[Span]:
 def word_spans(text: str) -> list[Span]:
     """The content words: those that are features, and that an edit can touch."""
     return [word.span() for word in _WORD.finditer(text) if spelling(word[0]) not in STOP_WORDS]
-
-
-def spelling(word: str) -> str:
-    """The form in which two words are compared."""
-    return word.lower().replace("’", "'")
 
 
 def content_words(text: str) -> list[str]:

@@ -98,7 +98,7 @@ class RunHooks:
         self._held.close()
 
 
-def _refusal(plan: Plan, obstacles: list[Node], mend: str) -> str:
+def _refusal(plan: Plan, obstacles: list[Node], fix: str) -> str:
     states = [(node.name, plan.states[node.name]) for node in obstacles]
     causes = [(name, state) for name, state in states if "is not fresh" not in state.why] or states
     lines = [f"  {name} is {state.status}: {state.why}" for name, state in causes[:3]]
@@ -108,7 +108,7 @@ def _refusal(plan: Plan, obstacles: list[Node], mend: str) -> str:
         [
             "Nothing was run, because inputs of this run are missing or stale:",
             *lines,
-            f"This makes them first, and then runs what you asked for:\n  {mend}",
+            f"This makes them first, and then runs what you asked for:\n  {fix}",
             "If you meant an earlier run's outputs, repeat its --env and --params.",
         ]
     )

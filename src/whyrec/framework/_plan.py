@@ -1,5 +1,6 @@
 """Which stored outputs fit today's parameters and files, and so which versions a run reads."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -15,7 +16,12 @@ from whyrec.runtime import code_fingerprint
 
 # These change how fast or how far work goes, and make no finished output wrong.
 _UNRECORDED = ("compute.", "tuning.trials", "derived.raw.")
-_CODE = ("recommender.scorer", "recommender.ranker", "explanation.custom.explainer")
+_CODE = re.compile(
+    r"recommender\.(scorer|ranker)|explanation\.custom\.(explainers\..*\.)?explainer"
+)
+# Parameters that are newer than format 1. At these values they change nothing, so outputs that
+# were stored without them stay fresh.
+_ADDED: dict[str, Any] = {"constraints.locked_items": []}
 
 
 @dataclass
@@ -85,15 +91,17 @@ class Plan:
         return {
             name: value
             for name, value in self._flat.items()
-            if f"{name}.".startswith(tuple(groups)) and not name.startswith(_UNRECORDED)
+            if f"{name}.".startswith(tuple(groups))
+            and not name.startswith(_UNRECORDED)
+            and not (name in _ADDED and value == _ADDED[name])
         }
 
     def _fingerprints(self, node: Node) -> dict[str, Any] | None:
         parameters = self._own_parameters(node)
         found = {
-            parameters[key]: code_fingerprint(parameters[key])
-            for key in _CODE
-            if parameters.get(key)
+            path: code_fingerprint(path)
+            for key, path in parameters.items()
+            if path and _CODE.fullmatch(key)
         }
         for name in node.inputs:
             if isinstance(dataset := self._catalog[name], InputDataset):
@@ -140,7 +148,10 @@ class Plan:
         return next(filter(self._is_ours, history), history[0])
 
     def _match(self, history: list[Stored], expected: str) -> Stored | None:
-        """Look past other experiments' versions, but not past our own: users read the newest."""
+        """The version with that recipe. Of this experiment's own, only the newest may match.
+
+        Users read the newest file, so an older one must not count as fresh.
+        """
         for stored in history:
             if stored.record["recipe"] == expected:
                 return stored

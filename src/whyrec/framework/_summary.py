@@ -8,10 +8,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from whyrec.explainers import LIST_NAMES, from_table
+from whyrec.core import LIST_NAMES
+from whyrec.explainers import by_explainer, from_table
 from whyrec.features import Items, TabularLayout
 from whyrec.project import Stored
-from whyrec.reporting import console, shown, verdict
+from whyrec.reporting import console, format_figure, verdict
 
 _COLUMNS = {
     "Found": "found_rate",
@@ -54,13 +55,13 @@ def print_summary(made: Mapping[str, Stored]) -> None:
         _print_scoreboard(out, metrics)
         tables = {n: s for n, s in made["metrics"].inputs.items() if n.startswith("explanations_")}
     else:
-        for name, stored in sorted(tables.items()):
-            table = stored.load()
+        loaded = {n.removeprefix("explanations_"): s.load() for n, s in sorted(tables.items())}
+        for name, table in by_explainer(loaded).items():
             outcome = (
                 table.attrs.get("skipped")
                 or f"{table.verified.sum()} of {len(table)} pairs verified"
             )
-            out.print(f"{name.removeprefix('explanations_')}: {outcome}")
+            out.print(f"{name}: {outcome}")
     _print_examples(out, tables)
     main = [n for n in ("explanations_minimal", "metrics", "report") if n in made and metrics]
     out.print("Wrote:" if not main else "Wrote, among others:")
@@ -75,7 +76,9 @@ def _print_scoreboard(out: Console, metrics: Mapping[str, Any]) -> None:
         table.add_column(header, justify="right")
     for method, figures in metrics["explainers"].items():
         table.add_row(
-            method, str(figures["pairs"]), *(shown(n, figures[n]) for n in _COLUMNS.values())
+            method,
+            str(figures["pairs"]),
+            *(format_figure(n, figures[n]) for n in _COLUMNS.values()),
         )
     out.print(table, soft_wrap=False)
     for method, reason in metrics["skipped"].items():

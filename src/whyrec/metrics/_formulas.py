@@ -12,6 +12,15 @@ def ndcg(ranked: Sequence[Hashable], relevant: Collection[Hashable], k: int = 5)
     """The sum of 1 / log2(rank + 1) over relevant items in the top k, over its best possible value.
 
     With no relevant item it is 0.
+
+    Args:
+        ranked: Item ids, best first.
+        relevant: The ids that should be at the top.
+        k: The length of the top list.
+
+    Example:
+        >>> round(metrics.ndcg(["a", "b", "c"], {"b"}, k=2), 3)
+        0.631
     """
     gain = sum(1 / math.log2(i + 2) for i, item in enumerate(ranked[:k]) if item in relevant)
     best = sum(1 / math.log2(i + 2) for i in range(min(k, len(relevant))))
@@ -23,6 +32,16 @@ def leaves_top_k(score: float, rivals: ArrayLike, k: int = 5, tolerance: float =
 
     Pass the scores after the explanation's features are taken out of every item. PN is the share
     of explanations that pass.
+
+    Args:
+        score: The item's score.
+        rivals: The other candidates' scores.
+        k: The length of the top list.
+        tolerance: Scores this close are tied.
+
+    Example:
+        >>> metrics.leaves_top_k(1.5, [3, 2, 1], k=2)
+        True
     """
     return int((np.asarray(rivals) > score + tolerance).sum()) >= k
 
@@ -32,12 +51,31 @@ def stays_in_top_k(score: float, rivals: ArrayLike, k: int = 5, tolerance: float
 
     Pass the scores after every item is cut down to the explanation's features. PS is the share of
     explanations that pass.
+
+    Args:
+        score: The item's score.
+        rivals: The other candidates' scores.
+        k: The length of the top list.
+        tolerance: Scores this close are tied.
+
+    Example:
+        >>> metrics.stays_in_top_k(2, [3, 2, 1], k=2)
+        False
     """
     return int((np.asarray(rivals) >= score - tolerance).sum()) < k
 
 
 def fns(pn: float, ps: float) -> float:
-    """The harmonic mean 2 PN PS / (PN + PS); 0 when both are 0."""
+    """The harmonic mean 2 PN PS / (PN + PS); 0 when both are 0.
+
+    Args:
+        pn: The probability of necessity.
+        ps: The probability of sufficiency.
+
+    Example:
+        >>> metrics.fns(0.25, 1.0)
+        0.4
+    """
     return 2 * pn * ps / (pn + ps) if pn + ps else 0.0
 
 
@@ -47,6 +85,14 @@ def precision_recall_f1(
     """Eq. 8: shared words over the explanation's, and over the review's, distinct words.
 
     All three are 0 when either side is empty.
+
+    Args:
+        explanation: The words that an explanation names.
+        review: The words of the user's own review.
+
+    Example:
+        >>> metrics.precision_recall_f1({"oak"}, {"oak", "tray", "heavy", "warm"})
+        (1.0, 0.25, 0.4)
     """
     named, mentioned = set(explanation), set(review)
     if not (shared := len(named & mentioned)):
@@ -61,6 +107,14 @@ def soft_precision_recall_f1(
     """Eq. 8 by meaning, for a vector a word: each counts its best cosine on the other side.
 
     Negative cosines count as 0. All three are 0 when either side is empty.
+
+    Args:
+        explanation: A row for each of the explanation's words.
+        review: A row for each of the review's words.
+
+    Example:
+        >>> metrics.soft_precision_recall_f1([[1, 0]], [[1, 0], [0, 1]])[:2]
+        (1.0, 0.5)
     """
     named, mentioned = np.asarray(explanation, float), np.asarray(review, float)
     if not len(named) or not len(mentioned):
@@ -76,6 +130,13 @@ def stability(runs: Sequence[Collection[Hashable]]) -> float | None:
 
     A run that found nothing overlaps one that did by 0. Two such runs are left out, and with
     nothing left to compare the result is None.
+
+    Args:
+        runs: For each seed, the features that the explanation named.
+
+    Example:
+        >>> metrics.stability([{"oak"}, {"oak", "tray"}])
+        0.5
     """
     sets = combinations(map(set, runs), 2)
     overlaps = [len(a & b) / len(a | b) for a, b in sets if a or b]

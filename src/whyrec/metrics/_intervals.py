@@ -13,6 +13,16 @@ def bootstrap_interval(
 
     Whole users are resampled, since one user's pairs are not independent. For a paired
     difference, pass the differences. NaN values are left out; under two users give None.
+
+    Args:
+        values: A number for each pair.
+        users: The user of each value.
+        resamples: How many times the users are drawn.
+        seed: Of those draws.
+
+    Example:
+        >>> metrics.bootstrap_interval([0, 0, 1, 1], ["ann", "ann", "bob", "bob"])
+        (0.0, 1.0)
     """
     numbers = np.asarray(values, float)
     stated = ~np.isnan(numbers)

@@ -16,17 +16,22 @@ import safetensors
 import safetensors.numpy
 
 from whyrec.core import digest
+from whyrec.explainers import with_added_columns
 from whyrec.features import AspectMatrices, EncodedText, ItemVectors, TabularLayout
 from whyrec.recommenders import Checkpoint
 
 
 @dataclass(frozen=True)
 class Format:
-    """`content` is for outputs that can differ although their inputs and parameters are equal."""
+    """`content` is for outputs that can differ although their inputs and parameters are equal.
+
+    `version` is the oldest stored format that can read what `write` writes.
+    """
 
     write: Callable[[Path, Any], Any]
     read: Callable[[Path], Any]
     content: Callable[[Path], str | None] = lambda path: None
+    version: int = 1
 
 
 def file_digest(path: Path) -> str:
@@ -66,7 +71,7 @@ def _write_explanations(path: Path, table: pd.DataFrame) -> None:
 
 def _read_explanations(path: Path) -> pd.DataFrame:
     stored = pq.read_table(path)
-    table = stored.to_pandas(types_mapper=pd.ArrowDtype)
+    table = with_added_columns(stored).to_pandas(types_mapper=pd.ArrowDtype)
     table.attrs = json.loads(stored.schema.metadata[b"whyrec"])
     return table
 
@@ -108,7 +113,7 @@ def _read_aspects(path: Path) -> AspectMatrices:
 FORMATS = {
     "table": Format(lambda path, table: table.to_parquet(path, index=False), pd.read_parquet),
     "large_table": Format(_write_batches, pyarrow.dataset.dataset),
-    "explanations": Format(_write_explanations, _read_explanations),
+    "explanations": Format(_write_explanations, _read_explanations, version=2),
     "json": Format(write_json, read_json),
     "tuned": Format(write_json, read_json, lambda path: digest(read_json(path)["values"])),
     "text": Format(_write_text, _read_text),

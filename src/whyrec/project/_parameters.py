@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from whyrec.core import WhyrecError
 from whyrec.explainers import (
-    METHODS,
+    METHOD_NAMES,
     Constraints,
     CounterSettings,
     CounterTextSettings,
@@ -53,7 +53,7 @@ class StabilitySettings(Settings):
 class ExplanationSettings(Settings):
     max_users: UserCount = 100
     pairs: str | None = None
-    methods: MethodNames = list(METHODS)
+    methods: MethodNames = list(METHOD_NAMES)
     stability: StabilitySettings = StabilitySettings()
     minimal: MinimalSettings = MinimalSettings()
     counter_text: CounterTextSettings = CounterTextSettings()
@@ -62,6 +62,13 @@ class ExplanationSettings(Settings):
     counter: CounterSettings = CounterSettings()
     random: RandomSettings = RandomSettings()
     custom: CustomSettings = CustomSettings()
+
+    @field_validator("custom")
+    @classmethod
+    def _names_are_free(cls, custom: CustomSettings) -> CustomSettings:
+        for name in custom.explainers.keys() & set(METHOD_NAMES):
+            raise ValueError(f"'{name}' is the name of a built-in method. Give yours another")
+        return custom
 
 
 class EvaluationSettings(Settings):
@@ -147,7 +154,7 @@ class Parameters(Settings):
             "needs_aspects": "counter" in explanation.methods,
             "sampled_lists": lists | {"candidates": "sampled"},
             "lists": lists | {"candidates": self.candidates},
-            **{name: shared | {"enabled": name in explanation.methods} for name in METHODS},
+            **{name: shared | {"enabled": name in explanation.methods} for name in METHOD_NAMES},
         }
         filled = {"corpus": corpus, "compute": self.where_to_compute().model_dump()}
         return self.model_dump() | filled | {"derived": derived}

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from whyrec.features import EncodedItems, Histories
 from whyrec.project._versions import Stored
-from whyrec.recommenders import Checkpoint, Ranker, aspect_ranker, stored_ranker
+from whyrec.recommenders import Checkpoint, Model, aspect_model, model_of
 from whyrec.runtime import Compute
 
 
@@ -26,10 +27,11 @@ class StoredRecommender:
         """Why nothing was trained, if nothing was."""
         return self.checkpoint.about.get("skipped")
 
-    def ranker(self, compute: Compute) -> Ranker:
+    def model(self, compute: Compute) -> Model:
         parts = {stored.name: stored for stored in self.stored.with_ancestors()}
         splits = parts["splits"].load()
         if "aspect_matrices" in parts:
-            return aspect_ranker(self.checkpoint, parts["aspect_matrices"].load(), splits, compute)
+            return aspect_model(self.checkpoint, parts["aspect_matrices"].load(), splits, compute)
         table, vectors, text = (parts[n].load() for n in ("items", "item_vectors", "encoded_text"))
-        return stored_ranker(self.checkpoint, table, vectors, text, splits, compute)
+        items = EncodedItems(table, vectors, text, compute)
+        return model_of(self.checkpoint, items, Histories(splits, items.ids))

@@ -11,7 +11,8 @@ from typing import Any
 from whyrec.core import WhyrecError, digest
 from whyrec.project._formats import FORMATS, read_json, write_json
 
-FORMAT_VERSION = 1
+# The newest that this release reads.
+FORMAT_VERSION = 2
 RECORD = "lineage.json"
 
 
@@ -118,7 +119,7 @@ def save(target: Stored, name: str, format_name: str, data: Any, origin: Origin)
         staging.mkdir(parents=True)
         form.write(path, data)
         record = {
-            "format_version": FORMAT_VERSION,
+            "format_version": form.version,
             "dataset": name,
             "format": format_name,
             "bytes": path.stat().st_size,

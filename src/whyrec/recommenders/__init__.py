@@ -1,38 +1,45 @@
 """Recommenders, their training, and the lists that they rank."""
 
-from whyrec.recommenders._assembly import aspect_ranker, ranker_of, stored_ranker
-from whyrec.recommenders._check import check_ranker, check_scorer
+from whyrec.recommenders._assembly import aspect_model, model_of
+from whyrec.recommenders._by_user_id import ByUserId, Ranker
+from whyrec.recommenders._check import check_ranker, check_recommender, check_scorer
 from whyrec.recommenders._fitting import adopt, train_aspect_network, train_network
-from whyrec.recommenders._heads import NetworkHead, Scorer, ScorerHead
+from whyrec.recommenders._heads import NetworkHead, Scorer, scorer_head
 from whyrec.recommenders._lists import Candidates, ListRule, Pair, Ranking
+from whyrec.recommenders._model import Model, User
 from whyrec.recommenders._quality import measure_quality
-from whyrec.recommenders._rankers import Ranker, TableRanker, VectorRanker, mean_of_history
 from whyrec.recommenders._recipes import Checkpoint, OwnRecommender, TrainingSettings
+from whyrec.recommenders._rows import ItemRows, holds_text
 from whyrec.recommenders._validation import Validation
+from whyrec.recommenders._vectors import VectorRecommender, mean_of_history
 
 __all__ = [
+    "ByUserId",
     "Candidates",
     "Checkpoint",
+    "ItemRows",
     "ListRule",
+    "Model",
     "NetworkHead",
     "OwnRecommender",
     "Pair",
     "Ranker",
     "Ranking",
     "Scorer",
-    "ScorerHead",
-    "TableRanker",
     "TrainingSettings",
+    "User",
     "Validation",
-    "VectorRanker",
+    "VectorRecommender",
     "adopt",
-    "aspect_ranker",
+    "aspect_model",
     "check_ranker",
+    "check_recommender",
     "check_scorer",
+    "holds_text",
     "mean_of_history",
     "measure_quality",
-    "ranker_of",
-    "stored_ranker",
+    "model_of",
+    "scorer_head",
     "train_aspect_network",
     "train_network",
 ]

@@ -1,48 +1,36 @@
-"""Put stored parts together as a ranker."""
+"""Put a checkpoint and stored features together as a model."""
 
 import pandas as pd
 
-from whyrec.features import AspectMatrices, EncodedItems, EncodedText, Histories, ItemVectors
-from whyrec.recommenders._heads import Head, NetworkHead, ScorerHead
-from whyrec.recommenders._rankers import Ranker, TableRanker, VectorRanker
+from whyrec.core import Recommender
+from whyrec.features import AspectMatrices, EncodedItems, Histories
+from whyrec.recommenders._by_user_id import ByUserId
+from whyrec.recommenders._heads import NetworkHead, scorer_head
+from whyrec.recommenders._model import Model
 from whyrec.recommenders._recipes import Checkpoint
+from whyrec.recommenders._vectors import VectorRecommender
 from whyrec.runtime import Compute, import_object
 
 
-def ranker_of(checkpoint: Checkpoint, items: EncodedItems, histories: Histories) -> Ranker:
+def model_of(checkpoint: Checkpoint, items: EncodedItems, histories: Histories) -> Model:
     about = checkpoint.about
+    recommender: Recommender
     if about.get("ranker"):
-        return TableRanker(about["name"], items, histories, import_object(about["ranker"]))
-    head: Head
-    if about.get("scorer"):
-        head = ScorerHead(import_object(about["scorer"]), items.vectors.shape[1])
+        recommender = ByUserId(import_object(about["ranker"]))
+    elif about.get("scorer"):
+        head = scorer_head(import_object(about["scorer"]), items.vectors.shape[1])
+        recommender = VectorRecommender(items, head)
     else:
-        head = NetworkHead(checkpoint.weights)
-    return VectorRanker(
-        about["name"], items, histories, head, about["with_validation"], about["half_life"]
+        recommender = VectorRecommender(items, NetworkHead(checkpoint.weights), about["half_life"])
+    return Model(
+        about["name"], recommender, items, histories, with_validation=about["with_validation"]
     )
 
 
-def stored_ranker(
-    checkpoint: Checkpoint,
-    table: pd.DataFrame,
-    vectors: ItemVectors,
-    text: EncodedText,
-    splits: pd.DataFrame,
-    compute: Compute,
-) -> Ranker:
-    items = EncodedItems(table, vectors, text, compute)
-    return ranker_of(checkpoint, items, Histories(splits, items.ids))
-
-
-def aspect_ranker(
+def aspect_model(
     checkpoint: Checkpoint, aspects: AspectMatrices, splits: pd.DataFrame, compute: Compute
-) -> VectorRanker:
-    items = aspects.as_items(compute)
-    return VectorRanker(
-        "aspect_network",
-        items,
-        Histories(splits, items.ids),
-        NetworkHead(checkpoint.weights),
-        fixed_users=aspects.users(),
-    )
+) -> Model:
+    items, head = aspects.as_items(compute), NetworkHead(checkpoint.weights)
+    recommender = VectorRecommender(items, head, fixed_users=aspects.users())
+    histories = Histories(splits, items.ids)
+    return Model("aspect_network", recommender, items, histories, with_validation=False)

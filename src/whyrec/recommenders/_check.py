@@ -1,51 +1,150 @@
-"""Checks that users run on their own recommender before trusting its explanations."""
+"""Checks that a recommender's explanations can be trusted."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whyrec.core import WhyrecError
-from whyrec.recommenders._heads import Scorer, ScorerHead, checked_scores
+from whyrec.core import (
+    Declarations,
+    Query,
+    Recommender,
+    WhyrecError,
+    as_finite,
+    drift_limit,
+    typical_step,
+)
+from whyrec.recommenders._by_user_id import Ranker
+from whyrec.recommenders._heads import Scorer, scorer_head
+from whyrec.recommenders._scores import checked_scores
+
+_ROWS = 16
+
+
+def check_recommender(recommender: Recommender, query: Query, items: pd.DataFrame) -> None:
+    """Raise `WhyrecError` unless the recommender can be explained.
+
+    Its scores must have the right shape, be the same twice, and depend neither on the other rows
+    and queries of a call nor on their order. If it declares `additive`, they must add up.
+
+    Args:
+        recommender: A `Recommender`.
+        query: A `Query` that it can answer, best with a history of several items.
+        items: Rows of its item table. The first 16 are used.
+
+    Example:
+        >>> def normalised(queries, items):
+        ...     return np.tile(items.price / items.price.sum(), (len(queries), 1))
+        >>> whyrec.check_recommender(normalised, whyrec.Query("ann", [1, 2]), items)
+        Traceback (most recent call last):
+        whyrec.core._errors.WhyrecError: Your recommender's scores change by ... with the other
+        items in the call. Don't fit or normalise over the batch.
+    """
+    if not isinstance(query, Query):
+        raise WhyrecError("check_recommender needs a whyrec.Query(user_id, history).")
+    declares, rows = Declarations.of(recommender), np.arange(_row_count(items))
+
+    def score(queries: list[Query], chosen: np.ndarray) -> np.ndarray:
+        frame = items.take(chosen).reset_index(drop=True)
+        return checked_scores(recommender(queries, frame), (len(queries), len(chosen)))
+
+    _check_rows(lambda chosen: score([query], chosen)[0], len(rows), declares.tolerance)
+    twice = np.repeat(rows, 2)
+    _require_equal(
+        score([query], rows)[0][twice],
+        score([query], twice)[0],
+        declares.tolerance,
+        "when an id occurs twice in a call. Score each row by itself.",
+    )
+    history = query.history if declares.reads_history else ()
+    parts = [history[1:], history[:-1], history[1:-1]]
+    queries = [query, *(replace(query, history=part) if part else query for part in parts)]
+    alone = np.concatenate([score([one], rows) for one in queries])
+    _require_equal(
+        alone,
+        score(queries, rows),
+        declares.tolerance,
+        "with the other queries in the call. Answer each query by itself, in the order given.",
+    )
+    if declares.additive and len(history) > 2:
+        whole, no_first, no_last, neither = alone[:, np.isfinite(alone).all(0)]
+        _require_equal(
+            whole,
+            no_first + no_last - neither,
+            declares.tolerance,
+            "from the sum of its history items' effects. Don't declare it additive.",
+        )
 
 
 def check_scorer(scorer: Scorer, width: int) -> None:
-    """Raise `WhyrecError` unless `scorer(user_vectors, item_vectors)` can be explained.
+    """As `check_recommender`, for a scorer, on random vectors.
 
-    On random vectors of `width` numbers, it must give one finite score a row, the same scores
-    twice, and scores that don't depend on the other rows or their order.
+    Args:
+        scorer: A function or torch module of user vectors and item vectors, a row a pair.
+        width: The length of a vector.
+
+    Example:
+        >>> whyrec.check_scorer(lambda users, items: (users * items).sum(1), width=8)
     """
-    users, items = np.random.default_rng(0).normal(size=(2, 16, width)).astype(np.float32)
-    head = ScorerHead(scorer, width)
-    _check(lambda rows: head.raw(users[rows], items[rows]), len(items))
+    users, items = np.random.default_rng(0).normal(size=(2, _ROWS, width)).astype(np.float32)
+    head = scorer_head(scorer, width)
+    _check_rows(lambda rows: head.logits(users[rows], items[rows]), _ROWS, 0)
 
 
-def check_ranker(
-    ranker: Callable[[Any, pd.DataFrame], Any], user_id: Any, items: pd.DataFrame
-) -> None:
-    """As `check_scorer`, for `ranker(user_id, items)` on up to 16 of the given items."""
-    if len(items) < 2:
-        raise WhyrecError("check_ranker needs at least two items.")
+def check_ranker(ranker: Ranker, user_id: Any, items: pd.DataFrame) -> None:
+    """As `check_recommender`, for a ranker.
+
+    Args:
+        ranker: A function of a user's id and item rows.
+        user_id: A user whom it knows.
+        items: Rows of its item table. The first 16 are used.
+
+    Example:
+        >>> whyrec.check_ranker(lambda user_id, items: -items.price, "ann", items)
+    """
 
     def score(rows: np.ndarray) -> np.ndarray:
-        return checked_scores(ranker(user_id, items.iloc[rows].reset_index(drop=True)), len(rows))
+        frame = items.take(rows).reset_index(drop=True)
+        return checked_scores(ranker(user_id, frame), (len(rows),))
 
-    _check(score, min(16, len(items)))
+    _check_rows(score, _row_count(items), 0)
 
 
-def _check(score: Callable[[np.ndarray], np.ndarray], count: int) -> None:
+def _row_count(items: pd.DataFrame) -> int:
+    if len(items) < 2:
+        raise WhyrecError("A recommender needs at least two items to rank.")
+    return min(_ROWS, len(items))
+
+
+def _check_rows(score: Callable[[np.ndarray], np.ndarray], count: int, declared: float) -> None:
     rows = np.arange(count)
-    scores = score(rows)
-    tolerance = 1e-4 * np.ptp(scores) + 1e-6 * np.abs(scores).max()
-
-    def require(again: np.ndarray, problem: str) -> None:
-        if (change := np.abs(again - scores).max()) > tolerance:
-            raise WhyrecError(f"Your recommender's scores change by {change:.3g} {problem}")
-
-    require(score(rows), "between equal calls. Turn off dropout and sampling.")
-    require(score(rows[::-1].copy())[::-1], "with the order of the items. Keep the rows' order.")
-    require(
-        np.concatenate([score(rows[row : row + 1]) for row in rows]),
+    scores = score(rows).copy()
+    _require_equal(
+        scores,
+        score(rows),
+        declared,
+        "between equal calls. Turn off dropout and sampling, or give it a `tolerance` attribute.",
+    )
+    _require_equal(
+        scores,
+        score(rows[::-1].copy())[::-1],
+        declared,
+        "with the order of the items. Keep the rows' order.",
+    )
+    _require_equal(
+        scores,
+        np.concatenate([score(rows[row : row + 1]).copy() for row in rows]),
+        declared,
         "with the other items in the call. Don't fit or normalise over the batch.",
     )
+
+
+def _require_equal(scores: np.ndarray, again: np.ndarray, declared: float, problem: str) -> None:
+    changes = np.abs(as_finite(again) - as_finite(scores))
+    steps = [typical_step(row) for row in np.atleast_2d(scores)]
+    if (faults := changes > drift_limit(scores, max(steps), declared)).any():
+        raise WhyrecError(
+            f"Your recommender's scores change by {changes[faults].max():.3g} {problem}"
+        )

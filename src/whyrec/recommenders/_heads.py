@@ -1,8 +1,4 @@
-"""A scorer as the searches see it: a linear projection of the item, then the rest.
-
-Because the projection is linear and a field is a mean, an edit is a sum of projected words.
-Searches compare `raw` scores; users see `shown` ones, which for the network are the sigmoid.
-"""
+"""The heads of the built-in network and of a user's scorer."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -10,42 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.core import WhyrecError
+from whyrec.core import Head, MissingShortcut
+from whyrec.recommenders._scores import checked_scores
 from whyrec.runtime import Dense, tensor
 
 Scorer = Callable[[Any, Any], Any]
 
 
-class Head:
-    has_gradient = True
-    width: int
-
-    def project(self, vectors: np.ndarray, columns: slice) -> np.ndarray:
-        """Project rows that hold the given columns of an item vector."""
-        raise NotImplementedError
-
-    def user_states(self, user_vectors: np.ndarray) -> np.ndarray:
-        return user_vectors
-
-    def raw(self, states: np.ndarray, projected: np.ndarray) -> np.ndarray:
-        """A score for each row. Either argument may be a single row."""
-        raise NotImplementedError
-
-    def raw_and_gradient(
-        self, states: np.ndarray, projected: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        raise NotImplementedError
-
-    def shown(self, raw: Any) -> Any:
-        return raw
-
-    def slope(self, raw: np.ndarray) -> np.ndarray:
-        """The derivative of `shown`."""
-        return np.ones_like(raw)
-
-
-class NetworkHead(Head):
+class NetworkHead:
     """The built-in network's fast path, with its gradient written by hand."""
+
+    # Batching alone moves a logit by up to a tenth of this.
+    tolerance = 1e-4
 
     def __init__(self, weights: dict[str, np.ndarray]) -> None:
         self.weights = weights
@@ -82,21 +54,21 @@ class NetworkHead(Head):
         second = self._layers["second"](first, relu=True)
         return first, second, self._layers["last"](second).numpy()[:, 0]
 
-    def raw(self, states: np.ndarray, projected: np.ndarray) -> np.ndarray:
+    def logits(self, states: np.ndarray, projected: np.ndarray) -> np.ndarray:
         return self._forward(states, projected)[2]
 
-    def raw_and_gradient(
+    def logits_and_gradient(
         self, states: np.ndarray, projected: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        first, second, raw = self._forward(states, projected)
+        first, second, logits = self._forward(states, projected)
         # After a ReLU, the sign is its derivative.
-        return raw, self._layers["back"](second.sign_()).mul_(first.sign_()).numpy()
+        return logits, self._layers["back"](second.sign_()).mul_(first.sign_()).numpy()
 
-    def shown(self, raw: Any) -> Any:
-        return np.exp(-np.logaddexp(0, -np.asarray(raw, np.float64)))
+    def to_probability(self, logits: Any) -> Any:
+        return np.exp(-np.logaddexp(0, -np.asarray(logits, np.float64)))
 
-    def slope(self, raw: np.ndarray) -> np.ndarray:
-        score = self.shown(raw)
+    def probability_slope(self, logits: np.ndarray) -> np.ndarray:
+        score = self.to_probability(logits)
         return score * (1 - score)
 
 
@@ -104,62 +76,66 @@ def _dense(weight: np.ndarray, bias: np.ndarray | None = None) -> Dense:
     return Dense(tensor(weight), None if bias is None else tensor(bias))
 
 
-class ScorerHead(Head):
-    """Any `score(user_vectors, item_vectors)`: tensors for a torch module, else NumPy arrays."""
+def scorer_head(scorer: Scorer, width: int) -> Head:
+    """The head of any `score(user_vectors, item_vectors)`."""
+    import torch
+
+    if isinstance(scorer, torch.nn.Module):
+        return _ModuleHead(scorer.eval(), width)
+    return _FunctionHead(scorer, width)
+
+
+class _FunctionHead:
+    """A scorer of NumPy arrays. Its projection is the item's vector itself."""
 
     def __init__(self, scorer: Scorer, width: int) -> None:
-        import torch
-
         self.scorer, self.width = scorer, width
-        self.has_gradient = isinstance(scorer, torch.nn.Module)
-        if isinstance(scorer, torch.nn.Module):
-            scorer.eval()
 
     def project(self, vectors: np.ndarray, columns: slice) -> np.ndarray:
         placed = np.zeros((len(vectors), self.width), np.float32)
         placed[:, columns] = vectors
         return placed
 
-    def raw(self, states: np.ndarray, projected: np.ndarray) -> np.ndarray:
-        import torch
+    def user_states(self, user_vectors: np.ndarray) -> np.ndarray:
+        return user_vectors
 
+    def logits(self, states: np.ndarray, projected: np.ndarray) -> np.ndarray:
         if not len(states) or not len(projected):
             return np.zeros(0)
         users, items = (np.array(a, np.float32) for a in np.broadcast_arrays(states, projected))
-        if not self.has_gradient:
-            return checked_scores(self.scorer(users, items), len(items))
-        with torch.no_grad():
-            scores = self.scorer(torch.from_numpy(users), torch.from_numpy(items))
-        return checked_scores(scores, len(items))
+        return checked_scores(self._score(users, items), (len(items),))
 
-    def raw_and_gradient(
+    def _score(self, users: np.ndarray, items: np.ndarray) -> Any:
+        return self.scorer(users, items)
+
+    def to_probability(self, logits: Any) -> Any:
+        return logits
+
+
+class _ModuleHead(_FunctionHead):
+    """A scorer of tensors, which also gives gradients."""
+
+    def _score(self, users: np.ndarray, items: np.ndarray) -> Any:
+        import torch
+
+        with torch.no_grad():
+            return self.scorer(torch.from_numpy(users), torch.from_numpy(items))
+
+    def logits_and_gradient(
         self, states: np.ndarray, projected: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         import torch
 
+        users = torch.tensor(np.broadcast_to(states, projected.shape), dtype=torch.float32)
         items = torch.tensor(projected, dtype=torch.float32, requires_grad=True)
         with torch.enable_grad():
-            scores = self.scorer(torch.tensor(states, dtype=torch.float32), items)
+            scores = self.scorer(users, items)
             if not scores.requires_grad:
-                raise WhyrecError(
+                raise MissingShortcut(
                     "The torch module gives no gradient. Use minimal, genetic or random."
                 )
             (gradient,) = torch.autograd.grad(scores.sum(), items)
-        return checked_scores(scores.detach(), len(items)), gradient.numpy()
+        return checked_scores(scores, (len(items),)), gradient.numpy()
 
-
-def checked_scores(scores: Any, count: int) -> np.ndarray:
-    try:
-        result = np.asarray(scores).astype(np.float64)
-    except (TypeError, ValueError):
-        raise WhyrecError(
-            f"Your recommender returned {type(scores).__name__}, not numbers."
-        ) from None
-    if result.shape not in ((count,), (count, 1)):
-        raise WhyrecError(
-            f"Your recommender returned shape {result.shape} for {count} items. Return one score"
-            " an item."
-        )
-    if not np.isfinite(result).all():
-        raise WhyrecError("Your recommender returned NaN or infinity. Return finite scores.")
-    return result.reshape(count)
+    def probability_slope(self, logits: np.ndarray) -> np.ndarray:
+        return np.ones_like(logits)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from whyrec.core import WhyrecError, generator
+from whyrec.core import Goal, WhyrecError, generator, typical_step
 from whyrec.features import Histories
-from whyrec.recommenders._rankers import Ranker
+from whyrec.recommenders._model import Model, User
 
 Candidates = Literal["sampled", "catalogue"]
 
@@ -28,40 +28,48 @@ class ListRule:
             raise WhyrecError(
                 f"candidates is '{self.candidates}'. Use 'catalogue', 'sampled' or a list of ids."
             )
-        if self.top_k < 1:
-            raise WhyrecError(f"k is {self.top_k}, but must be at least 1.")
+        if not len(self.candidates):
+            raise WhyrecError("candidates is empty. Give the ids of the items that were ranked.")
+        if not isinstance(self.top_k, int | np.integer) or self.top_k < 1:
+            raise WhyrecError(f"k is {self.top_k!r}, but must be a whole number from 1 up.")
 
     @property
     def label(self) -> str:
         return self.candidates if isinstance(self.candidates, str) else "given"
 
     def members(self, histories: Histories, user_id: str, item_count: int) -> np.ndarray:
-        outside = np.ones(item_count, dtype=bool)
+        """A known user's sampled list or catalogue."""
+        owned, held_out = histories.past(user_id, True), histories.held_out(user_id)
+        return self._members(user_id, owned, held_out, histories.target, item_count)
+
+    def _members(
+        self, user_id: str | None, owned: np.ndarray, held_out: np.ndarray, target: str, count: int
+    ) -> np.ndarray:
+        outside = np.ones(count, dtype=bool)
+        outside[owned] = False
         if self.candidates == "catalogue":
-            outside[histories.past(user_id, with_validation=True)] = False
             return np.flatnonzero(outside)
-        outside[histories.items(user_id)] = False
-        pool = np.flatnonzero(outside)
-        draw = generator("negatives", self.seed, histories.target, user_id)
+        outside[held_out] = False
+        pool, draw = np.flatnonzero(outside), generator("negatives", self.seed, target, user_id)
         negatives = draw.choice(pool, min(self.negatives, len(pool)), replace=False)
-        return np.concatenate([histories.held_out(user_id), negatives])
+        return np.concatenate([held_out, negatives])
 
     def order(self, items: np.ndarray, scores: np.ndarray, item_count: int) -> np.ndarray:
         """Best first. Ties fall in a seeded order, which favours neither old nor held-out items."""
         return np.lexsort((_tie_order(self.seed, item_count)[items], -scores))
 
-    def rank(self, ranker: Ranker, user_id: str, including: int | None = None) -> "Ranking":
-        count = len(ranker.items.ids)
+    def rank(self, model: Model, user: User | str, including: int | None = None) -> "Ranking":
+        """The user's list, with the item `including` added if it is absent."""
+        user, count = user if isinstance(user, User) else model.user(user), len(model.items.ids)
         if isinstance(self.candidates, str):
-            items = self.members(ranker.histories, user_id, count)
+            items = self._members(user.id, user.owned, user.held_out, model.histories.target, count)
         else:
-            ranker.histories.items(user_id)
-            items = np.unique([ranker.items.position(str(i)) for i in self.candidates]).astype(int)
-        if including is not None and including not in items:
-            items = np.append(items, including)
-        scores = ranker.raw(user_id, items).astype(np.float64)
+            items = np.unique([model.items.position(item_id) for item_id in self.candidates])
+        added = None if including is None or including in items else including
+        items = items if added is None else np.append(items, added)
+        scores = model.score_list(user.query, items)
         order = self.order(items, scores, count)
-        return Ranking(user_id, items[order], scores[order], self)
+        return Ranking(user, items[order], scores[order], self, model.declares.tolerance, added)
 
 
 @lru_cache(maxsize=4)
@@ -71,21 +79,40 @@ def _tie_order(seed: int, item_count: int) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    user_id: str
+    """`items` and their `scores`, best first. `added` is there only because it was asked about."""
+
+    user: User
     items: np.ndarray
-    raw: np.ndarray
+    scores: np.ndarray
     rule: ListRule
+    declared_tolerance: float = 0.0
+    added: int | None = None
+
+    @cached_property
+    def step(self) -> float:
+        return typical_step(self.scores[: 2 * self.rule.top_k + 2])
 
     @cached_property
     def tolerance(self) -> float:
-        """Scores this close are tied: batching alone moves a score by about a tenth of it."""
-        return 1e-5 * float(np.ptp(self.raw)) or 1e-12
+        """Scores this close are tied. Only the scores around the margin decide it."""
+        k = self.rule.top_k
+        near = np.abs(self.scores[k - 1 : k + 1].astype(np.float64))
+        size = float(near[np.isfinite(near)].min()) if np.isfinite(near).any() else 0.0
+        rounding = 4 * float(np.finfo(self.scores.dtype).eps) * size
+        return max(self.declared_tolerance, 1e-4 * min(self.step, size or 1e-8) + rounding)
 
     def top(self) -> list["Pair"]:
-        return [Pair(self, rank) for rank in range(1, min(self.rule.top_k, len(self.items)) + 1)]
+        """The recommendations. An item that scores -inf is never one."""
+        count = int(np.isfinite(self.scores[: self.rule.top_k]).sum())
+        return [Pair(self, rank) for rank in range(1, count + 1)]
 
     def pair(self, item: int) -> "Pair":
         return Pair(self, int(np.flatnonzero(self.items == item)[0]) + 1)
+
+    def pair_with(self, model: Model, item: int) -> "Pair":
+        """The item's pair, in this list or, if it is absent, in this list with it added."""
+        ranking = self if item in self.items else self.rule.rank(model, self.user, item)
+        return ranking.pair(item)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,35 +123,48 @@ class Pair:
     rank: int
 
     @property
-    def user_id(self) -> str:
-        return self.ranking.user_id
+    def user(self) -> User:
+        return self.ranking.user
 
     @cached_property
     def item(self) -> int:
         return int(self.ranking.items[self.rank - 1])
 
     @property
-    def raw(self) -> float:
-        return float(self.ranking.raw[self.rank - 1])
+    def score(self) -> float:
+        return float(self.ranking.scores[self.rank - 1])
+
+    @property
+    def rivals(self) -> np.ndarray:
+        return np.delete(self.ranking.scores, self.rank - 1)
 
     @cached_property
-    def inward(self) -> bool:
-        return self.rank > self.ranking.rule.top_k
+    def goal(self) -> Goal:
+        top_k = self.ranking.rule.top_k
+        inside = self.rank <= top_k and self.score > -np.inf
+        return Goal("leave" if inside else "enter", top_k, self.ranking.tolerance)
 
     @cached_property
     def margin(self) -> float:
         """The K-th best score among the other items, or NaN if there are fewer."""
-        position = self.ranking.rule.top_k - self.inward
-        return float(self.ranking.raw[position]) if position < len(self.ranking.raw) else np.nan
+        position = self.goal.top_k - (self.rank > self.goal.top_k)
+        scores = self.ranking.scores
+        return float(scores[position]) if position < len(scores) else np.nan
 
-    def gap(self, raw: np.ndarray | float) -> np.ndarray:
-        """How far a score is from the goal: negative once it is met. A tie does not meet it."""
-        beyond = np.asarray(raw, np.float64) - self.margin
-        return (-beyond if self.inward else beyond) + self.ranking.tolerance
+    def gap(self, score: Any) -> Any:
+        """The goal's gap if the item alone had another score."""
+        return self.goal.gap(score, self.margin)
 
-    def rank_at(self, raw: float) -> int:
-        """The item's rank with another score. Ties count against the explanation."""
-        rivals = np.delete(self.ranking.raw, self.rank - 1)
-        if self.inward:
-            return 1 + int((rivals >= raw - self.ranking.tolerance).sum())
-        return 1 + int((rivals > raw + self.ranking.tolerance).sum())
+    @cached_property
+    def is_owned(self) -> bool:
+        """Whether the item is no candidate because the user has it."""
+        return self.item == self.ranking.added and self.item in self.user.owned
+
+    @cached_property
+    def is_masked(self) -> bool:
+        """Whether the score is -inf, or a large negative number far below all that is unmasked."""
+        if self.score == -np.inf or self.score > -999:
+            return self.score == -np.inf
+        above = self.ranking.scores[: self.rank].astype(np.float64)
+        sizes = np.maximum.accumulate(np.abs(above))
+        return bool(((sizes[1:] > 50 * sizes[:-1]) & (above[1:] <= -999)).any())

@@ -12,9 +12,9 @@ from whyrec.features import Histories
 from whyrec.recommenders._heads import NetworkHead
 from whyrec.recommenders._lists import ListRule
 from whyrec.recommenders._network import Coordinates, Network
-from whyrec.recommenders._rankers import history_weights, mean_of_history
 from whyrec.recommenders._recipes import Checkpoint, Recipe
 from whyrec.recommenders._validation import Validation
+from whyrec.recommenders._vectors import history_weights, mean_of_history
 from whyrec.runtime import matmul, progress, tensor
 
 

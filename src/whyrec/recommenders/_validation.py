@@ -5,10 +5,9 @@ from statistics import harmonic_mean
 
 import numpy as np
 
-from whyrec.core import shuffled
+from whyrec.core import Head, shuffled
 from whyrec.features import Histories
 from whyrec.metrics import ndcg
-from whyrec.recommenders._heads import Head
 from whyrec.recommenders._lists import ListRule
 
 _MAX_USERS = 2000
@@ -38,7 +37,7 @@ class Validation:
         states, projected = head.user_states(users), head.project(items, slice(None))
         overall, on_new = [], []
         for state, members, relevant in zip(states, self._lists, self._held_out, strict=True):
-            scores = head.raw(state[None], projected[members])
+            scores = head.logits(state[None], projected[members])
             ranked = members[self._rule.order(members, scores, len(items))].tolist()
             overall.append(ndcg(ranked, relevant, self._rule.top_k))
             if new := {item for item in relevant if self._is_new[item]}:

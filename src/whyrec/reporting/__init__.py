@@ -10,22 +10,20 @@ from whyrec.reporting._charts import (
     verified_by_edits,
 )
 from whyrec.reporting._explorer import explorer_page, without_scripts
-from whyrec.reporting._markup import result_html, result_text
-from whyrec.reporting._sample import sample
-from whyrec.reporting._tables import paper_markdown, paper_rows, shown, to_csv
-from whyrec.reporting._terminal import console, verdict
+from whyrec.reporting._sample import explorer_sample
+from whyrec.reporting._tables import format_figure, paper_markdown, paper_rows, to_csv
+from whyrec.reporting._terminal import console, result_text, verdict
 
 __all__ = [
     "commonest_causes",
     "console",
     "count_causes",
     "explorer_page",
+    "explorer_sample",
+    "format_figure",
     "paper_markdown",
     "paper_rows",
-    "result_html",
     "result_text",
-    "sample",
-    "shown",
     "size_against_verified",
     "to_csv",
     "training_curve",

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from whyrec.explainers import WORD_KINDS, Edit, feature
+from whyrec.core import WORD_KINDS, Edit, feature
 
 _COLUMNS = {"method": "str", "item_id": "str", "kind": "str", "feature": "str", "pairs": "int64"}
 
@@ -17,7 +17,13 @@ def count_causes(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
         counts: Counter[tuple[str, str | None, str, str]] = Counter()
         for row in table[table.verified & (table.rank_before <= table.top_k)].itertuples():
             edits = [Edit(**edit) for edit in row.edits]
-            named = {("word" if e.kind in WORD_KINDS else e.kind, feature(e)) for e in edits}
+            named = {
+                (
+                    "word" if e.kind in WORD_KINDS else e.kind,
+                    c if e.kind == "history" else feature(e),
+                )
+                for e, c in zip(edits, row.causes, strict=True)
+            }
             counts.update(
                 (row.method, i, *cause) for cause in sorted(named) for i in (None, row.item_id)
             )

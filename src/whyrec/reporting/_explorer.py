@@ -3,23 +3,30 @@
 import re
 from typing import Any
 
-from whyrec.explainers import LIST_NAMES
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from whyrec.core import LIST_NAMES
 from whyrec.reporting._charts import Figure
-from whyrec.reporting._markup import TEMPLATES
 from whyrec.reporting._sample import as_script_json
-from whyrec.reporting._tables import shown
+from whyrec.reporting._tables import format_figure
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("whyrec.reporting"), autoescape=True, undefined=StrictUndefined
+)
 
 
 def explorer_page(metrics: dict[str, Any], sample: dict[str, Any], charts: list[Figure]) -> str:
     from plotly.offline import get_plotlyjs
 
     quality = metrics["recommender"]
-    controls = {name: value for name, value in quality["controls"].items() if value is not None}
+    controls = {
+        name: value for name, value in quality.get("controls", {}).items() if value is not None
+    }
     ranked = {"model": quality["ndcg"]} | dict(sorted(controls.items(), key=lambda c: -c[1]))
-    intervals = quality["intervals"]
+    intervals = quality.get("intervals", {})
     close = [n for n in controls if intervals[n] and intervals[n][1] >= intervals["model"][0]]
     made_with = {"recommender": quality, **metrics["explainers"]}
-    return TEMPLATES.get_template("report.html").render(
+    return _TEMPLATES.get_template("report.html").render(
         metrics=metrics,
         quality=quality,
         ranked=ranked,
@@ -27,7 +34,7 @@ def explorer_page(metrics: dict[str, Any], sample: dict[str, Any], charts: list[
         among=LIST_NAMES[metrics["candidates"]],
         sample=sample,
         made_with={name: part for name, part in made_with.items() if part.get("settings")},
-        shown=shown,
+        format_figure=format_figure,
         data=as_script_json(sample | {"charts": charts, "top_k": metrics["top_k"]}),
         plotly=get_plotlyjs(),
     )

@@ -6,36 +6,44 @@ from typing import Any
 
 import pandas as pd
 
+from whyrec.core import (
+    WORD_KINDS,
+    Explanation,
+    describe_all,
+    feature,
+    marked,
+    other_changes,
+    proof_sentence,
+)
 from whyrec.evaluation import Reviews
-from whyrec.explainers import PROOFS, WORD_KINDS, Explanation, feature, from_table
+from whyrec.explainers import from_table
 from whyrec.features import Items
-from whyrec.recommenders import Ranker
-from whyrec.reporting._markup import marked, other_changes
+from whyrec.recommenders import Model
 
 # With Plotly's 4.7 MB, the page stays under 10 MB.
 _MAX_BYTES = 4_000_000
 _HISTORY, _PAIRS_A_USER = 30, 20
 
 
-def sample(
-    ranker: Ranker,
+def explorer_sample(
+    model: Model,
     tables: dict[str, pd.DataFrame],
     reviews: Reviews,
     causes: pd.DataFrame,
     max_users: int,
 ) -> dict[str, Any]:
-    items = ranker.items
+    items = model.items
     everyone = list(dict.fromkeys(user for table in tables.values() for user in table.user_id))
     by_user: dict[str, list[Explanation]] = {user_id: [] for user_id in everyone[:max_users]}
     for table in tables.values():
         for explanation in from_table(table[table.user_id.isin(list(by_user))], items):
-            by_user[explanation.user_id].append(explanation)
+            by_user[str(explanation.user_id)].append(explanation)
     by_item = causes[causes.item_id.notna() & ~causes.method.isin(["random", "counter"])]
     causes_at = by_item.groupby("item_id").indices
     shown: dict[str, Any] = {}
     users, size = [], 0
     for user_id, explanations in by_user.items():
-        user = _user(ranker, user_id, explanations, reviews)
+        user = _user(model, user_id, explanations, reviews)
         named = {*user["history"], *(pair["item"] for pair in user["pairs"])} - shown.keys()
         new = {i: _item(items, i, by_item.iloc[causes_at.get(i, [])]) for i in sorted(named)}
         size += len(as_script_json([user, new]))
@@ -61,11 +69,11 @@ def _item(items: Items, item_id: str, causes: pd.DataFrame) -> dict[str, Any]:
 
 
 def _user(
-    ranker: Ranker, user_id: str, explanations: list[Explanation], reviews: Reviews
+    model: Model, user_id: str, explanations: list[Explanation], reviews: Reviews
 ) -> dict[str, Any]:
-    ids = ranker.items.ids
-    history = ranker.histories.past(user_id, with_validation=True)[::-1]
-    later = {ids[item] for item in ranker.histories.held_out(user_id)}
+    ids = model.items.ids
+    history = model.histories.past(user_id, with_validation=True)[::-1]
+    later = {ids[item] for item in model.histories.held_out(user_id)}
     # The aspect baseline has its own recommender, and so its own list.
     grouped: dict[tuple[bool, int, str], list[Explanation]] = {}
     for one in explanations:
@@ -75,6 +83,7 @@ def _user(
             "item": item_id,
             "rank": rank,
             "baseline": is_baseline,
+            "recommended": results[0].recommended,
             "chosen_later": item_id in later,
             "results": [_result(e, reviews.words.get((user_id, item_id), ())) for e in results],
         }
@@ -93,7 +102,10 @@ def _result(explanation: Explanation, reviewed: Collection[str]) -> dict[str, An
     kept = ("method", "found", "verified", "reason", "size", "rank_after")
     return {name: getattr(explanation, name) for name in kept} | {
         "fields": list(marked(listing, edits).items()),
-        "changes": other_changes(listing, edits),
-        "proof": PROOFS.get(explanation.proof or ""),
+        "changes": other_changes(listing, edits, explanation._titles),
+        "alternatives": [
+            describe_all(e, listing, explanation._titles) for e in explanation.alternatives
+        ],
+        "proof": proof_sentence(explanation),
         "reviewed": [e.before for e in edits if e.kind in WORD_KINDS and feature(e) in reviewed],
     }

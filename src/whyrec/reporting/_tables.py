@@ -42,7 +42,7 @@ _PAPER: dict[str, dict[str, tuple[float | None, ...]]] = {
 }
 
 
-def shown(name: str, value: float | None) -> str:
+def format_figure(name: str, value: float | None) -> str:
     if value is None or pd.isna(value):
         return "n/a"
     if name.endswith("rate"):
@@ -70,7 +70,7 @@ def paper_markdown(rows: pd.DataFrame) -> str:
         lines.append("|---|---|" + "---:|" * len(columns))
         for row in rows.to_dict("records"):
             dataset = re.sub(r"([\\`*|<>\[\]&])", r"\\\1", row["Dataset"])
-            cells = [shown(name, row[header]) for header, name in columns.items()]
+            cells = [format_figure(name, row[header]) for header, name in columns.items()]
             lines.append(f"| {dataset} | {row['Method']} | {' | '.join(cells)} |")
         lines.append("")
     if rows.Dataset.str.startswith("the paper's").any():

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from rich.console import Console
+from rich.text import Text
+
+from whyrec.core import Advice, Explanation, marked, other_changes, proof_sentence
 
 
 def console() -> Console:
@@ -24,3 +27,20 @@ def verdict(quality: Mapping[str, Any], subject: str = "The recommender") -> lis
             " recommender describe the model, but say little about its users."
         )
     return lines
+
+
+def result_text(result: Explanation | Advice) -> Text:
+    """The brackets carry the meaning where there is no colour."""
+    looks = {"kept": ("{}", ""), "removed": ("[-{}-]", "red strike"), "added": ("[+{}+]", "green")}
+    text, edits = Text(str(result)), tuple(e for e in result.edits if e.kind != "history")
+    for field, pieces in marked(result._listing, edits).items():
+        text.append(f"\n  {field}: ", "dim")
+        for kind, piece in pieces:
+            text.append(looks[kind][0].format(piece), looks[kind][1])
+    for change in other_changes(result._listing, edits, {}):
+        text.append(f"\n  {change}")
+    if isinstance(result, Explanation) and result.found:
+        scores = f"score {result.score_before:.3f} -> {result.score_after:.3f}"
+        text.append(f"\n  Rank {result.rank_before} -> {result.rank_after}, {scores}. ")
+        text.append(proof_sentence(result) or "")
+    return text

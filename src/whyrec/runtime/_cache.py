@@ -14,13 +14,13 @@ _FORMAT = 1
 
 @dataclass(frozen=True)
 class Cache:
-    """Bytes by key, on a named shelf of one SQLite file. Each `put` is one transaction."""
+    """Bytes by key, in one namespace of one SQLite file. Each `put` is one transaction."""
 
     path: Path
-    shelf: str = ""
+    namespace: str = ""
 
-    def within(self, shelf: str) -> "Cache":
-        return Cache(self.path, f"{self.shelf}/{shelf}")
+    def within(self, name: str) -> "Cache":
+        return Cache(self.path, f"{self.namespace}/{name}")
 
     def get(self, keys: Sequence[str]) -> dict[str, bytes]:
         return dict(self._select("key, value", keys))
@@ -30,13 +30,13 @@ class Cache:
         return [key for key in keys if key not in present]
 
     def put(self, values: Mapping[str, bytes]) -> None:
-        rows = [(self.shelf, key, value) for key, value in values.items()]
+        rows = [(self.namespace, key, value) for key, value in values.items()]
         with self._transaction() as database:
             database.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?)", rows)
 
     def clear(self) -> None:
         with self._transaction() as database:
-            database.execute("DELETE FROM entries WHERE shelf = ?", [self.shelf])
+            database.execute("DELETE FROM entries WHERE shelf = ?", [self.namespace])
 
     def _select(self, columns: str, keys: Sequence[str]) -> list[tuple]:
         rows, rest = [], iter(keys)
@@ -44,7 +44,7 @@ class Cache:
             while chunk := list(islice(rest, 900)):
                 marks = ",".join("?" * len(chunk))
                 query = f"SELECT {columns} FROM entries WHERE shelf = ? AND key IN ({marks})"
-                rows += database.execute(query, [self.shelf, *chunk]).fetchall()
+                rows += database.execute(query, [self.namespace, *chunk]).fetchall()
         return rows
 
     @contextmanager
@@ -56,6 +56,7 @@ class Cache:
                 if version > _FORMAT:
                     raise WhyrecError(f"{self.path} is from a newer whyrec. Upgrade whyrec.")
                 if version == 0:
+                    # The column `shelf` holds the namespace.
                     database.execute(
                         "CREATE TABLE IF NOT EXISTS entries"
                         " (shelf TEXT, key TEXT, value BLOB, PRIMARY KEY (shelf, key))"

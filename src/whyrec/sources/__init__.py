@@ -4,7 +4,7 @@ from whyrec.sources._amazon import AmazonSource
 from whyrec.sources._aspect_file import read_aspect_lines
 from whyrec.sources._download import download_missing
 from whyrec.sources._files import data_files
-from whyrec.sources._frames import frame_interactions, frame_items
+from whyrec.sources._frames import frame_interactions, frame_items, items_of, with_codes
 from whyrec.sources._generated import generate, is_generated
 from whyrec.sources._purchases import GeneratorSettings
 from whyrec.sources._source import Interaction, Mention, RawItems, Source, Tally, Tip
@@ -30,6 +30,8 @@ __all__ = [
     "frame_items",
     "generate",
     "is_generated",
+    "items_of",
     "read_aspect_lines",
     "read_pairs",
+    "with_codes",
 ]

@@ -92,13 +92,13 @@ class LineReader:
         self._accepted += 1
         self.tally.read[self.table] += 1
 
-    def refuse(self, why: object, mend: str = "Mend it", reason: str = "broken line") -> None:
+    def refuse(self, why: object, fix: str = "Fix it", reason: str = "broken line") -> None:
         problem = f"{self.path}, line {self.number}: {why}."
         if not self.skip_broken:
             if isinstance(why, WrongFile) and not self._accepted:
                 raise WhyrecError(f"{problem} Are the files swapped or misnamed?")
             raise WhyrecError(
-                f"{problem} {mend}, or set cleaning.skip_broken_lines=true to skip and count"
+                f"{problem} {fix}, or set cleaning.skip_broken_lines=true to skip and count"
                 " what cannot be read."
             )
         self._first_problem = self._first_problem or problem

@@ -107,7 +107,7 @@ class TablesSource(Source):
     def _refuse(self, problem: str, table: str, tally: Tally) -> None:
         if not self.skip_broken:
             raise WhyrecError(
-                f"{problem}. Mend it, or set cleaning.skip_broken_lines=true to skip and count"
+                f"{problem}. Fix it, or set cleaning.skip_broken_lines=true to skip and count"
                 " such lines."
             )
         tally.drop(table, "broken line")
@@ -191,7 +191,7 @@ def _numbers(name: str, cells: list[Cell], decimal: str) -> list[float | None]:
     for (place, value), number in zip(cells, numbers, strict=True):
         if number is None and not is_blank(value):
             raise WhyrecError(
-                f"{place}: {name} holds numbers, but here it is {str(value)[:40]!r}. Mend it, or"
+                f"{place}: {name} holds numbers, but here it is {str(value)[:40]!r}. Fix it, or"
                 f" set columns.kinds.{name}=category."
             )
     return numbers
@@ -234,7 +234,7 @@ def read_pairs(path: Path) -> list[tuple[str, str]]:
         try:
             user_id, item_id = _id(row.get("user_id")), _id(row.get("item_id"))
         except ValueError as error:
-            raise WhyrecError(f"{place}: {error}. Mend it.") from None
+            raise WhyrecError(f"{place}: {error}. Fix it.") from None
         if user_id is None or item_id is None:
             raise WhyrecError(f"{place}: a pair needs both a user_id and an item_id.")
         pairs[user_id, item_id] = place

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from whyrec.core import WhyrecError, digest
-from whyrec.explainers import Context, explain_pairs, sampled_users
+from whyrec.explainers import METHODS, Context, explain_pairs, sampled_users
 from whyrec.features import Histories, ItemVectors
 from whyrec.recommenders import (
     ListRule,
@@ -85,16 +85,16 @@ def explainer_search(
     tuning: TuningSettings,
 ) -> Search:
     """`context` holds the model from before the refit, with histories that have no test rows."""
-    ranker = context.ranker
+    model = context.model
     users = sampled_users(
-        ranker.histories, rule.seed, tuning.max_users, getattr(settings, "max_users", "all")
+        model.histories, rule.seed, tuning.max_users, getattr(settings, "max_users", "all")
     )
     size = -(-len(users) // 4)
     parts = [
         [
             pair
             for user_id in users[start : start + size]
-            for pair in rule.rank(ranker, user_id).top()
+            for pair in rule.rank(model, user_id).top()
         ]
         for start in range(0, len(users), size)
     ]
@@ -102,7 +102,7 @@ def explainer_search(
     def objective(values: dict[str, Any], report: Callable[[int, float], None]) -> float:
         tried, scores = settings.model_copy(update=values), []
         for step, pairs in enumerate(parts, 1):
-            results = explain_pairs(context, method, pairs, tried)
+            results = explain_pairs(context, METHODS[method].configured(tried), pairs)
             scores += [
                 discounted_success(r.verified, r.size, tuning.size_discount) for r in results
             ]

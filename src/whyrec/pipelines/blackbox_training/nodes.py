@@ -58,7 +58,7 @@ def measure_recommender(
         return {"ndcg": None, "skipped": recommender.skipped}
     about = recommender.checkpoint.about
     made_with = {key: about[key] for key in ("settings", "sources", "best_epoch") if key in about}
-    return measure_quality(recommender.ranker(compute), lists.rule()) | made_with
+    return measure_quality(recommender.model(compute), lists.rule()) | made_with
 
 
 def chart_training(recommender: StoredRecommender) -> dict[str, Any]:

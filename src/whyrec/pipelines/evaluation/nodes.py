@@ -6,15 +6,15 @@ import pandas as pd
 from pyarrow.dataset import Dataset
 
 from whyrec.evaluation import Reviews, score_tables, scoreboard
-from whyrec.explainers import METHODS
+from whyrec.explainers import METHOD_NAMES, by_explainer
 from whyrec.project import Lists, StoredRecommender
 from whyrec.reporting import (
     commonest_causes,
     count_causes,
     explorer_page,
+    explorer_sample,
     paper_markdown,
     paper_rows,
-    sample,
     size_against_verified,
     to_csv,
     verified_by_edits,
@@ -25,7 +25,7 @@ Json = dict[str, Any]
 
 
 def _by_method(tables: tuple[pd.DataFrame, ...]) -> dict[str, pd.DataFrame]:
-    return dict(zip(METHODS, tables, strict=True))
+    return by_explainer(dict(zip(METHOD_NAMES, tables, strict=True)))
 
 
 def _reviews(
@@ -49,8 +49,8 @@ def score_pairs(
 ) -> pd.DataFrame:
     return score_tables(
         _by_method(tables),
-        recommender.ranker(compute),
-        None if aspect_recommender.skipped else aspect_recommender.ranker(compute),
+        recommender.model(compute),
+        None if aspect_recommender.skipped else aspect_recommender.model(compute),
         lists.rule(),
         _reviews(interactions, mentions, tables),
         schema["planted"],
@@ -85,7 +85,7 @@ def compute_metrics(
 
 
 def summarise_causes(*tables: pd.DataFrame) -> tuple[pd.DataFrame, str, Json]:
-    causes = count_causes(tables)
+    causes = count_causes(_by_method(tables).values())
     return causes, to_csv(causes), commonest_causes(causes)
 
 
@@ -113,5 +113,5 @@ def write_report(
     *tables: pd.DataFrame,
 ) -> str:
     reviews = _reviews(interactions, mentions, tables)
-    shown = sample(recommender.ranker(compute), _by_method(tables), reviews, causes, users)
+    shown = explorer_sample(recommender.model(compute), _by_method(tables), reviews, causes, users)
     return explorer_page(metrics, shown, [size_chart, edits_chart, causes_chart, training_chart])

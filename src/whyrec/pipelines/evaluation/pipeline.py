@@ -4,7 +4,7 @@ from typing import Any
 
 from kedro.pipeline import Node, Pipeline
 
-from whyrec.explainers import METHODS
+from whyrec.explainers import METHOD_NAMES
 from whyrec.pipelines.evaluation.nodes import (
     chart_scoreboard,
     compute_metrics,
@@ -17,7 +17,7 @@ from whyrec.project import EvaluationSettings
 
 
 def create_pipeline() -> Pipeline:
-    tables = [f"explanations_{method}" for method in METHODS]
+    tables = [f"explanations_{method}" for method in METHOD_NAMES]
     said, lists = ["interactions", "aspect_mentions"], "params:derived.lists"
     charts = ["size_chart", "edits_chart", "causes_chart", "training_curve"]
     option = {name: f"params:evaluation.{name}" for name in EvaluationSettings.model_fields}

@@ -1,23 +1,74 @@
 """The functions that `explanation` runs."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from whyrec.core import digest
+from whyrec.core import MissingShortcut, digest
 from whyrec.explainers import (
     METHODS,
     Constraints,
+    CustomSettings,
+    Explainer,
     Job,
-    Request,
+    Wanted,
     check_constraints,
-    requests_for,
+    measure_stability,
+    pairs_of,
     sampled_users,
     to_table,
+    wanted_by_user,
     why_unfit,
 )
 from whyrec.project import Lists, Selection, StoredRecommender, with_tuned
 from whyrec.runtime import Cache, Compute, code_fingerprint
+
+Notes = dict[str, Any]
+_OWN_USERS_A_SHARD = 20
+
+
+@dataclass
+class _Inputs:
+    """What every node of this pipeline is given."""
+
+    recommender: StoredRecommender
+    pairs: list[tuple[str, str]] | None
+    cache: Cache
+    selection: Selection
+    lists: Lists
+    constraints: Constraints
+    compute: Compute
+
+    def explain(
+        self, make: Callable[[], Explainer], key: Any, shard: int, max_users: int | str = "all"
+    ) -> tuple[list[dict[str, Any]], Notes]:
+        """One explainer's rows and notes. `key` holds all else that decides its answers."""
+        explainer, selection = make(), self.selection
+        job = Job(self.recommender.model, make, self.lists.rule(), self.constraints, self.compute)
+        if reason := self.recommender.skipped or why_unfit(explainer, job.context.model):
+            return [], {"skipped": reason}
+        model = job.context.model
+        if explainer.edits != "aspects":
+            check_constraints(self.constraints, model.items)
+        users = sampled_users(model.histories, self.lists.seed, selection.max_users, max_users)
+        wanted: list[Wanted] = [(user_id, None) for user_id in users]
+        wanted = wanted_by_user(self.pairs, model) if self.pairs else wanted
+        identity = self.recommender.stored.identity
+        shards = self.cache.within(
+            digest(identity, explainer.name, key, self.lists, self.constraints)
+        )
+        try:
+            rows = job.rows(wanted, shard, shards)
+        except MissingShortcut as error:
+            return [], {"skipped": f"{explainer.name}: {error}"}
+        seeds, count = selection.stability.seeds, selection.stability.pairs
+        first = pairs_of(model, job.rule, wanted[:count])
+        stability = measure_stability(job.context, explainer, first, seeds, count)
+        shards.clear()
+        return rows, {"stability": stability}
 
 
 def explain(
@@ -34,30 +85,46 @@ def explain(
     *,
     method: str,
 ) -> pd.DataFrame:
-    chosen = tuned["values"] if tuned and use_tuned else {}
-    settings, sources = with_tuned(METHODS[method].settings(**given), chosen)
-    job = Job(recommender.ranker, method, settings, lists.rule(), constraints, compute)
     if not selection.enabled:
         return to_table([], {"skipped": f"{method} is not in explanation.methods."})
-    if method == "custom" and not settings.explainer:
-        return to_table([], {"skipped": "explanation.custom.explainer names no function."})
-    if reason := recommender.skipped or why_unfit(method, job.context.ranker):
-        return to_table([], {"skipped": reason})
-
-    ranker = job.context.ranker
-    if METHODS[method].edits != "aspects":
-        check_constraints(constraints, ranker.items)
-    limits = selection.max_users, given.get("max_users", "all")
-    requests: list[Request] = [
-        (u, None) for u in sampled_users(ranker.histories, lists.seed, *limits)
-    ]
-    requests = requests_for(pairs, ranker) if pairs else requests
-    code = code_fingerprint(settings.explainer) if method == "custom" else None
-    shelf = cache.within(
-        digest(recommender.stored.identity, method, settings, lists, constraints, code)
+    chosen, own = tuned["values"] if tuned and use_tuned else {}, METHODS[method]
+    settings, sources = with_tuned(own.settings(**given), chosen)
+    rows, notes = _Inputs(
+        recommender, pairs, cache, selection, lists, constraints, compute
+    ).explain(
+        partial(own.configured, settings),
+        settings,
+        own.users_a_shard,
+        given.get("max_users", "all"),
     )
-    rows = job.rows(requests, shelf)
-    stability = job.stability(requests, selection.stability.seeds, selection.stability.pairs)
-    shelf.clear()
-    notes = {"settings": settings.model_dump(), "sources": sources, "stability": stability}
-    return to_table(rows, notes)
+    made_with = {"settings": settings.model_dump(), "sources": sources}
+    return to_table(rows, notes if "skipped" in notes else made_with | notes)
+
+
+def explain_custom(
+    recommender: StoredRecommender,
+    pairs: list[tuple[str, str]] | None,
+    cache: Cache,
+    settings: CustomSettings,
+    selection: Selection,
+    lists: Lists,
+    constraints: Constraints,
+    compute: Compute,
+) -> pd.DataFrame:
+    """All of the user's own explainers, in one table. Its `method` column tells them apart."""
+    if not selection.enabled:
+        return to_table([], {"skipped": "custom is not in explanation.methods."})
+    if not settings.by_name():
+        return to_table([], {"skipped": "explanation.custom names no explainer."})
+    inputs = _Inputs(recommender, pairs, cache, selection, lists, constraints, compute)
+    rows, notes = [], {}
+    for name, own in settings.by_name().items():
+        key = own, code_fingerprint(own.explainer)
+        own_rows, own_notes = inputs.explain(partial(own.load, name), key, _OWN_USERS_A_SHARD)
+        values = own.model_dump()
+        rows += own_rows
+        notes[name] = {
+            "settings": values,
+            "sources": dict.fromkeys(values, "parameters"),
+        } | own_notes
+    return to_table(rows, notes.get("custom", {}) | {"explainers": notes})

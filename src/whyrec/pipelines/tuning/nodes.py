@@ -67,16 +67,12 @@ def tune_explainer(
     *,
     method: str,
 ) -> tuple[Result, Result, Result]:
-    ranker = recommender.ranker(compute)
-    if (
-        reason := why_unfit(method, ranker)
-        if enabled
-        else f"{method} is not in explanation.methods."
-    ):
+    model, left_out = recommender.model(compute), f"{method} is not in explanation.methods."
+    if reason := why_unfit(METHODS[method].explainer, model) if enabled else left_out:
         return _with_charts({"values": {}, "skipped": reason})
-    check_constraints(constraints, ranker.items)
-    ranker.histories = ranker.histories.without_test()
-    context = Context(ranker, constraints, lists.seed, compute)
+    check_constraints(constraints, model.items)
+    model.histories = model.histories.without_test()
+    context = Context(model, constraints, lists.seed, compute)
     settings, identity = METHODS[method].settings(**given), recommender.stored.identity
     search = explainer_search(method, context, identity, settings, lists.rule(), tuning)
     return _with_charts(search.run(studies, tuning.trials))

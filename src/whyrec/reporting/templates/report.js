@@ -52,7 +52,8 @@ function userView() {
   const { user, pair } = state;
   const list = (baseline) => el("ol", {}, user.pairs.map((one, n) => one.baseline === baseline &&
     el("li", {}, el("button", { class: "row pair", "data-key": `pair${n}`, "aria-current": one === pair, onclick: () => go({ pair: one }, `pair${n}`) },
-      el("b", {}, `#${one.rank}`), el("span", {}, label(one.item), " ", one.chosen_later && el("small", { class: "tag" }, "chosen later"))))));
+      el("b", {}, `#${one.rank}`), el("span", {}, label(one.item), " ", one.chosen_later && el("small", { class: "tag" }, "chosen later"),
+        !one.recommended && el("small", { class: "tag" }, "not recommended"))))));
   const baseline = user.pairs.some((one) => one.baseline) &&
     el("details", pair.baseline ? { open: "" } : {}, el("summary", { class: "quiet" }, "The aspect baseline's own list"), list(true));
   const newest = user.history.length < user.history_length ? `the newest ${user.history.length} of ${user.history_length}` : "newest first";
@@ -63,7 +64,7 @@ function userView() {
       el("div", {}, el("h3", { style: "margin-top: 0" }, `Recommended to ${user.id}`), list(false), baseline),
       el("div", {}, el("h3", { style: "margin-top: 0" }, "History ", el("small", {}, newest)),
         el("ul", { class: "history", tabindex: 0, "aria-label": "History" }, user.history.map((id) => el("li", {}, label(id))))))),
-    el("h3", { id: "question" }, pair.rank > data.top_k ? `Why only #${pair.rank}? ` : `Why #${pair.rank}? `,
+    el("h3", { id: "question" }, pair.recommended ? `Why #${pair.rank}? ` : "Why not recommended? ",
       el("button", { class: "link", onclick: () => go({ item: pair.item }, "view") }, label(pair.item))),
     el("div", { class: "switch", role: "group", "aria-label": "Method" }, ["all", ...methods].map((method) =>
       el("button", { "data-key": method, "aria-pressed": method === chosen, onclick: () => go({ method }, method) },
@@ -87,6 +88,7 @@ function resultCard(pair, result) {
     el("div", { class: "fields" },
       result.fields.map(([field, pieces]) => el("p", {}, el("small", {}, field), pieces.map(piece))),
       result.changes.map((change) => el("p", { class: "change" }, change.replace("->", "→")))),
+    result.alternatives.map((other) => el("p", {}, `Or: ${other.replaceAll("->", "→")}`)),
     note && el("p", { class: "quiet" }, note));
 }
 
@@ -94,7 +96,7 @@ function itemView() {
   const item = items.get(state.item);
   const most = item.causes[0]?.[1];
   const pairs = data.users.flatMap((user) =>
-    user.pairs.filter((pair) => pair.item === state.item && !pair.baseline).map((pair) => ({ user, pair })));
+    user.pairs.filter((pair) => pair.item === state.item && pair.recommended && !pair.baseline).map((pair) => ({ user, pair })));
   const owners = data.users.filter((user) => user.history.includes(state.item)).length;
   return [el("div", { class: "card" },
     el("h3", {}, item.label, " ", el("small", {}, state.item)),

@@ -6,7 +6,7 @@ import pytest
 
 import whyrec as api
 from tests.support import Project, whyrec
-from whyrec.explainers._batch import Job
+from whyrec.explainers._jobs import Job
 from whyrec.features._encoder import Encoder
 from whyrec.pipeline_registry import register_pipelines
 from whyrec.project import _versions
@@ -50,12 +50,12 @@ def test_one_node_runs_alone_and_status_says_what_that_outdates(own_shop):
     lines = whyrec("status", "--data-dir", own_shop.data_dir).output.splitlines()
     assert {"  fresh   explanation", "  stale   evaluation", "  missing tuning"} <= set(lines)
     assert "    stale   score_pairs: its input explanations_genetic changed" in lines
-    mend = next(line for line in lines if "up to date" in line).partition(": whyrec ")[2]
-    assert whyrec(*shlex.split(mend)).exit_code == 0
+    fix = next(line for line in lines if "up to date" in line).partition(": whyrec ")[2]
+    assert whyrec(*shlex.split(fix)).exit_code == 0
     assert own_shop.load("metrics")["explainers"]["genetic"]["settings"]["beta"] == 2
 
 
-def test_with_nothing_built_the_message_is_short_and_holds_the_mend(tmp_path):
+def test_with_nothing_built_the_message_is_short_and_holds_the_fix(tmp_path):
     message = Project(tmp_path).refusal("--pipeline=explanation")
     assert len(message.splitlines()) < 10
     assert "whyrec run --stale --pipelines=explanation" in message
@@ -147,4 +147,4 @@ def test_yelps_experiments_share_tables_and_encoded_text(venues, tmp_path):
     table = whyrec("compare", "--data-dir", data_dir).output
     assert "| demo_venues/main | gumbel |" in table
     assert "| the paper's yelp_tabular | gumbel | 0.843 | 2.73 | 89.9% | 0.770 |" in table
-    assert api.load("demo_venues", data_dir, "tabular")._ranker.items.text_fields == []
+    assert api.load("demo_venues", data_dir, "tabular")._model.items.text_fields == []

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from whyrec import Case
 from whyrec.explainers._counter import lowerable
 from whyrec.explainers._genetic import fitness
 from whyrec.features._items import item_vector
@@ -13,14 +14,14 @@ class Plain:
     """Each method returns the positions that it edits, or nothing."""
 
     def __init__(self, context):
-        self.context, self.ranker, self.items = context, context.ranker, context.items
+        self.context, self.fast, self.items = context, context.vectors, context.items
         self.network = Network(self.items.vectors.shape[1]).requires_grad_(False)
         self.network.load_state_dict(
-            {k: torch.tensor(v) for k, v in self.ranker.head.weights.items()}
+            {k: torch.tensor(v) for k, v in self.fast.head.weights.items()}
         )
 
     def _logit(self, pair):
-        user = torch.tensor(self.ranker.user_vector(pair.user_id))
+        user = torch.tensor(self.fast.user_vector(pair.user.query))
         return lambda items: self.network(user.expand_as(items), items)
 
     def _of_weights(self, pair):
@@ -34,6 +35,11 @@ class Plain:
             return torch.cat([*means, rest.expand(*weights.shape[:-1], -1)], -1)
 
         return vector, sum(map(len, fields))
+
+    def logits_without(self, pair, removed):
+        """`removed` has a row of flags for each set of words."""
+        vector, count = self._of_weights(pair)
+        return self._logit(pair)(vector(torch.tensor(1.0 - removed[:, :count]).float())).numpy()
 
     def _descend(self, pair, settings, start, loss, bounds, choose, place, most):
         logit, values, best, previous = self._logit(pair), start.requires_grad_(), (), ()
@@ -52,7 +58,7 @@ class Plain:
         return best
 
     def _hinge(self, pair, logit, settings):
-        margin = float(self.ranker.shown(pair.margin))
+        margin = float(self.fast.to_probability(pair.margin))
         return settings.hinge_weight * (settings.alpha + logit.sigmoid() - margin).relu()
 
     def counter_text(self, pair, settings):
@@ -76,7 +82,10 @@ class Plain:
 
     def counter(self, pair, settings):
         quality = torch.tensor(self.items.vectors[pair.item])
-        floor, columns = torch.zeros_like(quality), lowerable(self.context, pair)
+        floor, columns = (
+            torch.zeros_like(quality),
+            lowerable(Case(self.context, pair), list(self.items.tabular.fields)),
+        )
         floor[columns] = -quality[columns]
 
         def loss(delta, logit):
@@ -96,15 +105,17 @@ class Plain:
 
     def genetic(self, pair, settings):
         (vector, count), logit = self._of_weights(pair), self._logit(pair)
-        draw, size = self.context.draw(pair, "plain"), settings.population
+        draw, size = Case(self.context, pair, "plain").rng, settings.population
         genes, best, top = draw.random((size, count)) < settings.gene_on, (), 0
         for generation in range(1, settings.max_generations + 1):
-            raw = logit(vector(torch.tensor(genes).float())).numpy()
-            crossing = genes[(pair.gap(raw) < 0) & genes.any(1) & ~genes.all(1)]
+            logits = logit(vector(torch.tensor(genes).float())).numpy()
+            crossing = genes[(pair.gap(logits) < 0) & genes.any(1) & ~genes.all(1)]
             if len(crossing) and count - crossing.sum(1).max() < (len(best) or count):
                 best = tuple(np.flatnonzero(~crossing[crossing.sum(1).argmax()]))
             fit = fitness(
-                self.ranker.shown(raw) - self.ranker.shown(pair.margin), genes.mean(1), settings
+                self.fast.to_probability(logits) - self.fast.to_probability(pair.margin),
+                genes.mean(1),
+                settings,
             )
             top = max(top, fit.max())
             if generation >= settings.generations and top > settings.good_fitness:
@@ -123,9 +134,9 @@ class Plain:
 
     def gumbel(self, pair, settings):
         """Words only, each with its five candidates."""
-        context, editable = self.context, self.context.editable(pair)
-        offers = context.replacements([(editable, n) for n in range(len(editable.words))])
-        swapped = iter(context.replacement_vectors([(editable, e) for o in offers for e, _ in o]))
+        context, allowed = self.context, Case(self.context, pair).allowed
+        offers = context.replacements([(allowed, n) for n in range(len(allowed.words))])
+        swapped = iter(context.replacement_vectors([(allowed, e) for o in offers for e, _ in o]))
         fields = self.items.word_vectors(pair.item)
         options = np.repeat(np.concatenate(fields)[:, None], 6, axis=1)
         fluency = np.zeros((len(options), 6), np.float32)
@@ -134,7 +145,7 @@ class Plain:
                 options[n, option], fluency[n, option] = next(swapped), max(value, 0.01)
         fluency[:, 0] = fluency.max(1)
         options, fluency = torch.tensor(options), torch.tensor(fluency)
-        rest = torch.tensor(item_vector(self.items.tabular, [], editable.listing))
+        rest = torch.tensor(item_vector(self.items.tabular, [], allowed.listing))
         original = torch.eye(6)[0].expand(len(options), 6)
 
         def vector(shares):
@@ -164,3 +175,11 @@ class Plain:
             lambda choice: vector(torch.eye(6)[choice]),
             len(options),
         )
+
+
+def positions(context, pair, edits):
+    """Edits as the plain forms give them: the numbers of their words or aspects."""
+    columns, words = list(context.items.tabular.fields), Case(context, pair).allowed.positions
+    return tuple(
+        columns.index(e.field) if e.kind == "aspect" else words[e.field, e.start] for e in edits
+    )

@@ -1,0 +1,138 @@
+"""Several explainers on the same pairs: a `Run`'s scoreboard and report."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from whyrec.api._workspace import MethodLike, Workspace
+from whyrec.core import MissingShortcut, WhyrecError
+from whyrec.evaluation import Reviews, score_tables, scoreboard
+from whyrec.explainers import (
+    METHODS,
+    Explainer,
+    Wanted,
+    explain_pairs,
+    measure_stability,
+    pairs_of,
+    sampled_users,
+    to_row,
+    to_table,
+)
+from whyrec.recommenders import ListRule, measure_quality
+from whyrec.reporting import (
+    commonest_causes,
+    count_causes,
+    explorer_page,
+    explorer_sample,
+    size_against_verified,
+    verified_by_edits,
+)
+from whyrec.runtime import progress
+
+Methods = MethodLike | Iterable[MethodLike] | Mapping[str, MethodLike] | None
+
+_FIGURES = (
+    *("pairs", "found_rate", "verified_rate", "size", "verified_size", "median_size"),
+    *("pn", "ps", "fns", "stability", "calls", "seconds"),
+)
+_USERS_A_BATCH = 20
+
+
+class Comparison:
+    def __init__(
+        self,
+        workspace: Workspace,
+        methods: Methods,
+        rule: ListRule,
+        max_users: int | str | None,
+        constraints: Mapping[str, Any] | None,
+    ) -> None:
+        self._workspace, self._rule, self._constraints = workspace, rule, constraints
+        model, parameters = workspace.model, workspace.parameters
+        own = parameters.explanation
+        limit = own if max_users is None else own.parse({"max_users": max_users})
+        users = sampled_users(model.histories, rule.seed, limit.max_users)
+        self._wanted: list[Wanted] = [(user_id, None) for user_id in users]
+        self._tables = {one.name: self._table(one) for one in self._explainers(methods)}
+        self._reviews = Reviews({}, {}, None)
+        has_baseline = "counter" in self._tables and workspace.has_aspect_model
+        baseline = workspace.aspect_model if has_baseline else None
+        scores = score_tables(self._tables, model, baseline, rule, self._reviews, {}, False)
+        notes = {name: table.attrs for name, table in self._tables.items()}
+        self._board = scoreboard(scores, notes, parameters.evaluation.resamples, rule.seed)
+
+    def _explainers(self, methods: Methods) -> list[Explainer]:
+        workspace = self._workspace
+        if methods is None:
+            # The methods that need only scores are also the quick ones.
+            plain = [n for n, method in METHODS.items() if method.explainer.needs == "scores"]
+            names = [*plain, *workspace.parameters.explanation.custom.by_name()]
+            every = (workspace.explainer(name, {}) for name in names)
+            return [one for one in every if not workspace.why_unfit(one)]
+        methods = [methods] if isinstance(methods, str) or callable(methods) else methods
+        named = methods.items() if isinstance(methods, Mapping) else ((None, m) for m in methods)
+        explainers: dict[str, Explainer] = {}
+        for name, method in named:
+            explainer = workspace.explainer(method, {})
+            name = str(name or explainer.name)
+            if name in explainers or (name in METHODS and method != name):
+                raise WhyrecError(
+                    f"The name '{name}' is taken. Give methods as a dict, from a new name to each."
+                )
+            explainers[name] = replace(explainer, name=name)
+        return list(explainers.values())
+
+    def _table(self, explainer: Explainer) -> pd.DataFrame:
+        if reason := self._workspace.why_unfit(explainer):
+            return to_table([], {"skipped": reason})
+        context = self._workspace.context(self._constraints, explainer.edits == "aspects")
+        wanted = self._wanted
+        rows: list[dict[str, Any]] = []
+        try:
+            for start in progress(range(0, len(wanted), _USERS_A_BATCH), explainer.name, "batches"):
+                pairs = pairs_of(context.model, self._rule, wanted[start : start + _USERS_A_BATCH])
+                rows += map(to_row, explain_pairs(context, explainer, pairs))
+        except MissingShortcut as error:
+            return to_table([], {"skipped": f"{explainer.name}: {error}"})
+        settings = self._workspace.parameters.explanation.stability
+        first = pairs_of(context.model, self._rule, wanted[: settings.pairs])
+        stability = measure_stability(context, explainer, first, settings.seeds, settings.pairs)
+        return to_table(rows, {"stability": stability})
+
+    def as_frame(self) -> pd.DataFrame:
+        board = self._board
+        rows = [
+            {name: board["explainers"].get(method, {}).get(name) for name in _FIGURES}
+            for method in self._tables
+        ]
+        index = pd.Index(list(self._tables), name="method")
+        frame = pd.DataFrame(rows, index, _FIGURES, dtype=float).fillna({"pairs": 0})
+        frame = frame.astype({"pairs": int}).assign(skipped=list(map(board["skipped"].get, index)))
+        frame.attrs = board
+        return frame
+
+    def as_page(self) -> str:
+        model, parameters = self._workspace.model, self._workspace.parameters
+        histories = model.histories
+        quality: dict[str, Any] = {"name": model.name, "ndcg": None}
+        if any(len(histories.held_out(user_id)) for user_id in histories.user_ids):
+            quality = measure_quality(model, self._rule)
+        metrics = self._board | {
+            "corpus": parameters.corpus or "your frames",
+            "experiment": parameters.experiment,
+            "generated": self._workspace.is_generated,
+            "candidates": self._rule.label,
+            "top_k": self._rule.top_k,
+            "recommender": quality,
+        }
+        causes = count_causes(self._tables.values())
+        users = parameters.evaluation.report_users
+        sample = explorer_sample(model, self._tables, self._reviews, causes, users)
+        charts = [
+            size_against_verified(metrics),
+            verified_by_edits(metrics),
+            commonest_causes(causes),
+        ]
+        return explorer_page(metrics, sample, charts)

@@ -1,0 +1,183 @@
+"""A `Run` from two DataFrames."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec.api._run import Run
+from whyrec.core import Recommender, WhyrecError
+from whyrec.explainers import name_of
+from whyrec.features import (
+    EncodedItems,
+    EncodedText,
+    Encoder,
+    Histories,
+    Items,
+    TabularLayout,
+    build_vectors,
+    clean_listings,
+    encode_corpus,
+    require_users,
+    split_by_time,
+)
+from whyrec.project import Parameters
+from whyrec.recommenders import (
+    ByUserId,
+    ItemRows,
+    ListRule,
+    Model,
+    Ranker,
+    Scorer,
+    User,
+    VectorRecommender,
+    check_ranker,
+    check_recommender,
+    check_scorer,
+    holds_text,
+    model_of,
+    scorer_head,
+    train_network,
+)
+from whyrec.runtime import Cache, import_object
+from whyrec.sources import RawItems, frame_interactions, frame_items, items_of, with_codes
+
+
+def from_frames(
+    interactions: pd.DataFrame,
+    items: pd.DataFrame | None = None,
+    *,
+    recommender: Recommender | Mapping[str, Any] | None = None,
+    ranker: Ranker | None = None,
+    scorer: Scorer | None = None,
+    **parameters: Any,
+) -> Run:
+    """Explain a recommender with no project and no stored files. No row is filtered out.
+
+    Give one of `recommender`, `ranker` and `scorer`, or none to train whyrec's own network.
+
+    Args:
+        interactions: `user_id` and `item_id`. Without a `timestamp`, the rows are in time order.
+        items: `item_id`, and any other columns. By default, the ids in `interactions`.
+        recommender: A `Recommender`. A mapping is the parameter group of that name.
+        ranker: `score(user_id, items)`, for a model that looks users up by id.
+        scorer: `score(user_vectors, item_vectors)`, on whyrec's own vectors.
+        **parameters: Those of a run, such as `top_k=10` or `encoder={"model": ...}`.
+
+    Example:
+        >>> def same_maker(queries, rows):
+        ...     makers = items.set_index("item_id").brand
+        ...     return np.array([rows.brand.isin(makers[list(q.history)]) for q in queries])
+        >>> mine = whyrec.from_frames(interactions, items, recommender=same_maker, top_k=1)
+        >>> mine.recommend("ann").item_id[0]
+        '3'
+    """
+    if isinstance(recommender, Mapping):
+        parameters, recommender = parameters | {"recommender": recommender}, None
+    given = {"recommender": recommender, "ranker": ranker, "scorer": scorer}
+    given = {name: value for name, value in given.items() if value is not None}
+    if len(given) > 1:
+        raise WhyrecError(f"Give from_frames a {' or a '.join(given)}, not both.")
+    for name, value in given.items():
+        if not callable(value):
+            raise WhyrecError(f"{name} is a {type(value).__name__}. Give a function.")
+    settings = Parameters.parse(parameters)
+    if not given and settings.recommender.ranker:
+        ranker = import_object(settings.recommender.ranker)
+    if not given and settings.recommender.scorer:
+        scorer = import_object(settings.recommender.scorer)
+    items = items_of(interactions, settings.columns) if items is None else items
+    if ranker is not None:
+        model = _outside_model(name_of(ranker), ByUserId(ranker), interactions, items, settings)
+        check_ranker(ranker, _probe(model).query.user_id, items)
+    elif recommender is not None:
+        model = _outside_model(name_of(recommender), recommender, interactions, items, settings)
+        check_recommender(recommender, _probe(model).query, items)
+    else:
+        model = _vector_model(scorer, interactions, items, settings)
+    return Run(model, settings)
+
+
+def _probe(model: Model) -> User:
+    """A user with enough history to check a recommender on."""
+    user_ids = model.histories.all_user_ids[:50]
+    return model.user(min(user_ids, key=lambda u: abs(len(model.histories.items(u)) - 5)))
+
+
+def _outside_model(
+    name: str,
+    recommender: Recommender,
+    interactions: pd.DataFrame,
+    frame: pd.DataFrame,
+    settings: Parameters,
+) -> Model:
+    """The recommender must meet the rows that it knows, so nothing is cleaned or held out."""
+    columns = with_codes(frame, settings.columns, settings.constraints.numbers)
+    raw, frame = frame_items(frame, columns), frame.reset_index(drop=True)
+    rows, user_keys = frame_interactions(interactions, set(raw.table.item_id), columns)
+    headers = {columns.our_name(str(header)): header for header in frame.columns}
+    text_fields = [field for field, kind in raw.kinds.items() if kind == "text"]
+    others = {field: kind for field, kind in raw.kinds.items() if kind != "text"}
+    table = raw.table.copy()
+    for field, kind in others.items():
+        if kind == "number":
+            table[field] = table[field].astype(float).replace([np.inf, -np.inf], np.nan)
+        else:
+            table[field] = table[field].replace("", None)
+    read_only = {
+        (item, field)
+        for field in text_fields
+        for item, cell in enumerate(frame[headers[field]].tolist())
+        if not holds_text(cell)
+    }
+    items = Items(table, text_fields, TabularLayout.unscaled(table, others), read_only=read_only)
+    histories = Histories(rows.assign(split="train"), items.ids)
+    own_rows = ItemRows(items, frame, headers)
+    return Model(name, recommender, items, histories, rows=own_rows, user_keys=user_keys)
+
+
+def _vector_model(
+    scorer: Scorer | None, interactions: pd.DataFrame, frame: pd.DataFrame, settings: Parameters
+) -> Model:
+    raw = frame_items(frame, settings.columns)
+    rows, _ = frame_interactions(interactions, set(raw.table.item_id), settings.columns)
+    splits, compute = (
+        split_by_time(rows, settings.split, settings.seed),
+        settings.where_to_compute(),
+    )
+    if scorer is None:
+        require_users(splits)
+    items = _encoded(raw, settings)
+    if scorer is None:
+        histories = Histories(splits, items.ids)
+        rule = ListRule("sampled", settings.top_k, settings.seed, settings.sampled_negatives)
+        checkpoint = train_network(items.stored, histories, settings.training, {}, rule, compute)
+        return model_of(checkpoint, items, histories)
+    width = items.vectors.shape[1]
+    check_scorer(scorer, width)
+    recommender = VectorRecommender(items, scorer_head(scorer, width))
+    return Model(
+        name_of(scorer), recommender, items, Histories(splits.assign(split="train"), items.ids)
+    )
+
+
+def _encoded(raw: RawItems, settings: Parameters) -> EncodedItems:
+    compute, drop = settings.where_to_compute(), settings.cleaning.drop_mixed_words
+    table = clean_listings(raw, set(raw.table.item_id), drop)
+    fields = [name for name, kind in raw.kinds.items() if kind == "text" and settings.features.text]
+    folder = Path(tempfile.mkdtemp(prefix="whyrec-"))
+    encoder = Encoder(settings.encoder, compute)
+    weakref.finalize(encoder, shutil.rmtree, folder, ignore_errors=True)
+    encode_corpus(table, fields, encoder, Cache(folder / "cache.sqlite")).write(folder / "text")
+    text = EncodedText(folder / "text")
+    schema = {"fields": raw.kinds, "optional": [], "drop_mixed_words": drop}
+    vectors = build_vectors(table, schema, text, settings.features)
+    items = EncodedItems(table, vectors, text, compute)
+    # The folder lives as long as this encoder does.
+    items.encoder = encoder
+    return items

@@ -1,0 +1,61 @@
+"""The rows of `explain_many`'s table, as ranked pairs."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import pandas as pd
+
+from whyrec.core import WhyrecError
+from whyrec.recommenders import ListRule, Model, Pair, Ranking
+
+# Each pair holds its whole list, so a long table is ranked a part at a time.
+_PAIRS_A_BATCH = 200
+_SCORES_A_BATCH = 20_000_000
+
+
+def as_table(pairs: pd.DataFrame | Iterable[tuple[Any, Any]], has_history: bool) -> pd.DataFrame:
+    if not isinstance(pairs, pd.DataFrame):
+        try:
+            pairs = pd.DataFrame(list(pairs), columns=["user_id", "item_id"], dtype=object)
+        except (TypeError, ValueError):
+            raise WhyrecError(
+                "pairs should be a DataFrame, or (user_id, item_id) tuples."
+            ) from None
+    if not ("user_id" in pairs or "history" in pairs or has_history):
+        raise WhyrecError(
+            f"pairs has no user_id column; it has {', '.join(map(str, pairs.columns))}."
+            " Rename yours or, for visitors, add a history column."
+        )
+    return pairs
+
+
+def batches_of_pairs(
+    model: Model, table: pd.DataFrame, rule_for: Callable[[Any], ListRule], history: Any
+) -> Iterator[list[Pair]]:
+    """`rule_for` takes a row's own candidates, or None. A row's own history overrides `history`."""
+    names = ("user_id", "item_id", "history", "candidates")
+    columns = [table[name].tolist() if name in table else [None] * len(table) for name in names]
+    batch: list[Pair] = []
+    rankings: dict[Any, Ranking] = {}
+    for label, *cells in zip(table.index, *columns, strict=True):
+        user_id, item_id, own_history, candidates = map(_stated, cells)
+        try:
+            user = model.user(user_id, history if own_history is None else own_history)
+            key = user.id, user.owned.tobytes(), rule_for(candidates)
+            if key not in rankings:
+                held = sum(len(ranking.items) for ranking in rankings.values())
+                if len(batch) >= _PAIRS_A_BATCH or held > _SCORES_A_BATCH:
+                    yield batch
+                    batch, rankings = [], {}
+                rankings[key] = key[2].rank(model, user)
+            if "item_id" not in table:
+                batch += rankings[key].top()
+            else:
+                batch.append(rankings[key].pair_with(model, model.items.position(item_id)))
+        except WhyrecError as error:
+            raise WhyrecError(f"pairs, row {label}: {error}") from None
+    yield batch
+
+
+def _stated(cell: Any) -> Any:
+    return None if pd.api.types.is_scalar(cell) and pd.isna(cell) else cell

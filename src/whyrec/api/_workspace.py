@@ -1,0 +1,110 @@
+"""What a `Run`'s verbs share: the model, its parameters, and explainers made ready to run."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from whyrec.core import WhyrecError, id_text, suggest
+from whyrec.explainers import (
+    METHOD_NAMES,
+    METHODS,
+    Constraints,
+    Context,
+    CustomSettings,
+    Explainer,
+    as_explainer,
+    check_constraints,
+    replacer_for,
+    why_unfit,
+)
+from whyrec.project import Parameters, StoredRecommender, with_tuned
+from whyrec.recommenders import ListRule, Model
+
+Candidates = str | Iterable[Any]
+MethodLike = str | Callable[..., Any]
+
+
+class Workspace:
+    def __init__(
+        self,
+        model: Model,
+        parameters: Parameters,
+        tuned: Mapping[str, dict[str, Any]],
+        baseline: StoredRecommender | None,
+        is_generated: bool,
+    ) -> None:
+        self.model, self.parameters, self.is_generated = model, parameters, is_generated
+        self._tuned, self._baseline = tuned, baseline
+        self._compute = parameters.where_to_compute()
+        self._replacer = replacer_for(model, parameters.encoder, self._compute)
+        self._context = self._new_context(model, parameters.constraints)
+
+    def rule(self, candidates: Candidates, k: int | None) -> ListRule:
+        if not isinstance(candidates, Iterable):
+            raise WhyrecError(
+                f"candidates is {candidates!r}. Use 'catalogue', 'sampled' or a list of ids."
+            )
+        parameters = self.parameters
+        among = candidates if isinstance(candidates, str) else tuple(map(id_text, candidates))
+        rule = ListRule(among, parameters.top_k, parameters.seed, parameters.sampled_negatives)
+        return rule if k is None else replace(rule, top_k=k)
+
+    def context(self, changes: Mapping[str, Any] | None = None, aspects: bool = False) -> Context:
+        """`changes` are to the run's own constraints. With `aspects`, the model is the baseline."""
+        own = self.parameters.constraints
+        constraints = Constraints.parse({**own.model_dump(), **(changes or {})}, "constraints.")
+        check_constraints(constraints, self.model.items)
+        if aspects:
+            return self._new_context(self.aspect_model, constraints)
+        return self._context if constraints == own else self._new_context(self.model, constraints)
+
+    def _new_context(self, model: Model, constraints: Constraints) -> Context:
+        return Context(model, constraints, self.parameters.seed, self._compute, self._replacer)
+
+    @property
+    def has_aspect_model(self) -> bool:
+        return self._baseline is not None and not self._baseline.skipped
+
+    @cached_property
+    def aspect_model(self) -> Model:
+        assert self._baseline is not None
+        return self._baseline.model(self._compute)
+
+    def explainer(self, method: MethodLike, settings: Mapping[str, Any]) -> Explainer:
+        """A built-in method, one that the parameters name, or the caller's own."""
+        if callable(method):
+            return as_explainer(method, options=settings)
+        custom = self.parameters.explanation.custom
+        if method == "custom":
+            chosen = CustomSettings.parse(
+                custom.model_dump() | dict(settings), "explanation.custom."
+            )
+            if not chosen.explainer:
+                raise WhyrecError("The method custom needs explainer='module:function'.")
+            return chosen.by_name()[method].load(method)
+        if method in custom.explainers:
+            return as_explainer(custom.explainers[method].load(method), options=settings)
+        if method not in METHODS:
+            known = [*METHOD_NAMES, *custom.explainers]
+            raise WhyrecError(f"There is no method '{method}'. {suggest(str(method), known)}")
+        stored = getattr(self.parameters.explanation, method)
+        given, _ = with_tuned(stored, self._tuned.get(method, {}))
+        values = given.model_dump() | dict(settings)
+        return METHODS[method].configured(given.parse(values, f"explanation.{method}."))
+
+    def why_unfit(self, explainer: Explainer) -> str | None:
+        if explainer.edits != "aspects":
+            return why_unfit(explainer, self.model)
+        missing = (
+            f"{explainer.name} needs the aspect recommender, and this run has none. Use minimal."
+        )
+        return None if self.has_aspect_model else missing
+
+    def ready(
+        self, method: MethodLike, constraints: Mapping[str, Any] | None, settings: Mapping[str, Any]
+    ) -> tuple[Context, Explainer]:
+        explainer = self.explainer(method, settings)
+        if reason := self.why_unfit(explainer):
+            raise WhyrecError(reason)
+        return self.context(constraints, explainer.edits == "aspects"), explainer

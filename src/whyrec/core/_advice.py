@@ -1,0 +1,62 @@
+"""What `improve` returns."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from whyrec.core._edits import Edits
+from whyrec.core._markup import as_html
+from whyrec.core._phrases import LIST_NAMES, capitalised, describe_all, item_name, short_title
+
+CAVEAT = "These edits describe the model. Make only those that keep the listing true."
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Edits to an item, and their effect on `users` whom the search did not see.
+
+    Attributes:
+        item_id: The item.
+        candidates: What it was ranked among: "catalogue", "sampled" or "given".
+        top_k: The length of the top list.
+        edits: The changes, each an `Edit`.
+        edited_item: The whole item after them.
+        users: How many users the effect was measured on.
+        lists_before: How many of them had the item in their top K.
+        gained: How many have it only after the edits.
+        lost: How many had it only before.
+
+    Example:
+        >>> advice = run.improve(6, words=["enamel", "oak"], k=1)
+        >>> advice.edited_item["title"], advice.users
+        ('Cotton tea towel ...', 1)
+    """
+
+    item_id: str
+    candidates: str
+    top_k: int
+    edits: Edits
+    edited_item: dict[str, Any]
+    users: int
+    lists_before: int
+    gained: int
+    lost: int
+    _listing: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+
+    def __str__(self) -> str:
+        item = capitalised(item_name(self.item_id, short_title(self._listing)))
+        now = (
+            f"{item} is in the top {self.top_k} of {LIST_NAMES[self.candidates]} for"
+            f" {self.lists_before} of {self.users} users whom the search did not see."
+        )
+        if not self.edits:
+            return f"{now} No allowed edit brought it into more lists."
+        changes = describe_all(self.edits, self._listing, {})
+        return f"{now} The edits ({changes}) gain {self.gained} and lose {self.lost}. {CAVEAT}"
+
+    def _repr_html_(self) -> str:
+        return as_html(str(self), self._listing, self.edits)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The attributes as plain JSON values."""
+        row = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return row | {"edits": [asdict(edit) for edit in self.edits], "caveat": CAVEAT}

@@ -1,0 +1,154 @@
+"""What an explainer proposes, and the verified result."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Literal
+
+from whyrec.core._edits import Edits
+from whyrec.core._markup import as_html
+from whyrec.core._sentences import sentence
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """An explainer's answer, where a plain list of edits says too little.
+
+    Only the verifier says whether it works.
+
+    Args:
+        edits: The edits, or none if the search failed.
+        reason: Why it failed, and what to try.
+        calls: Scores that it estimated through shortcuts. Real ones are counted for it.
+        alternatives: Other sets of edits. Those that are verified are kept.
+        sufficient: The ids of history items that, alone, should keep the item in the top K.
+
+    Example:
+        >>> def hopeless(case):
+        ...     return whyrec.Proposal(reason="it never looks")
+        >>> run.explain("ann", 3, method=hopeless).reason
+        'it never looks'
+    """
+
+    edits: Edits = ()
+    reason: str | None = None
+    calls: int = 0
+    alternatives: tuple[Edits, ...] = ()
+    sufficient: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Influence:
+    """Where the item stands when one history item is left out.
+
+    Args:
+        item_id: The history item.
+        rank_without: The explained item's rank without it.
+        score_without: The explained item's score without it.
+
+    Example:
+        >>> def effects_only(batch):
+        ...     return [None for _ in batch.history_effects()]
+        >>> run.explain("ann", 3, method=whyrec.Explainer("effects", effects_only)).influences[0]
+        Influence(item_id='1', rank_without=4, score_without=-0.18)
+    """
+
+    item_id: str
+    rank_without: int
+    score_without: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The result for one user and item, found or not. It prints as a few sentences.
+
+    Attributes:
+        user_id: Who asked, or None for a visitor.
+        item_id: The item that was explained.
+        method: The explainer's name.
+        recommender: The recommender's name.
+        candidates: What the item was ranked among: "catalogue", "sampled" or "given".
+        found: Whether the edits work, at least on stored word vectors.
+        verified: Whether they work when the recommender scores the edited request.
+        reason: Why they are not verified, and what to do next.
+        size: The number of causes.
+        edits: The changes, each an `Edit`.
+        edited_item: The whole item after the edits, or None if its listing is not edited.
+        score_before: The item's score.
+        score_after: Its score after the edits.
+        margin_score: The K-th best score among the other items, before the edits.
+        rank_before: The item's rank, from 1. For an excluded item, the rank that it would have.
+        rank_after: Its rank after the edits.
+        seconds: The pair's share of its batch's time.
+        top_k: The length of the top list.
+        proof: "smallest", "fewest_removals", "irreducible" or None.
+        calls: How many edited requests the search scored.
+        alternatives: Other sets of edits, all verified.
+        causes: The word, value or history item behind each edit, as a string.
+        candidate_count: How many items were ranked.
+        excluded: "owned" or "filtered" if the item cannot be recommended to this user at all.
+        held_out: Whether the user went on to choose the item, unseen by the recommender.
+        sufficient: The ids of the fewest history items found that, alone, keep it in the top K.
+        influences: An `Influence` for each history item that was left out alone, strongest first.
+
+    Example:
+        >>> result = run.explain("ann", 3)
+        >>> result.verified, result.causes, result.proof
+        (True, ('Enamel',), 'smallest')
+    """
+
+    user_id: str | None
+    item_id: str
+    method: str
+    recommender: str
+    candidates: str
+    found: bool
+    verified: bool
+    reason: str | None
+    size: int
+    edits: Edits
+    edited_item: dict[str, Any] | None
+    score_before: float
+    score_after: float | None
+    margin_score: float | None
+    rank_before: int
+    rank_after: int | None
+    seconds: float
+    top_k: int
+    proof: str | None
+    calls: int
+    alternatives: tuple[Edits, ...]
+    causes: tuple[str, ...] = ()
+    candidate_count: int | None = None
+    excluded: Literal["owned", "filtered"] | None = None
+    held_out: bool | None = None
+    sufficient: tuple[str, ...] = ()
+    influences: tuple[Influence, ...] = field(default=(), repr=False)
+    _listing: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    _titles: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def recommended(self) -> bool:
+        """Whether the item is in the top K before any edit."""
+        return self.rank_before <= self.top_k and self.excluded is None
+
+    def __str__(self) -> str:
+        return sentence(self)
+
+    def _repr_html_(self) -> str:
+        return as_html(str(self), self._listing, self.edits)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The attributes as plain JSON values. JSON has no -inf, so a masked score is None."""
+        row = {f.name: getattr(self, f.name) for f in fields(self) if not f.name.startswith("_")}
+        return _unmasked(row) | {
+            "edits": [asdict(edit) for edit in self.edits],
+            "alternatives": [[asdict(edit) for edit in other] for other in self.alternatives],
+            "causes": list(self.causes),
+            "sufficient": list(self.sufficient),
+            "influences": [_unmasked(vars(influence)) for influence in self.influences],
+        }
+
+
+def _unmasked(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: None if value == -math.inf else value for name, value in row.items()}

@@ -1,0 +1,115 @@
+"""Edits and items in words."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from whyrec.core._hours import day_of, parse_hours
+
+if TYPE_CHECKING:
+    from whyrec.core._edits import Edit
+
+LIST_NAMES = {"sampled": "a sampled list", "catalogue": "the catalogue", "given": "the given items"}
+
+_METRES_A_DEGREE = 111_195
+_MOST_NAMED = 5
+
+
+def short_title(listing: Mapping[str, Any]) -> str:
+    title = " ".join(str(listing.get("title") or listing.get("name") or "").split())
+    return title if len(title) <= 160 else title[:159] + "…"
+
+
+def item_name(item_id: str, title: str | None) -> str:
+    return f'"{title}"' if title else f"item {item_id}"
+
+
+def item_names(item_ids: Sequence[str], titles: Mapping[str, str]) -> str:
+    """As in `"A", "B" and "C"`. Items that share a title are told apart by their ids."""
+    named = item_ids if len(item_ids) <= _MOST_NAMED + 1 else item_ids[:_MOST_NAMED]
+    names = [item_name(item_id, titles.get(item_id)) for item_id in named]
+    names = [f"{n} ({i})" if names.count(n) > 1 else n for i, n in zip(named, names, strict=True)]
+    *first, last = names + [f"{len(item_ids) - len(named)} more"] * (len(named) < len(item_ids))
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def describe(edit: "Edit", listing: Mapping[str, Any], titles: Mapping[str, str]) -> str:
+    """The edit in the user's units. `listing` gives the latitude that sizes a move east."""
+    match edit.kind:
+        case "remove":
+            return f'remove "{edit.before}"'
+        case "replace":
+            return f'"{edit.before}" -> "{edit.after}"'
+        case "insert":
+            return f'add "{edit.after}"'
+        case "category":
+            return f"{edit.field}: {edit.before or 'not stated'} -> {edit.after or 'not stated'}"
+        case "hours":
+            return _describe_hours(day_of(edit.field), edit.before, edit.after)
+        case "history":
+            return describe_all([edit], listing, titles)
+    before, after = float(edit.before or 0), float(edit.after or 0)
+    metres = abs(after - before) * _METRES_A_DEGREE
+    if edit.kind == "number" and edit.field == "latitude":
+        return f"moved {_distance(metres)} {'north' if after > before else 'south'}"
+    if edit.kind == "number" and edit.field == "longitude" and listing.get("latitude") is not None:
+        metres *= math.cos(math.radians(listing["latitude"]))
+        return f"moved {_distance(metres)} {'east' if after > before else 'west'}"
+    if edit.kind == "aspect":
+        return f"{edit.field.removeprefix('aspect.')}: {before:.3g} -> {after:.3g}"
+    return f"{edit.field}: {before:.12g} -> {after:.12g}"
+
+
+def describe_all(
+    edits: Sequence["Edit"], listing: Mapping[str, Any], titles: Mapping[str, str]
+) -> str:
+    words = [f'"{edit.before}"' for edit in edits if edit.kind == "remove"]
+    phrases = [f"remove {', '.join(words)}"] if words else []
+    phrases += [describe(e, listing, titles) for e in edits if e.kind not in ("remove", "history")]
+    if removed := [e.before for e in edits if e.kind == "history" and e.before]:
+        phrases.append(f"remove {item_names(removed, titles)} from the history")
+    if added := [e.after for e in edits if e.kind == "history" and e.after]:
+        phrases.append(f"add {item_names(added, titles)} to the history")
+    return "; ".join(phrases)
+
+
+def cause_of(edit: "Edit", titles: Mapping[str, str]) -> str:
+    """The word, value or history item that an edit is about, as a person would name it."""
+    value = edit.before or edit.after or ""
+    match edit.kind:
+        case "history":
+            return titles.get(value) or value
+        case "category":
+            return f"{edit.field}: {edit.before or 'not stated'}"
+        case "hours":
+            return _describe_hours(day_of(edit.field), None, edit.before)
+        case "number":
+            return f"{edit.field}: {float(value):.12g}"
+        case "aspect":
+            return edit.field.removeprefix("aspect.")
+    return value
+
+
+def _distance(metres: float) -> str:
+    return f"{metres:.0f} m" if metres < 1000 else f"{metres / 1000:.1f} km"
+
+
+def _describe_hours(day: str, before: str | None, after: str | None) -> str:
+    if after is None:
+        return f"closed on {day}"
+    opens, closes = parse_hours(after)
+    if before is not None:
+        opened, closed = parse_hours(before)
+        if opens == opened:
+            return f"closes {day} at {_clock(closes)} instead of {_clock(closed)}"
+        if closes == closed:
+            return f"opens {day} at {opens} instead of {opened}"
+    return f"open {day} from {opens} to {_clock(closes)}"
+
+
+def _clock(hour: int) -> int:
+    return hour if hour <= 24 else hour - 24

@@ -1,0 +1,99 @@
+"""What a recommender is, and the optional things that it may declare or offer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from whyrec.core._query import Query
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Recommender(Protocol):
+    """Any callable that scores item rows for queries. Higher is better, and -inf filters out.
+
+    A score must not depend on the other rows or queries of the call. These attributes are optional:
+
+    - `reads_history = False` if it looks the user up by id, and cannot score another history.
+    - `additive = True` if a score is exactly a constant plus a term for each history item.
+    - `tolerance`, the most by which a score differs between equal calls.
+    - `costly_items = True` if a row costs far more than a query. Users then share a call.
+    - `to_probability(scores)`, an increasing function that turns scores into what results show.
+
+    Args:
+        queries: A sequence of `Query`.
+        items: Rows of your item table. An id may occur more than once, with different edits.
+
+    Returns:
+        An array with a row for each query and a column for each item.
+
+    Example:
+        >>> def cheapest(queries, items):
+        ...     return np.tile(-items.price, (len(queries), 1))
+        >>> whyrec.from_frames(interactions, items, recommender=cheapest).recommend("ann", k=1)
+          item_id  rank  score
+        0       6     1   -4.5
+    """
+
+    def __call__(self, queries: Sequence[Query], items: "pd.DataFrame", /) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Declarations:
+    """A recommender's optional attributes, with the defaults for those that it lacks."""
+
+    reads_history: bool = True
+    additive: bool = False
+    tolerance: float = 0.0
+    costly_items: bool = False
+
+    @classmethod
+    def of(cls, recommender: Recommender) -> "Declarations":
+        return cls(**{name: getattr(recommender, name, v) for name, v in vars(cls()).items()})
+
+
+@runtime_checkable
+class ScoresByPosition(Protocol):
+    """A shortcut for ranking: score unedited items of `catalogue` without building their rows."""
+
+    catalogue: Any
+
+    def score_positions(self, queries: Sequence[Query], positions: np.ndarray) -> np.ndarray: ...
+
+
+class Head(Protocol):
+    """A shortcut for searches: a linear projection of the item's vector, then the rest.
+
+    A text field is the mean of its words, so an edit moves the projected item by a sum of
+    projected words, and a step of a search passes through the rest of the model only.
+    """
+
+    width: int
+
+    def project(self, vectors: np.ndarray, columns: slice) -> np.ndarray:
+        """Project rows that hold the given columns of an item vector."""
+
+    def user_states(self, user_vectors: np.ndarray) -> np.ndarray:
+        """What `logits` needs to know of each user."""
+
+    def logits(self, states: np.ndarray, projected: np.ndarray) -> np.ndarray:
+        """A score for each row, before any sigmoid. Either argument may be a single row."""
+
+    def to_probability(self, logits: Any) -> Any:
+        """The scores that results show. Without a sigmoid, they are the logits themselves."""
+
+
+@runtime_checkable
+class DifferentiableHead(Head, Protocol):
+    """A head that also gives gradients."""
+
+    def logits_and_gradient(
+        self, states: np.ndarray, projected: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's logit, and its gradient with respect to the projected item."""
+
+    def probability_slope(self, logits: np.ndarray) -> np.ndarray:
+        """The derivative of `to_probability`."""

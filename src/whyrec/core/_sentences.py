@@ -1,0 +1,77 @@
+"""An explanation in sentences."""
+
+from typing import TYPE_CHECKING
+
+from whyrec.core._phrases import (
+    LIST_NAMES,
+    capitalised,
+    describe_all,
+    item_name,
+    item_names,
+    short_title,
+)
+
+if TYPE_CHECKING:
+    from whyrec.core._edits import Edits
+    from whyrec.core._explanation import Explanation
+
+_PROOFS = {
+    "smallest": "No smaller set of the allowed edits works.",
+    "fewest_removals": "No edit can be dropped, and no smaller set of removals works.",
+    "irreducible": "No edit can be dropped.",
+}
+
+
+def sentence(result: "Explanation") -> str:
+    parts = [_standing(result), _outcome(result)]
+    if result.sufficient:
+        alone = capitalised(item_names(result.sufficient, result._titles))
+        parts.append(f"{alone} alone would keep it in the top {result.top_k}.")
+    for edits in result.alternatives:
+        parts.append(f"Or: {describe_all(edits, result._listing, result._titles)}.")
+    return " ".join(parts)
+
+
+def proof_sentence(result: "Explanation") -> str | None:
+    return _PROOFS.get(result.proof or "")
+
+
+def _standing(result: "Explanation") -> str:
+    item = capitalised(item_name(result.item_id, short_title(result._listing)))
+    user = "this visitor" if result.user_id is None else result.user_id
+    if result.excluded:
+        return f"{item} is not recommended to {user}."
+    among = f" of {result.candidate_count:,}" if result.candidate_count else ""
+    place = f"#{result.rank_before:,}{among}"
+    where = LIST_NAMES[result.candidates]
+    later = " It is held out: they went on to choose it." if result.held_out else ""
+    if result.recommended:
+        return f"{item} is {place} for {user} in {where}.{later}"
+    return f"{item} is not recommended to {user}: it is {place} in {where}.{later}"
+
+
+def _outcome(result: "Explanation") -> str:
+    if not result.found:
+        return f"No explanation: {result.reason}."
+    if all(edit.kind == "history" for edit in result.edits):
+        return _about_history(result, result.edits)
+    changes = describe_all(result.edits, result._listing, result._titles)
+    changes = f"the edit{'s' * (len(result.edits) > 1)} ({changes})"
+    if not result.verified:
+        return f"Not verified: after {changes}, the real item is #{result.rank_after:,}."
+    move = "falls" if result.recommended else "rises"
+    return f"It {move} to #{result.rank_after:,} after {changes}."
+
+
+def _about_history(result: "Explanation", edits: "Edits") -> str:
+    removed = [edit.before for edit in edits if edit.before]
+    added = [edit.after for edit in edits if edit.after]
+    rank = f"#{result.rank_after:,}"
+    if result.recommended and not added:
+        those = "that" if len(removed) == 1 else f"those {len(removed)}"
+        fewest = " No fewer would do." if result.proof == "smallest" and len(removed) > 1 else ""
+        chosen = item_names(removed, result._titles)
+        return f"Because they chose {chosen}: without {those} it is {rank}.{fewest}"
+    had = [f"not chosen {item_names(removed, result._titles)}"] if removed else []
+    had += [f"also chosen {item_names(added, result._titles)}"] if added else []
+    return f"It would be {rank} if they had {', and had '.join(had)}."

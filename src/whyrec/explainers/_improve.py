@@ -1,0 +1,124 @@
+"""`improve`: the few edits that bring an item into the most users' top K."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from whyrec.core import Advice, Edit, Edits, WhyrecError, as_finite, in_order, shuffled
+from whyrec.explainers._allowed import AllowedEdits
+from whyrec.explainers._context import Context
+from whyrec.explainers._editing import apply_edits, changed_fields
+from whyrec.recommenders import ListRule, Model, User
+
+_SHORTLIST = 8
+
+
+class Audience:
+    """A seeded sample of users, with the best of each one's list. It serves any number of items."""
+
+    def __init__(self, model: Model, rule: ListRule, max_users: int) -> None:
+        self.model, self.rule = model, rule
+        user_ids = shuffled(model.histories.all_user_ids, "audience", rule.seed)[:max_users]
+        rankings = (rule.rank(model, user_id) for user_id in user_ids)
+        best = slice(rule.top_k + 1)
+        self._tops = [
+            (r.user, r.items[best].copy(), as_finite(r.scores[best]) + r.tolerance)
+            for r in rankings
+        ]
+
+    def halves(self, item: int) -> tuple["UserSample", "UserSample"]:
+        """Users to search on, and users to measure on. Neither half already has the item."""
+        margins = {}
+        for user, items, scores in self._tops:
+            rivals = scores[items != item]
+            if len(rivals) >= self.rule.top_k and item not in user.owned:
+                margins[user] = rivals[self.rule.top_k - 1]
+        if len(margins) < 2:
+            raise WhyrecError(
+                "improve needs two users who lack the item and have more than K candidates."
+            )
+        users, scores = list(margins), np.array(list(margins.values()))
+        first, second = (UserSample(self.model, item, users[n::2], scores[n::2]) for n in (0, 1))
+        return first, second
+
+
+@dataclass
+class UserSample:
+    """`margins` are the scores that the item must beat to be in each user's top K."""
+
+    model: Model
+    item: int
+    users: list[User]
+    margins: np.ndarray
+
+    def leads(self, edit_sets: Sequence[Edits]) -> np.ndarray:
+        """The edited item's score minus the margin: a row for each set, a column for each user."""
+        model, item = self.model, self.item
+        rows = model.rows.edited([(item, changed_fields(model.items, item, e)) for e in edit_sets])
+        return as_finite(model.call([user.query for user in self.users], rows)).T - self.margins
+
+    def gained_and_lost(self, edits: Edits) -> tuple[int, int, int]:
+        """The lists that the edits gain and lose, and those that the item was in before."""
+        before, after = self.leads([(), edits]) > 0
+        return int((after & ~before).sum()), int((before & ~after).sum()), int(before.sum())
+
+
+def improve(context: Context, audience: Audience, item: int, max_edits: int) -> Advice:
+    search, unseen = audience.halves(item)
+    allowed = AllowedEdits(context.rules, item, as_advice=True)
+    options = edits_to_try(context, allowed, search)
+    (start,) = search.leads([()])
+    # A count of lists is flat nearly everywhere, so the search climbs a smoothed one.
+    # Leads far beyond the usual one come from masks, and would flatten it again.
+    usual = start[np.abs(start) <= 50 * np.quantile(np.abs(start), 0.25, method="higher")]
+    softness = 0.15 * float(usual.std()) or 1.0
+
+    def soft_count(leads: np.ndarray) -> np.ndarray:
+        return np.exp(-np.logaddexp(0, -leads / softness)).sum(-1)
+
+    chosen: Edits = ()
+    best, best_count, level = chosen, int((start > 0).sum()), soft_count(start)
+    while len(chosen) < max_edits:
+        sets = [(*chosen, edit) for edit in options if allowed.fits((*chosen, edit))]
+        if not sets:
+            break
+        leads = search.leads(sets)
+        winner = int(soft_count(leads).argmax())
+        if soft_count(leads[winner]) <= level:
+            break
+        chosen, level = sets[winner], soft_count(leads[winner])
+        if (count := int((leads[winner] > 0).sum())) > best_count:
+            best, best_count = chosen, count
+    gained, lost, before = unseen.gained_and_lost(best)
+    return Advice(
+        item_id=context.items.ids[item],
+        candidates=audience.rule.label,
+        top_k=audience.rule.top_k,
+        edits=in_order(best),
+        edited_item=apply_edits(context.items, item, best),
+        users=len(unseen.users),
+        lists_before=before,
+        gained=gained,
+        lost=lost,
+        _listing=allowed.listing,
+    )
+
+
+def edits_to_try(context: Context, allowed: AllowedEdits, sample: UserSample) -> list[Edit]:
+    """On a long item, only the words whose loss would help most are removed or replaced."""
+    words = np.union1d(allowed.removable, allowed.replaceable).astype(int)
+    if len(words) > _SHORTLIST and (vectors := context.model.vectors):
+        item = context.projected(sample.item)
+        states = vectors.states([user.query for user in sample.users[:64]])
+        without = item.whole + item.removal_moves(np.ones(len(item.words), bool))[words]
+        means = np.array([vectors.head.logits(states, row[None]).mean() for row in without])
+        words = words[np.argsort(-means.round(4), kind="stable")[:_SHORTLIST]]
+    words = words[: 8 * _SHORTLIST]
+    offers = context.replacements([(allowed, n) for n in words if n in allowed.replaceable])
+    return [
+        *allowed.removals([n for n in words if n in allowed.removable]),
+        *(edit for offer in offers for edit, _ in offer),
+        *allowed.other_edits(),
+        *allowed.insertions,
+    ]

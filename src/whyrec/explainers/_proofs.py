@@ -1,0 +1,53 @@
+"""What the real scores that a search asked for prove about its answer."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+from whyrec.core import Edit, Edits
+from whyrec.explainers._allowed import AllowedEdits
+from whyrec.explainers._allowed_history import AllowedHistory
+from whyrec.explainers._case import Case
+
+
+def proof_of(
+    case: Case, allowed: AllowedEdits, history: AllowedHistory, edits: Edits, drift: float
+) -> str | None:
+    """`edits` are verified. "Smallest" is among the edits to the same half of the request."""
+    if len(edits) == 1:
+        return "smallest"
+    gaps, smaller = case._evidence.gaps, range(1, len(edits))
+    # A set that crosses the margin by less than the tolerance might work, so it proves nothing.
+    clear = case.goal.tolerance + drift
+
+    def all_fail(pool: Sequence[Edit], sizes: Iterable[int]) -> bool:
+        return all(
+            math.comb(len(pool), size) < 50_000
+            and all(
+                gaps.get(frozenset(subset), -math.inf) >= clear
+                for subset in combinations(pool, size)
+                if allowed.fits(subset)
+            )
+            for size in sizes
+        )
+
+    kinds = {edit.kind == "history" for edit in edits}
+    removals: Sequence[Edit] = []
+    if kinds == {True}:
+        removals = history.removals
+        # An addition to the history is allowed too, but only a why-not looks for one.
+        only_removes = case.goal.kind == "leave" and all(edit.before for edit in edits)
+        if only_removes and all_fail(removals, smaller):
+            return "smallest"
+    elif kinds == {False}:
+        removals, offers = allowed.removals(allowed.removable), case._evidence.offers
+        # A number can take values that were never tried.
+        if not allowed.ranges and offers.keys() >= set(allowed.replaceable.tolist()):
+            new_words = [edit for offer in offers.values() for edit, _ in offer]
+            if all_fail(
+                [*removals, *allowed.other_edits(), *allowed.insertions, *new_words], smaller
+            ):
+                return "smallest"
+    if not all_fail(edits, [len(edits) - 1]):
+        return None
+    return "fewest_removals" if removals and all_fail(removals, smaller) else "irreducible"

@@ -1,0 +1,125 @@
+"""Why a pair has no explanation, and what to do next."""
+
+import math
+
+import numpy as np
+
+from whyrec.core import as_finite
+from whyrec.explainers._case import Case
+from whyrec.explainers._context import Context
+from whyrec.explainers._explainer import Explainer
+from whyrec.recommenders import Pair
+
+_FILTERED = (
+    "the recommender filters this item out, and no edit that was tried lifts the filter."
+    " Look at its rules, such as stock, region or a block list"
+)
+
+
+def obstacle(context: Context, explainer: Explainer, case: Case) -> str | None:
+    """Why no search could succeed, if that is plain beforehand."""
+    pair, entering = case._pair, case.goal.kind == "enter"
+    if pair.is_owned:
+        return (
+            "the user already has this item, so it is no candidate. If your system offers items"
+            " again, pass the list that it served as candidates"
+        )
+    if math.isnan(pair.margin):
+        short = "the list has no more than K items, so none can leave the top K. Lower k"
+        return _FILTERED if entering else f"{short}, or give more candidates"
+    if pair.margin == -math.inf and not entering:
+        return "at most K items pass the recommender's filter, so none can take its place. Lower k"
+    if entering and not explainer.why_not:
+        return "the item is not in the top K; minimal says what would bring it in"
+    if explainer.edits == "history":
+        return _history_obstacle(case)
+    if explainer.edits in ("listing", "removals"):
+        return _listing_obstacle(context, case, explainer.edits == "removals")
+    return None
+
+
+def _history_obstacle(case: Case) -> str | None:
+    if not case._history.is_open:
+        return "the constraints lock the history. Unlock it in locked_fields or kinds"
+    if case.history_edits or case.goal.kind == "enter":
+        return None
+    if not case.query.history:
+        return "the history is empty, so the item is there for everyone who has none"
+    if len(case.query.history) == 1:
+        return "the history has one item, and emptying it explains nothing"
+    return "the constraints lock every item of the history. Unlock some in locked_items"
+
+
+def _listing_obstacle(context: Context, case: Case, removals_only: bool) -> str | None:
+    allowed = case.allowed
+    if len(allowed.removable) and len(allowed.words) > 1:
+        return None
+    if not removals_only and (
+        len(allowed.replaceable) or allowed.insertions or allowed.switches or allowed.ranges
+    ):
+        return None
+    if case._pair.is_masked:
+        return _FILTERED
+    if not context.items.text_fields and not allowed.fields:
+        return f"the items have only ids, so there is no listing to edit. {_other_half(context)}"
+    if len(allowed.words) < 2 and (removals_only or not _has_locks(context)):
+        return "the item has fewer than two words, and emptying it explains nothing"
+    if not _has_locks(context):
+        return (
+            "the item's text is not held as strings, so whyrec cannot edit it. Convert that column"
+        )
+    what = "every word of the item" if removals_only else "every word and field of the item"
+    return f"the constraints lock {what}. Unlock some in {_locks(context)}"
+
+
+def diagnose(context: Context, case: Case) -> str | None:
+    """Why a search found nothing, where the recommender and not the search is the cause."""
+    pair, tried = case._pair, case._evidence.gaps
+    if pair.is_masked:
+        return _FILTERED
+    limit = pair.ranking.tolerance
+    if not tried or any(abs(gap - case.gap) > limit for gap in tried.values()):
+        return None
+    if any(edit.kind == "history" for edits in tried for edit in edits):
+        return (
+            "no change to the history moves the item. If the recommender looks the user up by id,"
+            " make it read query.history; if it reads the listing, use method='minimal'"
+        )
+    if not _reads_listing(context, pair, limit):
+        return (
+            "the recommender gives this id the same score whatever its listing says."
+            f" {_other_half(context)}"
+        )
+    if _has_locks(context):
+        return (
+            "none of the edits that the constraints leave open moves the score, though the listing"
+            f" does. Unlock more in {_locks(context)}"
+        )
+    return None
+
+
+def _reads_listing(context: Context, pair: Pair, limit: float) -> bool:
+    """Whether the item's score moves when it is given the best or the worst rival's listing."""
+    rivals = np.delete(pair.ranking.items, pair.rank - 1)
+    rows = context.model.rows.under_id_of(pair.item, [rivals[0], rivals[-1]])
+    scores = context.model.call([pair.user.query], rows)
+    return bool((np.abs(as_finite(scores) - as_finite(pair.score)) > limit).any())
+
+
+def _other_half(context: Context) -> str:
+    if context.model.declares.reads_history:
+        return "Use method='history', which finds the reason in the user's past"
+    return "Pass it as recommender=, reading query.history, and use method='history'"
+
+
+def _set_locks(context: Context) -> list[str]:
+    names = ("locked_words", "locked_fields", "kinds", "nouns_only", "allowed_values", "numbers")
+    return [name for name in names if name in context.constraints.model_dump(exclude_defaults=True)]
+
+
+def _has_locks(context: Context) -> bool:
+    return bool(_set_locks(context))
+
+
+def _locks(context: Context) -> str:
+    return " or ".join(f"constraints.{name}" for name in _set_locks(context))

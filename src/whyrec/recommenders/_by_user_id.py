@@ -1,0 +1,28 @@
+"""A `ranker(user_id, items)` as a recommender."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec.core import Query
+from whyrec.recommenders._scores import checked_scores
+
+Ranker = Callable[[Any, pd.DataFrame], Any]
+
+
+@dataclass(frozen=True)
+class ByUserId:
+    ranker: Ranker
+
+    reads_history = False
+    why_no_history = (
+        "a ranker is given only the user's id. Pass recommender= instead, which gets the history"
+    )
+
+    def __call__(self, queries: Sequence[Query], items: pd.DataFrame) -> np.ndarray:
+        # Each call gets its own frame, since a ranker may add columns to it.
+        scores = (self.ranker(query.user_id, items.copy()) for query in queries)
+        return np.stack([checked_scores(row, (len(items),)) for row in scores])

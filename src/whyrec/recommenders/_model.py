@@ -1,0 +1,152 @@
+"""A recommender together with the items and the histories that it serves."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec.core import Declarations, Query, Recommender, ScoresByPosition, WhyrecError, id_text
+from whyrec.features import Histories, Items
+from whyrec.recommenders._rows import EditedItem, ItemRows
+from whyrec.recommenders._scores import checked_scores
+from whyrec.recommenders._vectors import VectorRecommender
+
+# A neural model may hold a hidden vector for every score of a call, so calls stay modest.
+_SCORES_A_CALL = 1_000_000
+_ROWS_A_CALL = 2048
+_USERS_SHARING_A_CALL = 32
+
+
+@dataclass(frozen=True, eq=False)
+class User:
+    """Who asks. The arrays hold positions of items, and `id` is None for a visitor.
+
+    `history` is what the recommender is told. `owned` also has validation items that it is not.
+    """
+
+    id: str | None
+    query: Query
+    history: np.ndarray
+    owned: np.ndarray
+    held_out: np.ndarray
+
+
+class Model:
+    """Turns our positions and strings into the rows and ids that `recommender` knows."""
+
+    def __init__(
+        self,
+        name: str,
+        recommender: Recommender,
+        items: Items,
+        histories: Histories,
+        *,
+        rows: ItemRows | None = None,
+        user_keys: Mapping[str, Any] | None = None,
+        with_validation: bool = True,
+    ) -> None:
+        self.name, self.recommender = name, recommender
+        self.items, self.histories = items, histories
+        self.rows, self._user_keys = rows or ItemRows(items), user_keys or {}
+        self.with_validation = with_validation
+        self.declares = Declarations.of(recommender)
+        self.scores_a_call = _SCORES_A_CALL
+        # A shortcut's positions mean nothing for another table of items.
+        is_own = isinstance(recommender, ScoresByPosition) and recommender.catalogue is items
+        self._by_position: Any = recommender if is_own else None
+        self.vectors = (
+            recommender if is_own and isinstance(recommender, VectorRecommender) else None
+        )
+
+    def user(self, user_id: Any, history: Iterable[Any] | None = None) -> User:
+        """A known user, or with `history` anyone. It stands in for the items that they have."""
+        histories = self.histories
+        known = None if user_id is None else histories.find(user_id)
+        name = known or (None if user_id is None else id_text(user_id))
+        if history is None:
+            if name is None:
+                raise WhyrecError("Give a user_id or, for a visitor, history=.")
+            past, owned = histories.past(name, self.with_validation), histories.past(name, True)
+            held_out = histories.held_out(name)
+        else:
+            past = owned = self._given_history(history)
+            later = histories.held_out(known) if known else np.zeros(0, int)
+            held_out = later[~np.isin(later, past)]
+        key = user_id if known is None else self._user_keys.get(known, known)
+        return User(name, Query(key, self._keys(past)), past, owned, held_out)
+
+    def _given_history(self, history: Iterable[Any]) -> np.ndarray:
+        if not self.declares.reads_history:
+            raise WhyrecError(f"history= cannot be used: {self.why_no_history}.")
+        if isinstance(history, str | bytes) or not isinstance(history, Iterable):
+            raise WhyrecError(f"history is {history!r}. Give a list of item ids, oldest first.")
+        return np.array(list(dict.fromkeys(map(self.items.position, history))), int)
+
+    @property
+    def why_no_history(self) -> str:
+        return getattr(self.recommender, "why_no_history", None) or (
+            f"{self.name} knows a user by id, and cannot score another history."
+            " Give a recommender that reads query.history"
+        )
+
+    def _keys(self, positions: np.ndarray) -> tuple[Any, ...]:
+        return tuple(self.rows.keys[positions].tolist())
+
+    def query(self, user: User, history: np.ndarray) -> Query:
+        """The user's query with another history."""
+        return Query(user.query.user_id, self._keys(history))
+
+    def to_probability(self, scores: Any) -> Any:
+        """The scores as results show them."""
+        convert = getattr(self.recommender, "to_probability", None)
+        return scores if convert is None else convert(scores)
+
+    def call(self, queries: Sequence[Query], rows: pd.DataFrame) -> np.ndarray:
+        if not len(rows):
+            return np.zeros((len(queries), 0))
+        return checked_scores(self.recommender(queries, rows), (len(queries), len(rows)))
+
+    def score_list(self, query: Query, items: np.ndarray) -> np.ndarray:
+        """The scores of unedited items, by the recommender's shortcut if it has one."""
+        if self._by_position is not None and len(items):
+            return self._by_position.score_positions([query], items)[0]
+        return self.call([query], self.rows.take(items))[0]
+
+    def score_lists(self, requests: Iterable[tuple[Query, np.ndarray]]) -> Iterator[np.ndarray]:
+        """As `score_list` for many queries, in batches and by plain calls alone.
+
+        Lists that hold most of the catalogue share calls, whoever's they are.
+        """
+        everything = np.arange(len(self.items.ids))
+
+        def sent(request: tuple[Query, np.ndarray]) -> np.ndarray:
+            return everything if 4 * len(request[1]) > 3 * len(everything) else request[1]
+
+        for _, group in groupby(requests, lambda request: id(sent(request))):
+            waiting = iter(group)
+            for first in waiting:
+                items = sent(first)
+                chunk = [first, *islice(waiting, max(0, self.scores_a_call // len(items) - 1))]
+                scores = self.call([query for query, _ in chunk], self.rows.take(items))
+                for row, (_, wanted) in zip(scores, chunk, strict=True):
+                    yield row[wanted] if items is everything else row.copy()
+
+    def score_edited(self, queries: Sequence[Query], edited: Sequence[EditedItem]) -> np.ndarray:
+        """Each edited item's score for the query beside it, by plain calls alone."""
+        by_query: dict[Query, list[int]] = {}
+        for n, query in enumerate(queries):
+            by_query.setdefault(query, []).append(n)
+        groups, result = list(by_query.values()), np.empty(len(edited))
+        sharing = _USERS_SHARING_A_CALL if self.declares.costly_items else 1
+        for first in range(0, len(groups), sharing):
+            members = [n for group in groups[first : first + sharing] for n in group]
+            for start in range(0, len(members), _ROWS_A_CALL):
+                chunk = members[start : start + _ROWS_A_CALL]
+                asking: dict[Query, int] = {}
+                owners = [asking.setdefault(queries[n], len(asking)) for n in chunk]
+                scores = self.call(list(asking), self.rows.edited([edited[n] for n in chunk]))
+                result[chunk] = scores[owners, np.arange(len(chunk))]
+        return result
