@@ -16,6 +16,16 @@ training:
   stop_on: null           # validation ndcg, or the objective that also weighs new items
   refit: null             # train again on train and validation, for the chosen epochs
 
-recommender:              # your own, as module:name. See docs/your-own.md.
-  scorer: null            # score(user_vectors, item_vectors)
-  ranker: null            # score(user_id, items)
+recommender:
+  model: network          # network, ease, als, or your own as module:name. See docs/your-own.md.
+  ease:
+    ridge: null           # null is chosen on validation
+    half_life: null       # items back in time at which the weight halves; 0 is none, null is chosen
+    max_items: 15000      # past this, EASE is refused as a model and replaced as a control
+  als:
+    factors: 64
+    regularization: 10.0
+    alpha: 4.0            # the weight of an interaction, where any other cell has 1
+    iterations: 15
+  scorer: null            # or your score(user_vectors, item_vectors), as module:name
+  ranker: null            # or your score(user_id, items)

@@ -1,7 +1,8 @@
 explanation:
   max_users: 100          # a seeded sample, or all
   pairs: null             # or a table of user_id and item_id, which every method explains in full
-  methods: [minimal, counter_text, genetic, gumbel, counter, random, custom]
+  methods: [minimal, counter_text, genetic, gumbel, counter, random,
+            history, leave_one_out, random_history, custom]
   stability:
     seeds: 10             # 0 leaves stability out
     pairs: 10
@@ -66,6 +67,18 @@ explanation:
 
   random:
     budget: 200           # items scored a pair, where the recommender offers no vectors
+
+  history:
+    budget: null          # queries a pair; null is 300, and 6 for each item of the history
+    alternatives: 0       # further, different explanations
+    additions: 50         # items tried as additions for a why-not; 0 tries none
+    add_above: null       # a why-not that needs more removals than this tries additions too
+
+  leave_one_out:
+    budget: null          # queries a pair; null is enough to remove all items but one
+
+  random_history:
+    budget: null
 
   custom:
     explainer: null       # module:function. See docs/your-own.md.

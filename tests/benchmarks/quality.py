@@ -15,9 +15,10 @@ from whyrec.features._text import word_spans
 from whyrec.metrics import bootstrap_interval
 from whyrec.project._versions import outputs_of
 from whyrec.recommenders._assembly import model_of
+from whyrec.recommenders._choice import EaseSettings
 from whyrec.recommenders._fitting import train_network
 from whyrec.recommenders._lists import ListRule
-from whyrec.recommenders._quality import measure_list
+from whyrec.recommenders._quality import controls, measure_list
 from whyrec.recommenders._recipes import TrainingSettings
 from whyrec.runtime._settings import Compute
 from whyrec.tuning._searches import discounted_success
@@ -50,7 +51,8 @@ def recipes(corpus):
             checkpoint = train_network(
                 vectors.load(), histories, TrainingSettings(recipe=recipe), {}, rule, Compute()
             )
-            quality = measure_list(model_of(checkpoint, items, histories), rule)
+            model = model_of(checkpoint, items, histories)
+            quality = measure_list(model, rule, controls(model, rule, EaseSettings()))
             results.append({"model": quality["ndcg"], **quality["controls"]})
             print(f"  {recipe}, seed {seed}: {results[-1]['model']:.3f}", flush=True)
         print(f"  {recipe}, mean: {pd.DataFrame(results).mean().round(3).to_dict()}", flush=True)

@@ -7,7 +7,6 @@ import whyrec
 from whyrec.recommenders._lists import ListRule, Ranking
 from whyrec.recommenders._network import Network
 from whyrec.recommenders._training import NegativeSampler
-from whyrec.reporting._terminal import verdict
 
 
 def test_the_fast_path_and_its_gradient_equal_the_plain_network(shop_run):
@@ -86,8 +85,9 @@ def test_the_margin_is_the_next_rival_and_a_tie_does_not_cross_it():
 
 def test_the_recommender_learns_planted_tastes(shop):
     quality = shop.load("recommender_quality")
-    assert quality["ndcg"] > 0.5 > max(quality["controls"].values())
-    assert "Warning: it does not beat cosine" in verdict(quality | {"loses_to": ["cosine"]})[1]
+    controls = quality["controls"]
+    assert quality["ndcg"] > 0.5 > max(controls[name] for name in ("cosine", "popularity"))
+    assert min(controls["ease"], quality["catalogue"]["controls"]["ease"]) > 0.5
 
 
 @pytest.mark.parametrize(

@@ -53,13 +53,13 @@ def test_the_page_works_by_keyboard_offline_and_shows_tags_as_text(shop, hostile
             page.keyboard.press(key)
         expect(page.locator("#question")).to_contain_text("Why #2?")
         expect(page.locator("#question")).to_contain_text(HOSTILE)
-        expect(page.locator(".result")).to_have_count(5)
+        expect(page.locator(".result")).to_have_count(8)
         page.get_by_role("button", name="minimal").press("Enter")
         expect(page.locator(".result del")).to_have_text([edit["before"] for edit in row.edits])
         expect(page.locator(".result")).to_contain_text(f"#2 → #{row.rank_after}")
         page.click("#question button")
         expect(page.locator(".causes")).to_contain_text(row.edits[0]["before"].lower())
-        expect(page.locator(".js-plotly-plot")).to_have_count(4)
+        expect(page.locator(".js-plotly-plot")).to_have_count(5)
         assert page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, width]
         assert (errors, requests) == ([], [hostile_page.as_uri()])
 

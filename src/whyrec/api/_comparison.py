@@ -35,7 +35,7 @@ Methods = MethodLike | Iterable[MethodLike] | Mapping[str, MethodLike] | None
 
 _FIGURES = (
     *("pairs", "found_rate", "verified_rate", "size", "verified_size", "median_size"),
-    *("pn", "ps", "fns", "stability", "calls", "seconds"),
+    *("pn", "ps", "fns", "still_in_top_k", "stability", "calls", "seconds"),
 )
 _USERS_A_BATCH = 20
 
@@ -70,7 +70,7 @@ class Comparison:
             plain = [n for n, method in METHODS.items() if method.explainer.needs == "scores"]
             names = [*plain, *workspace.parameters.explanation.custom.by_name()]
             every = (workspace.explainer(name, {}) for name in names)
-            return [one for one in every if not workspace.why_unfit(one)]
+            return [one for one in every if not workspace.why_skipped(one)]
         methods = [methods] if isinstance(methods, str) or callable(methods) else methods
         named = methods.items() if isinstance(methods, Mapping) else ((None, m) for m in methods)
         explainers: dict[str, Explainer] = {}
@@ -85,7 +85,7 @@ class Comparison:
         return list(explainers.values())
 
     def _table(self, explainer: Explainer) -> pd.DataFrame:
-        if reason := self._workspace.why_unfit(explainer):
+        if reason := self._workspace.why_skipped(explainer):
             return to_table([], {"skipped": reason})
         context = self._workspace.context(self._constraints, explainer.edits == "aspects")
         wanted = self._wanted
@@ -99,7 +99,7 @@ class Comparison:
         settings = self._workspace.parameters.explanation.stability
         first = pairs_of(context.model, self._rule, wanted[: settings.pairs])
         stability = measure_stability(context, explainer, first, settings.seeds, settings.pairs)
-        return to_table(rows, {"stability": stability})
+        return to_table(rows, {"stability": stability, "edits": explainer.edits})
 
     def as_frame(self) -> pd.DataFrame:
         board = self._board
@@ -109,7 +109,9 @@ class Comparison:
         ]
         index = pd.Index(list(self._tables), name="method")
         frame = pd.DataFrame(rows, index, _FIGURES, dtype=float).fillna({"pairs": 0})
-        frame = frame.astype({"pairs": int}).assign(skipped=list(map(board["skipped"].get, index)))
+        halves = [board["explainers"].get(method, {}).get("half") for method in index]
+        skipped = list(map(board["skipped"].get, index))
+        frame = frame.astype({"pairs": int}).assign(half=halves, skipped=skipped)
         frame.attrs = board
         return frame
 
@@ -118,7 +120,7 @@ class Comparison:
         histories = model.histories
         quality: dict[str, Any] = {"name": model.name, "ndcg": None}
         if any(len(histories.held_out(user_id)) for user_id in histories.user_ids):
-            quality = measure_quality(model, self._rule)
+            quality = measure_quality(model, self._rule, parameters.recommender.ease)
         metrics = self._board | {
             "corpus": parameters.corpus or "your frames",
             "experiment": parameters.experiment,

@@ -28,6 +28,7 @@ from whyrec.features import (
 )
 from whyrec.project import Parameters
 from whyrec.recommenders import (
+    COLLABORATIVE,
     ByUserId,
     ItemRows,
     ListRule,
@@ -39,9 +40,11 @@ from whyrec.recommenders import (
     check_ranker,
     check_recommender,
     check_scorer,
+    collaborative_model,
     holds_text,
     model_of,
     scorer_head,
+    train_collaborative,
     train_network,
 )
 from whyrec.runtime import Cache, import_object
@@ -64,7 +67,8 @@ def from_frames(
     Args:
         interactions: `user_id` and `item_id`. Without a `timestamp`, the rows are in time order.
         items: `item_id`, and any other columns. By default, the ids in `interactions`.
-        recommender: A `Recommender`. A mapping is the parameter group of that name.
+        recommender: A `Recommender`. A mapping is the parameter group of that name, so
+            `{"model": "ease"}` fits EASE on your interactions.
         ranker: `score(user_id, items)`, for a model that looks users up by id.
         scorer: `score(user_vectors, item_vectors)`, on whyrec's own vectors.
         **parameters: Those of a run, such as `top_k=10` or `encoder={"model": ...}`.
@@ -91,8 +95,12 @@ def from_frames(
         ranker = import_object(settings.recommender.ranker)
     if not given and settings.recommender.scorer:
         scorer = import_object(settings.recommender.scorer)
+    elif not given and settings.recommender.own_code and not settings.recommender.ranker:
+        recommender = import_object(settings.recommender.own_code)
     items = items_of(interactions, settings.columns) if items is None else items
-    if ranker is not None:
+    if not given and settings.recommender.model in COLLABORATIVE:
+        model = _collaborative_model(interactions, items, settings)
+    elif ranker is not None:
         model = _outside_model(name_of(ranker), ByUserId(ranker), interactions, items, settings)
         check_ranker(ranker, _probe(model).query.user_id, items)
     elif recommender is not None:
@@ -109,6 +117,25 @@ def _probe(model: Model) -> User:
     return model.user(min(user_ids, key=lambda u: abs(len(model.histories.items(u)) - 5)))
 
 
+def _collaborative_model(
+    interactions: pd.DataFrame, frame: pd.DataFrame, settings: Parameters
+) -> Model:
+    """Its values are chosen on validation, and then it is fitted on every row."""
+    items, _, rows, _ = _as_given(interactions, frame, settings)
+    served = Histories(rows.assign(split="train"), items.ids)
+    splits = split_by_time(rows, settings.split, settings.seed)
+    checkpoint = train_collaborative(
+        settings.recommender, {}, Histories(splits, items.ids), items.ids, _lists(settings), served
+    )
+    return Model(
+        checkpoint.about["name"], collaborative_model(checkpoint, items.ids), items, served
+    )
+
+
+def _lists(settings: Parameters) -> ListRule:
+    return ListRule("sampled", settings.top_k, settings.seed, settings.sampled_negatives)
+
+
 def _outside_model(
     name: str,
     recommender: Recommender,
@@ -117,6 +144,15 @@ def _outside_model(
     settings: Parameters,
 ) -> Model:
     """The recommender must meet the rows that it knows, so nothing is cleaned or held out."""
+    items, own_rows, rows, user_keys = _as_given(interactions, frame, settings)
+    histories = Histories(rows.assign(split="train"), items.ids)
+    return Model(name, recommender, items, histories, rows=own_rows, user_keys=user_keys)
+
+
+def _as_given(
+    interactions: pd.DataFrame, frame: pd.DataFrame, settings: Parameters
+) -> tuple[Items, ItemRows, pd.DataFrame, dict[str, Any]]:
+    """The items, their own rows, the interactions in time order, and each user's own id."""
     columns = with_codes(frame, settings.columns, settings.constraints.numbers)
     raw, frame = frame_items(frame, columns), frame.reset_index(drop=True)
     rows, user_keys = frame_interactions(interactions, set(raw.table.item_id), columns)
@@ -136,9 +172,7 @@ def _outside_model(
         if not holds_text(cell)
     }
     items = Items(table, text_fields, TabularLayout.unscaled(table, others), read_only=read_only)
-    histories = Histories(rows.assign(split="train"), items.ids)
-    own_rows = ItemRows(items, frame, headers)
-    return Model(name, recommender, items, histories, rows=own_rows, user_keys=user_keys)
+    return items, ItemRows(items, frame, headers), rows, user_keys
 
 
 def _vector_model(
@@ -155,7 +189,7 @@ def _vector_model(
     items = _encoded(raw, settings)
     if scorer is None:
         histories = Histories(splits, items.ids)
-        rule = ListRule("sampled", settings.top_k, settings.seed, settings.sampled_negatives)
+        rule = _lists(settings)
         checkpoint = train_network(items.stored, histories, settings.training, {}, rule, compute)
         return model_of(checkpoint, items, histories)
     width = items.vectors.shape[1]

@@ -16,6 +16,7 @@ from whyrec.explainers import (
     as_explainer,
     check_constraints,
     replacer_for,
+    why_skipped,
     why_unfit,
 )
 from whyrec.project import Parameters, StoredRecommender, with_tuned
@@ -100,6 +101,10 @@ class Workspace:
             f"{explainer.name} needs the aspect recommender, and this run has none. Use minimal."
         )
         return None if self.has_aspect_model else missing
+
+    def why_skipped(self, explainer: Explainer) -> str | None:
+        is_baseline = explainer.edits == "aspects"
+        return self.why_unfit(explainer) if is_baseline else why_skipped(explainer, self.model)
 
     def ready(
         self, method: MethodLike, constraints: Mapping[str, Any] | None, settings: Mapping[str, Any]

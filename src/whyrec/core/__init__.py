@@ -20,7 +20,7 @@ from whyrec.core._explanation import Explanation, Influence, Proposal
 from whyrec.core._goals import Goal, as_finite, drift_limit, typical_step
 from whyrec.core._hours import day_of, parse_hours
 from whyrec.core._markup import marked, other_changes
-from whyrec.core._phrases import LIST_NAMES, cause_of, describe_all, short_title
+from whyrec.core._phrases import LIST_NAMES, cause_of, describe_all, item_names, short_title
 from whyrec.core._protocols import (
     Declarations,
     DifferentiableHead,
@@ -64,6 +64,7 @@ __all__ = [
     "history_removal",
     "id_text",
     "in_order",
+    "item_names",
     "known_id",
     "marked",
     "number_edit",

@@ -5,7 +5,7 @@ from typing import Any
 
 from whyrec.core._edits import Edits
 from whyrec.core._markup import as_html
-from whyrec.core._phrases import LIST_NAMES, capitalised, describe_all, item_name, short_title
+from whyrec.core._phrases import LIST_NAMES, capitalised, describe_all, item_name
 
 CAVEAT = "These edits describe the model. Make only those that keep the listing true."
 
@@ -41,9 +41,10 @@ class Advice:
     gained: int
     lost: int
     _listing: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    _title: str = field(default="", repr=False, compare=False)
 
     def __str__(self) -> str:
-        item = capitalised(item_name(self.item_id, short_title(self._listing)))
+        item = capitalised(item_name(self.item_id, self._title))
         now = (
             f"{item} is in the top {self.top_k} of {LIST_NAMES[self.candidates]} for"
             f" {self.lists_before} of {self.users} users whom the search did not see."

@@ -90,6 +90,7 @@ class Explanation:
         held_out: Whether the user went on to choose the item, unseen by the recommender.
         sufficient: The ids of the fewest history items found that, alone, keep it in the top K.
         influences: An `Influence` for each history item that was left out alone, strongest first.
+        stand_in: If the answer is about a model that stands in for the real one, what that is.
 
     Example:
         >>> result = run.explain("ann", 3)
@@ -124,6 +125,7 @@ class Explanation:
     held_out: bool | None = None
     sufficient: tuple[str, ...] = ()
     influences: tuple[Influence, ...] = field(default=(), repr=False)
+    stand_in: str | None = None
     _listing: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
     _titles: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 

@@ -41,6 +41,16 @@ class Goal:
         lead = as_finite(score) - as_finite(margin)
         return (lead if self.kind == "leave" else -lead) + self.tolerance
 
+    def list_gaps(self, lists: np.ndarray, at: int) -> np.ndarray:
+        """The `gap` of column `at` in each row of `lists`, whose other columns are its rivals."""
+        if not len(lists) or lists.shape[1] <= self.top_k:
+            return np.full(len(lists), np.nan)
+        # Most of a catalogue is below the margin in every row, and need not be sorted.
+        first = np.delete(lists[:, : self.top_k + 1], min(at, self.top_k), axis=1)
+        contenders = lists.max(0) >= first.min()
+        contenders[at] = False
+        return self.gap(lists[:, at], self.margin(lists[:, contenders]))
+
     def rank(self, score: Any, rivals: np.ndarray) -> Any:
         """The rank of `score` among the last axis of `rivals`. Ties count against the goal."""
         met = self.gap(np.expand_dims(score, -1), rivals) < 0

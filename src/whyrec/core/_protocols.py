@@ -18,9 +18,11 @@ class Recommender(Protocol):
     A score must not depend on the other rows or queries of the call. These attributes are optional:
 
     - `reads_history = False` if it looks the user up by id, and cannot score another history.
+    - `reads_listing = False` if it reads only the items' ids. Methods that edit them are skipped.
     - `additive = True` if a score is exactly a constant plus a term for each history item.
     - `tolerance`, the most by which a score differs between equal calls.
     - `costly_items = True` if a row costs far more than a query. Users then share a call.
+    - `stand_in`, a sentence, if it only stands in for the real model. Every answer repeats it.
     - `to_probability(scores)`, an increasing function that turns scores into what results show.
 
     Args:
@@ -46,9 +48,11 @@ class Declarations:
     """A recommender's optional attributes, with the defaults for those that it lacks."""
 
     reads_history: bool = True
+    reads_listing: bool = True
     additive: bool = False
     tolerance: float = 0.0
     costly_items: bool = False
+    stand_in: str | None = None
 
     @classmethod
     def of(cls, recommender: Recommender) -> "Declarations":

@@ -8,7 +8,6 @@ from whyrec.core._phrases import (
     describe_all,
     item_name,
     item_names,
-    short_title,
 )
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ def sentence(result: "Explanation") -> str:
         parts.append(f"{alone} alone would keep it in the top {result.top_k}.")
     for edits in result.alternatives:
         parts.append(f"Or: {describe_all(edits, result._listing, result._titles)}.")
-    return " ".join(parts)
+    return " ".join([*parts, result.stand_in] if result.stand_in else parts)
 
 
 def proof_sentence(result: "Explanation") -> str | None:
@@ -37,7 +36,7 @@ def proof_sentence(result: "Explanation") -> str | None:
 
 
 def _standing(result: "Explanation") -> str:
-    item = capitalised(item_name(result.item_id, short_title(result._listing)))
+    item = capitalised(item_name(result.item_id, result._titles.get(result.item_id)))
     user = "this visitor" if result.user_id is None else result.user_id
     if result.excluded:
         return f"{item} is not recommended to {user}."

@@ -40,6 +40,7 @@ class OutputDataset(AbstractVersionedDataset[Any, Any]):
         super().__init__(PurePosixPath(filepath), version or Version(None, None))
         self._format = format or self._default_format
         self._planned: tuple[str, Origin] | None = None
+        self._stand_in: Any = None
         self.metadata = metadata
 
     def _describe(self) -> dict[str, Any]:
@@ -56,6 +57,10 @@ class OutputDataset(AbstractVersionedDataset[Any, Any]):
 
     def _read_from(self, stored: Stored | None) -> None:
         self._version = Version(stored.version if stored else "none", self.resolve_save_version())
+        self._stand_in = None
+
+    def _read_instead(self, stand_in: Any) -> None:
+        self._stand_in = stand_in
 
     def _will_hold(self, name: str, origin: Origin) -> Stored:
         """Whatever another run saves meanwhile, this run reads what it wrote."""
@@ -71,7 +76,7 @@ class OutputDataset(AbstractVersionedDataset[Any, Any]):
         return self._stored().path.exists()
 
     def load(self) -> Any:
-        return self._stored().load()
+        return self._stored().load() if self._stand_in is None else self._stand_in
 
     def save(self, data: Any) -> None:
         if self._planned is None:

@@ -2,6 +2,6 @@
 
 from whyrec.evaluation._pair_scores import score_tables
 from whyrec.evaluation._reviews import Reviews
-from whyrec.evaluation._scoreboard import scoreboard
+from whyrec.evaluation._scoreboard import of_half, scoreboard
 
-__all__ = ["Reviews", "score_tables", "scoreboard"]
+__all__ = ["Reviews", "of_half", "score_tables", "scoreboard"]

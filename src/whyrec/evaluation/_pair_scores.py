@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from whyrec.core import WORD_KINDS, Explanation, feature, generator
+from whyrec.evaluation._history_removal import still_in_top_k
 from whyrec.evaluation._removal import Features, Removal
 from whyrec.evaluation._reviews import Meanings, Reviews
-from whyrec.evaluation._scoreboard import AVERAGED
+from whyrec.evaluation._scoreboard import AVERAGED, STILL_IN
 from whyrec.explainers import from_table
 from whyrec.features import Encoder, EncoderSettings
 from whyrec.metrics import precision_recall_f1, soft_precision_recall_f1
@@ -27,12 +28,15 @@ COPIED = (
     "calls",
     "seconds",
 )
-MEASURED = (*AVERAGED, "planted", "planted_chance")
+MEASURED = (*AVERAGED, "planted", "planted_chance", *STILL_IN.values())
 
 
 @dataclass
 class PairScorer:
-    """`planted` holds each user's true causes, where a generator knows them."""
+    """`planted` holds each user's true causes, where a generator knows them.
+
+    A cause in the history is written `accessory follows product`, by their ids.
+    """
 
     model: Model
     rule: ListRule
@@ -45,10 +49,12 @@ class PairScorer:
     def _removal(self) -> Removal | None:
         return Removal(self.model.vectors) if self.model.vectors else None
 
-    def score(self, explanation: Explanation) -> dict[str, Any]:
-        row = {name: getattr(explanation, name) for name in COPIED}
+    def score(self, explanation: Explanation, half: str) -> dict[str, Any]:
+        row = {name: getattr(explanation, name) for name in COPIED} | {"half": half}
         # These metrics are about why an item is in the top K, not about what would bring it in.
         row["recommended"] = explanation.recommended
+        if half == "history" and row["recommended"]:
+            return row | self._about_history(explanation)
         if not (explanation.found and row["recommended"]):
             return row
         pair, edits = self._pair(explanation), explanation.edits
@@ -69,6 +75,23 @@ class PairScorer:
             row["planted"] = sum(feature(edit) in causes for edit in edits)
             row["planted_chance"] = len(edits) * sum(name in causes for name in names) / len(names)
         return row | self._against_review(explanation, pair, named)
+
+    def _about_history(self, explanation: Explanation) -> dict[str, Any]:
+        pair = self._pair(explanation)
+        if len(pair.user.history) < 2:
+            return {}
+        stays = still_in_top_k(self.model, pair, explanation)
+        row: dict[str, Any] = dict(zip(STILL_IN.values(), stays, strict=True))
+        row["still_in_top_k"] = sum(stays) / len(stays)
+        planted, ids = self.planted.get(str(explanation.user_id), ()), self.model.items.ids
+        owned = [ids[item] for item in pair.user.history]
+        causes = {
+            item_id for item_id in owned if f"{explanation.item_id} follows {item_id}" in planted
+        }
+        if causes and explanation.found:
+            row["planted"] = sum(edit.before in causes for edit in explanation.edits)
+            row["planted_chance"] = explanation.size * len(causes) / len(owned)
+        return row
 
     def _pair(self, explanation: Explanation) -> Pair:
         user_id, item = explanation.user_id, self.model.items.position(explanation.item_id)
@@ -116,6 +139,12 @@ class PairScorer:
         return row
 
 
+def _half(declared: str, explanations: list[Explanation]) -> str:
+    """The half of a request that a method edits. One that may edit any is judged by its answers."""
+    kinds = {edit.kind for explanation in explanations for edit in explanation.edits}
+    return "history" if declared == "history" or kinds == {"history"} else "listing"
+
+
 def score_tables(
     tables: dict[str, pd.DataFrame],
     model: Model,
@@ -137,10 +166,13 @@ def score_tables(
     for method, table in tables.items():
         scorer = baseline if method == "counter" else main
         explanations = from_table(table, scorer.model.items)
-        rows += map(scorer.score, progress(explanations, f"Scoring {method}", "pairs"))
+        half = _half(table.attrs.get("edits", "any"), explanations)
+        rows += (
+            scorer.score(one, half) for one in progress(explanations, f"Scoring {method}", "pairs")
+        )
     types = dict.fromkeys(MEASURED, float) | dict.fromkeys(
         ("found", "verified", "recommended"), bool
     )
-    scores = pd.DataFrame(rows, columns=[*COPIED, "recommended", *MEASURED]).astype(types)
+    scores = pd.DataFrame(rows, columns=[*COPIED, "recommended", *MEASURED, "half"]).astype(types)
     scores.attrs = {"reviews": reviews.source}
     return scores

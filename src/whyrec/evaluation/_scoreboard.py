@@ -1,17 +1,20 @@
 """From a row a pair to each method's figures, with intervals and paired differences."""
 
+from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from whyrec.evaluation._history_removal import PERCENTS
 from whyrec.metrics import bootstrap_interval, fns
 
 AVERAGED = (
     *("pn", "ps", "target_pn", "random_pn", "random_ps", "precision", "recall", "f1"),
-    *("soft_precision", "soft_recall", "soft_f1"),
+    *("soft_precision", "soft_recall", "soft_f1", "still_in_top_k"),
 )
+STILL_IN = {percent: f"still_in_top_k_{percent}" for percent in PERCENTS}
 _PAIR = ["user_id", "item_id"]
 
 
@@ -45,6 +48,7 @@ def method_figures(rows: pd.DataFrame, resamples: int, seed: int) -> dict[str, A
     planted = rows[rows.planted.notna()]
     edits = planted["size"].sum()
     return {
+        "half": rows.half.iloc[0],
         "users": rows.user_id.nunique(),
         "pairs": len(rows),
         **means,
@@ -59,6 +63,9 @@ def method_figures(rows: pd.DataFrame, resamples: int, seed: int) -> dict[str, A
         "verified_within": {
             str(size): _number((rows.verified & (rows["size"] <= size)).mean())
             for size in (1, 2, 3, 5)
+        },
+        "still_in_top_k_by_percent": {
+            str(percent): _number(rows[column].mean()) for percent, column in STILL_IN.items()
         },
         "by_rank": {
             str(rank): {
@@ -90,7 +97,7 @@ def paired_differences(scores: pd.DataFrame, resamples: int, seed: int) -> dict[
         ours, theirs = _series(by_method[first]), _series(by_method[second])
         result[f"{first} - {second}"] = {
             name: _difference(ours[name], theirs[name], resamples, seed)
-            for name in ("verified_rate", "verified_size", "pn", "ps")
+            for name in ("verified_rate", "verified_size", "pn", "ps", "still_in_top_k")
         }
     return result
 
@@ -110,8 +117,13 @@ def scoreboard(
     scores: pd.DataFrame, notes: dict[str, dict[str, Any]], resamples: int, seed: int
 ) -> dict[str, Any]:
     """`notes` are each method's table's: its settings and stability, or why it is empty."""
-    # The baseline explains another recommender, and so other pairs.
-    comparable = scores[scores.method != "counter"]
+    if "half" not in scores:
+        # Stored format 1 knew listings only.
+        unmeasured = dict.fromkeys(["still_in_top_k", *STILL_IN.values()], np.nan)
+        scores = scores.assign(half="listing", **unmeasured)
+    # The aspect baseline explains another recommender, and so other pairs.
+    listing = scores[(scores.half == "listing") & (scores.method != "counter")]
+    history = scores[scores.half == "history"]
     return {
         "explainers": {
             method: method_figures(rows, resamples, seed) | notes[str(method)]
@@ -119,6 +131,14 @@ def scoreboard(
         },
         "skipped": {method: note["skipped"] for method, note in notes.items() if "skipped" in note},
         "reviews": scores.attrs["reviews"],
-        "common_pairs": common_sizes(comparable),
-        "differences": paired_differences(comparable, resamples, seed),
+        "common_pairs": common_sizes(listing),
+        "common_history_pairs": common_sizes(history),
+        "differences": paired_differences(listing, resamples, seed)
+        | paired_differences(history, resamples, seed),
     }
+
+
+def of_half(metrics: Mapping[str, Any], half: str) -> dict[str, dict[str, Any]]:
+    """The figures of the methods that edit the "history", or of those that edit the "listing"."""
+    every = metrics["explainers"].items()
+    return {name: figures for name, figures in every if figures.get("half", "listing") == half}

@@ -12,6 +12,8 @@ from whyrec.explainers._explain import explain_pairs, propose
 from whyrec.explainers._explainer import Explainer, as_explainer, name_of
 from whyrec.explainers._genetic import GeneticSettings
 from whyrec.explainers._gumbel import GumbelSettings
+from whyrec.explainers._history import HistorySettings
+from whyrec.explainers._history_controls import HistoryControlSettings
 from whyrec.explainers._improve import Audience, improve
 from whyrec.explainers._jobs import (
     Job,
@@ -24,7 +26,7 @@ from whyrec.explainers._jobs import (
 from whyrec.explainers._minimal import MinimalSettings
 from whyrec.explainers._projected import ProjectedItem
 from whyrec.explainers._random import RandomSettings
-from whyrec.explainers._registry import METHOD_NAMES, METHODS, known_method, why_unfit
+from whyrec.explainers._registry import METHOD_NAMES, METHODS, known_method, why_skipped, why_unfit
 from whyrec.explainers._shortcut import VectorShortcut
 from whyrec.explainers._table import (
     by_explainer,
@@ -51,6 +53,8 @@ __all__ = [
     "Explainer",
     "GeneticSettings",
     "GumbelSettings",
+    "HistoryControlSettings",
+    "HistorySettings",
     "Job",
     "MinimalSettings",
     "ProjectedItem",
@@ -75,6 +79,7 @@ __all__ = [
     "to_table",
     "violation_of",
     "wanted_by_user",
+    "why_skipped",
     "why_unfit",
     "with_added_columns",
 ]

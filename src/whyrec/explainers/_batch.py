@@ -1,12 +1,14 @@
 """Several cases, for an explainer that shares work among them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
 from whyrec.core import Edit
 from whyrec.explainers._case import Case, Request, measure, offers_for, real_gaps
 from whyrec.explainers._context import Context, Offer
+from whyrec.explainers._trials import Trial, run_trials
 
 
 class Batch(list[Case]):
@@ -28,6 +30,10 @@ class Batch(list[Case]):
         self._context = context
         self.memory_mb = context.compute.memory_mb
 
+    def only(self, wanted: Sequence[bool]) -> "Batch":
+        """The cases for which `wanted` is true, as a batch."""
+        return Batch(self._context, list(compress(self, wanted)))
+
     def gaps(self, requests: Sequence[Request]) -> np.ndarray:
         """As `Case.gaps`, for `requests` that are each a case and a set of edits."""
         return real_gaps(requests)
@@ -38,6 +44,19 @@ class Batch(list[Case]):
             scores = case.list_scores if outcome.scores is None else outcome.scores.copy()
             scores[case.rank - 1] = outcome.score
             yield outcome.gap, scores
+
+    def gaps_alone(self, requests: Sequence[tuple[Case, Sequence[str]]]) -> np.ndarray:
+        """For each (case, item ids), the gap to staying in the top K with only that history."""
+        trials = []
+        for case, item_ids in requests:
+            history, kept = (
+                case._pair.user.history,
+                list(map(self._context.items.position, item_ids)),
+            )
+            trials.append(Trial(case._pair, {}, history[np.isin(history, kept)]))
+            case._evidence.calls += 1
+        outcomes = run_trials(self._context.model, trials)
+        return np.array([outcome.gap_to_stay for outcome in outcomes])
 
     def history_effects(self) -> list[np.ndarray]:
         """For each case, `Case.list_scores` after each of its `history_edits` alone, a row each.
@@ -66,8 +85,7 @@ class Batch(list[Case]):
             tables[ranking] = table
         for case in self:
             table = case._evidence.left_out = tables[case._pair.ranking]
-            margins = case.goal.margin(np.delete(table, case.rank - 1, axis=1))
-            gaps = case.goal.gap(table[:, case.rank - 1], margins).tolist()
+            gaps = case.goal.list_gaps(table, case.rank - 1).tolist()
             singles = (frozenset([edit]) for edit in case._history.removals)
             case._evidence.gaps |= zip(singles, gaps, strict=True)
             case._evidence.calls += len(table)

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from whyrec.core import Kind, WhyrecError, id_text, suggest
 from whyrec.features import Items, content_words
-from whyrec.runtime import Settings
+from whyrec.runtime import Settings, added
 
 
 class NumberRule(Settings):
@@ -28,7 +28,7 @@ class Constraints(Settings):
 
     locked_fields: list[str] = []
     locked_words: list[str] = []
-    locked_items: list[str] = []
+    locked_items: list[str] = added([])
     allowed_values: dict[str, list[str]] = {}
     numbers: dict[str, NumberRule] = {}
     max_size: int | None = Field(None, ge=1)

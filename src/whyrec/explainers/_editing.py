@@ -51,6 +51,7 @@ def edited_history(items: Items, history: np.ndarray, edits: Iterable[Edit]) -> 
     """The history after the edits, or None if they leave it alone. Added items are the newest."""
     if not (own := [edit for edit in edits if edit.kind == "history"]):
         return None
-    removed = {items.position(edit.before) for edit in own if edit.before}
+    known = items.positions
+    removed = {known.get(e.before) or items.position(e.before) for e in own if e.before}
     added = [items.position(edit.after) for edit in own if edit.after]
-    return np.array([*(item for item in history.tolist() if item not in removed), *added], int)
+    return np.array([item for item in history.tolist() if item not in removed] + added, int)

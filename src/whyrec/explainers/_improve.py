@@ -102,6 +102,7 @@ def improve(context: Context, audience: Audience, item: int, max_edits: int) -> 
         gained=gained,
         lost=lost,
         _listing=allowed.listing,
+        _title=context.items.title(item),
     )
 
 

@@ -4,14 +4,23 @@ import math
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
-from whyrec.core import Edit, Edits
+import numpy as np
+
+from whyrec.core import Edit, Edits, as_finite
 from whyrec.explainers._allowed import AllowedEdits
 from whyrec.explainers._allowed_history import AllowedHistory
+from whyrec.explainers._bounds import rounding_of, with_at_most
 from whyrec.explainers._case import Case
+from whyrec.explainers._trials import Outcome
 
 
 def proof_of(
-    case: Case, allowed: AllowedEdits, history: AllowedHistory, edits: Edits, drift: float
+    case: Case,
+    allowed: AllowedEdits,
+    history: AllowedHistory,
+    edits: Edits,
+    outcome: Outcome,
+    drift: float,
 ) -> str | None:
     """`edits` are verified. "Smallest" is among the edits to the same half of the request."""
     if len(edits) == 1:
@@ -37,7 +46,9 @@ def proof_of(
         removals = history.removals
         # An addition to the history is allowed too, but only a why-not looks for one.
         only_removes = case.goal.kind == "leave" and all(edit.before for edit in edits)
-        if only_removes and all_fail(removals, smaller):
+        if only_removes and (
+            all_fail(removals, smaller) or _is_at_bound(case, removals, edits, outcome)
+        ):
             return "smallest"
     elif kinds == {False}:
         removals, offers = allowed.removals(allowed.removable), case._evidence.offers
@@ -51,3 +62,18 @@ def proof_of(
     if not all_fail(edits, [len(edits) - 1]):
         return None
     return "fewest_removals" if removals and all_fail(removals, smaller) else "irreducible"
+
+
+def _is_at_bound(case: Case, removals: Sequence[Edit], edits: Edits, outcome: Outcome) -> bool:
+    """Whether single effects rule out a smaller set, for a recommender that says they add up."""
+    table, scores, at = case._evidence.left_out, case._pair.ranking.scores, case.rank - 1
+    if table is None or outcome.scores is None or not case._context.model.declares.additive:
+        return False
+    # The declaration is not taken on trust: the answer's own scores must bear it out.
+    rows = table[[removals.index(edit) for edit in edits]]
+    summed = as_finite(scores) + (as_finite(rows) - as_finite(scores)).sum(0)
+    errors = np.abs(summed - as_finite(outcome.scores))
+    limit = (len(edits) + 1) * rounding_of(scores, at, case._pair.goal)
+    if (errors > limit + 1e-6 * np.abs(summed)).any():
+        return False
+    return with_at_most(len(edits) - 1, scores, table, at, case._pair.goal).impossible

@@ -51,6 +51,8 @@ def _history_obstacle(case: Case) -> str | None:
 
 
 def _listing_obstacle(context: Context, case: Case, removals_only: bool) -> str | None:
+    if not context.model.declares.reads_listing:
+        return f"the recommender reads no listing, only ids. {_other_half(context)}"
     allowed = case.allowed
     if len(allowed.removable) and len(allowed.words) > 1:
         return None

@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 
 from whyrec.core import DifferentiableHead, suggest
-from whyrec.explainers import _counter, _counter_text, _genetic, _gumbel, _minimal, _random
+from whyrec.explainers import (
+    _counter,
+    _counter_text,
+    _genetic,
+    _gumbel,
+    _history,
+    _history_controls,
+    _minimal,
+    _random,
+)
 from whyrec.explainers._explainer import Explainer, as_explainer
 from whyrec.recommenders import Model
 from whyrec.runtime import Settings
@@ -17,6 +26,8 @@ class Method:
     settings: type[Settings]
     # Methods that encode as they search are slow, and save their work more often.
     users_a_shard: int = 100
+    # Whether it is newer than stored format 1.
+    is_added: bool = False
 
     def configured(self, settings: Settings) -> Explainer:
         return as_explainer(self.explainer, options={"settings": settings})
@@ -44,6 +55,19 @@ _METHODS = (
         _counter.CounterSettings,
     ),
     Method(Explainer("random", _random.search, edits="removals"), _random.RandomSettings),
+    Method(
+        Explainer("history", _history.search, edits="history"), _history.HistorySettings, 25, True
+    ),
+    Method(
+        Explainer("leave_one_out", _history_controls.leave_one_out, edits="history"),
+        _history_controls.HistoryControlSettings,
+        is_added=True,
+    ),
+    Method(
+        Explainer("random_history", _history_controls.random_order, edits="history"),
+        _history_controls.HistoryControlSettings,
+        is_added=True,
+    ),
 )
 METHODS = {method.explainer.name: method for method in _METHODS}
 # Each has a node and a table. All of a user's own explainers share the last.
@@ -65,7 +89,7 @@ def why_unfit(explainer: Explainer, model: Model) -> str | None:
         fit = [
             other.name
             for other in (method.explainer for method in _METHODS)
-            if other.needs in offers and (other.edits != "history" or model.declares.reads_history)
+            if other.needs in offers and _reads(model, other)
         ]
         return (
             f"{name} needs {explainer.needs}, which this recommender lacks. Use {', '.join(fit)}."
@@ -75,3 +99,17 @@ def why_unfit(explainer: Explainer, model: Model) -> str | None:
     if explainer.edits == "history" and not model.declares.reads_history:
         return f"{name} edits the history, but {model.why_no_history}."
     return None
+
+
+def _reads(model: Model, explainer: Explainer) -> bool:
+    """Whether the recommender reads the half of a request that the explainer edits."""
+    if explainer.edits in ("listing", "removals"):
+        return model.declares.reads_listing
+    return explainer.edits != "history" or model.declares.reads_history
+
+
+def why_skipped(explainer: Explainer, model: Model) -> str | None:
+    """Why a scoreboard leaves an explainer out, if it does."""
+    if explainer.edits != "history" and not _reads(model, explainer):
+        return f"{explainer.name} edits the listing, which {model.name} does not read."
+    return why_unfit(explainer, model)

@@ -4,9 +4,11 @@ A search is a generator that yields a request and is sent the answer. Each round
 requests of all the cases, so calls are batched while each search stays deterministic.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
+
+import numpy as np
 
 from whyrec.core import Edits, Proposal
 from whyrec.explainers._batch import Batch
@@ -22,10 +24,17 @@ class OutOfBudget(Exception):
 
 @dataclass
 class Ask:
-    """One of: edit sets whose gaps are wanted, or words whose replacements are."""
+    """What a search waits for. It sets one of the four sequences, and gets an answer for each.
+
+    `gaps` and `lists` hold sets of edits. For a list, it gets the gap and the scores in `columns`.
+    `replacements` holds words, and `alone` sets of history items.
+    """
 
     gaps: Sequence[Edits] = ()
     replacements: Sequence[int] = ()
+    lists: Sequence[Edits] = ()
+    columns: np.ndarray | None = None
+    alone: Sequence[Sequence[str]] = ()
 
 
 Steps = Generator[Ask, Any, Result]
@@ -41,12 +50,22 @@ def run_together(batch: Batch, searches: Sequence[Steps[Proposal]]) -> list[Prop
                 asks[n] = searches[n].send(answer)
             except StopIteration as stop:
                 proposals[n] = stop.value
-        gaps = iter(batch.gaps([(batch[n], edits) for n in asks for edits in asks[n].gaps]))
-        offers = iter(
-            batch.replacements([(batch[n], w) for n in asks for w in asks[n].replacements])
-        )
-        answers = {
-            n: [next(gaps) for _ in ask.gaps] or [next(offers) for _ in ask.replacements]
-            for n, ask in asks.items()
-        }
+        answers = _answer(batch, asks)
     return [proposals[n] for n in range(len(batch))]
+
+
+def _answer(batch: Batch, asks: dict[int, Ask]) -> dict[int, list[Any]]:
+    answers: dict[int, list[Any]] = {n: [] for n in asks}
+    calls: dict[str, Callable[[Any], Iterable[Any]]] = {
+        "gaps": batch.gaps,
+        "replacements": batch.replacements,
+        "lists": batch.list_scores,
+        "alone": batch.gaps_alone,
+    }
+    for kind, call in calls.items():
+        if asked := [(n, one) for n, ask in asks.items() for one in getattr(ask, kind)]:
+            results = call([(batch[n], one) for n, one in asked])
+            for (n, _), result in zip(asked, results, strict=True):
+                columns = asks[n].columns
+                answers[n].append(result if columns is None else (result[0], result[1][columns]))
+    return answers

@@ -61,6 +61,8 @@ def with_added_columns(stored: pa.Table) -> pa.Table:
         return stored
     rows = stored.to_pylist()
     for row in rows:
+        if "causes" in row:
+            continue
         causes = [cause_of(edit, {}) for edit in _edits(row["edits"])]
         row |= {"causes": causes, "sufficient": [], "influences": []}
     return pa.Table.from_pylist(rows, SCHEMA)
@@ -83,7 +85,7 @@ def _from_row(row: Mapping[str, Any], items: Items) -> Explanation:
             "sufficient": tuple(row["sufficient"]),
             "influences": tuple(map(_influence, row["influences"])),
             "_listing": items.listing(items.position(row["item_id"])),
-            "_titles": items.titles([*named, *row["sufficient"]]),
+            "_titles": items.titles([row["item_id"], *named, *row["sufficient"]]),
         }
     )
 

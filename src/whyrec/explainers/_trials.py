@@ -1,7 +1,7 @@
 """Score edited requests for real, by plain calls to the recommender."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -21,7 +21,8 @@ class Trial(NamedTuple):
 
 
 def trial_of(model: Model, pair: Pair, edits: Sequence[Edit]) -> Trial:
-    changes = changed_fields(model.items, pair.item, edits)
+    to_listing = [edit for edit in edits if edit.kind != "history"]
+    changes = changed_fields(model.items, pair.item, to_listing) if to_listing else {}
     return Trial(pair, changes, edited_history(model.items, pair.user.history, edits))
 
 
@@ -48,6 +49,10 @@ class Outcome:
     @cached_property
     def gap(self) -> float:
         return float(self.pair.goal.gap(self.score, self.margin))
+
+    @property
+    def gap_to_stay(self) -> float:
+        return float(replace(self.pair.goal, kind="stay").gap(self.score, self.margin))
 
     @property
     def rank(self) -> int:

@@ -13,7 +13,6 @@ import numpy as np
 from whyrec.core import (
     Edits,
     Explanation,
-    Goal,
     Influence,
     Proposal,
     WhyrecError,
@@ -72,7 +71,9 @@ def unexplained(context: Context, method: str, pair: Pair, reason: str | None) -
         candidate_count=len(pair.ranking.items),
         excluded="owned" if pair.is_owned else "filtered" if pair.score == -math.inf else None,
         held_out=pair.item in pair.user.held_out,
+        stand_in=model.declares.stand_in,
         _listing=context.items.listing(pair.item),
+        _titles=context.items.titles([context.items.ids[pair.item]]),
     )
 
 
@@ -150,7 +151,7 @@ class _Check:
         alternatives = tuple(in_order(other) for other in working if other != edits)
         sufficient = self._sufficient(others[len(self.sets) :], drift)
         named = [item_id for one in self.sets for item_id in history_ids(one)]
-        titles = context.items.titles([*named, *sufficient])
+        titles = context.items.titles([self.case.item_id, *named, *sufficient])
         result = replace(
             unexplained(context, method, pair, None if verified else self._reason(found)),
             calls=self.case._evidence.calls + self.proposal.calls,
@@ -171,7 +172,7 @@ class _Check:
             edited_item=self._edited_item(edits),
             score_after=float(context.model.to_probability(outcomes[edits].score)),
             rank_after=outcomes[edits].rank,
-            proof=proof_of(self.case, self.allowed, self.history, edits, drift)
+            proof=proof_of(self.case, self.allowed, self.history, edits, outcomes[edits], drift)
             if verified
             else None,
         )
@@ -197,8 +198,7 @@ class _Check:
         return {f: v for f, v in listing.items() if v is not None or not f.startswith("aspect.")}
 
     def _sufficient(self, outcomes: Sequence[Outcome], drift: float) -> tuple[str, ...]:
-        stay = Goal("stay", self.pair.goal.top_k, self.pair.goal.tolerance)
-        holds = any(stay.gap(one.score, one.margin) + 2 * drift < 0 for one in outcomes)
+        holds = any(one.gap_to_stay + 2 * drift < 0 for one in outcomes)
         return tuple(self.history.item_ids[n] for n in self.kept) if holds else ()
 
     def _influences(self) -> tuple[Influence, ...]:
@@ -206,7 +206,10 @@ class _Check:
             return ()
         pair, gaps = self.pair, self.case._evidence.gaps
         scores = table[:, pair.rank - 1]
-        ranks = pair.goal.rank(scores, np.delete(table, pair.rank - 1, axis=1))
+        # A rival that never comes near the item cannot change its rank.
+        near = table.max(0, initial=-np.inf) >= scores.min(initial=np.inf) - pair.goal.tolerance
+        near[pair.rank - 1] = False
+        ranks = pair.goal.rank(scores, table[:, near])
         shown = np.asarray(self.context.model.to_probability(scores), np.float64)
         rows = sorted(
             zip(self.history.removals, ranks.tolist(), shown.tolist(), strict=True),

@@ -16,6 +16,7 @@ from whyrec.features._items import (
     checked_listing,
     item_vector,
 )
+from whyrec.features._labels import label_cell, labels_in
 from whyrec.features._lexicon import is_common_word, noun_starts
 from whyrec.features._replacements import Place, Replacer
 from whyrec.features._splits import (
@@ -60,6 +61,8 @@ __all__ = [
     "is_common_word",
     "is_readable",
     "item_vector",
+    "label_cell",
+    "labels_in",
     "mentions_in",
     "noun_starts",
     "open_hours",

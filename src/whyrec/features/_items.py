@@ -11,6 +11,7 @@ from pydantic import Field
 
 from whyrec.core import WhyrecError, id_text, known_id, short_title, spelling, suggest
 from whyrec.features._encoded_text import EncodedText, sentences_of
+from whyrec.features._labels import label_cell
 from whyrec.features._tabular import Listing, TabularLayout
 from whyrec.features._text import clean_text, word_spans
 from whyrec.runtime import Compute, Settings, progress
@@ -51,7 +52,10 @@ class Items:
         drop_mixed_words: bool | None = None,
         read_only: Collection[tuple[int, str]] = (),
     ) -> None:
-        self.table, self.text_fields, self.tabular = table, text_fields, tabular
+        # Cleaning is for the encoder. People are shown a title with its model numbers.
+        self._shown_titles = table.get("shown_title")
+        self.table = table.drop(columns="shown_title", errors="ignore")
+        self.text_fields, self.tabular = text_fields, tabular
         self.drop_mixed_words, self.read_only = drop_mixed_words, read_only
         self.ids: list[str] = list(table.item_id)
         self.positions = {item_id: position for position, item_id in enumerate(self.ids)}
@@ -80,10 +84,15 @@ class Items:
         ]
 
     def label(self, item: int) -> str:
-        return short_title(self.listing(item)) or self.ids[item]
+        return self.title(item) or self.ids[item]
+
+    def title(self, item: int) -> str:
+        if self._shown_titles is None:
+            return short_title(self.listing(item))
+        return short_title({"title": self._shown_titles.iloc[item]})
 
     def titles(self, item_ids: Iterable[str]) -> dict[str, str]:
-        return {item_id: short_title(self.listing(self.positions[item_id])) for item_id in item_ids}
+        return {item_id: self.title(self.positions[item_id]) for item_id in item_ids}
 
     def clean(self, text: str) -> str:
         return text if self.drop_mixed_words is None else clean_text(text, self.drop_mixed_words)
@@ -212,7 +221,8 @@ def checked_listing(items: Items, fields: Mapping[str, Any]) -> Listing:
             raise WhyrecError(f"Items have no field '{name}'. {suggest(name, names)}")
         field = items.tabular.fields.get(name)
         if isinstance(value, list | tuple | np.ndarray):
-            value = "\n".join(map(str, value))
+            is_labels = field and field.kind == "labels"
+            value = label_cell(map(id_text, value)) if is_labels else "\n".join(map(str, value))
         if pd.isna(value):
             continue
         try:

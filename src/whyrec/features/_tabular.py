@@ -1,4 +1,4 @@
-"""Categories, hours and numbers as the tail of an item's vector."""
+"""Categories, labels, hours and numbers as the tail of an item's vector."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.features._hours import WEEK_HOURS, open_hours
+from whyrec.features._labels import labels_in
 
 # Field to value; None is "not stated".
 Listing = dict[str, Any]
@@ -17,7 +18,7 @@ _FLAG = ("no", "yes")
 
 @dataclass(frozen=True)
 class TabularField:
-    """`values` are a category's legal values, or a day's usual hours. The rest is a number's."""
+    """`values` are the legal values or labels, or a day's usual hours. The rest is a number's."""
 
     name: str
     kind: str
@@ -28,6 +29,10 @@ class TabularField:
     low: float = 0.0
     high: float = 0.0
     whole: bool = False
+
+    def column(self, value: str) -> int:
+        """A value's column within the field. Rare values share the last."""
+        return self.values.index(value) if value in self.values else len(self.values)
 
 
 @dataclass
@@ -63,11 +68,12 @@ class TabularLayout:
                 fields[name] = _number_field(name, width, stated)
                 width += 1
                 continue
+            stated = stated.map(labels_in).explode() if kind == "labels" else stated
             counts = stated.value_counts().sort_index().sort_values(ascending=False, kind="stable")
             if kind == "hours":
                 fields[name] = TabularField(name, kind, 0, tuple(counts.index[:3]))
-            elif kind == "category" and len(stated):
-                is_flag = set(counts.index) <= set(_FLAG)
+            elif kind in ("category", "labels") and len(stated):
+                is_flag = kind == "category" and set(counts.index) <= set(_FLAG)
                 values = _FLAG if is_flag else tuple(sorted(counts.index[counts >= min_count]))
                 fields[name] = TabularField(name, kind, width, values)
                 width += 1 if values == _FLAG and is_flag else len(values) + 1
@@ -86,14 +92,14 @@ class TabularLayout:
                 continue
             if field.kind == "hours":
                 row[open_hours(name, value)] = 1
+            elif field.kind == "labels":
+                row[[field.start + field.column(label) for label in labels_in(value)]] = 1
             elif field.kind != "category":
                 row[field.start] = (value - field.mean) / field.spread
             elif field.values == _FLAG:
                 row[field.start] = {"no": -1, "yes": 1}.get(value, 0)
-            elif value in field.values:
-                row[field.start + field.values.index(value)] = 1
             else:
-                row[field.start + len(field.values)] = 1
+                row[field.start + field.column(value)] = 1
         return (row - self.centre) / self.scale
 
     def columns(self, name: str) -> slice:

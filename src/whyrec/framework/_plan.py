@@ -11,17 +11,18 @@ from pydantic_core import to_jsonable_python
 
 from whyrec.core import WhyrecError, suggest
 from whyrec.datasets import InputDataset, OutputDataset, TunedDataset
-from whyrec.project import Origin, Stored, flattened, recipe
+from whyrec.explainers import METHODS, to_table
+from whyrec.project import Origin, Parameters, Stored, flattened, recipe
 from whyrec.runtime import code_fingerprint
 
 # These change how fast or how far work goes, and make no finished output wrong.
 _UNRECORDED = ("compute.", "tuning.trials", "derived.raw.")
 _CODE = re.compile(
-    r"recommender\.(scorer|ranker)|explanation\.custom\.(explainers\..*\.)?explainer"
+    r"recommender\.(scorer|ranker|model)|explanation\.custom\.(explainers\..*\.)?explainer"
 )
-# Parameters that are newer than format 1. At these values they change nothing, so outputs that
-# were stored without them stay fresh.
-_ADDED: dict[str, Any] = {"constraints.locked_items": []}
+_ADDED = Parameters.added_defaults()
+# Format 1 had no such tables. Its runs are evaluated without them, until they are made.
+_OPTIONAL = {f"explanations_{name}" for name, method in METHODS.items() if method.is_added}
 
 
 @dataclass
@@ -80,9 +81,12 @@ class Plan:
         return isinstance(self._catalog[name], TunedDataset)
 
     def _needed_inputs(self, node: Node) -> list[str]:
-        """Tuned values that were never made are not missed."""
-        names = self.stored_inputs(node)
-        return [n for n in names if not self._is_tuned(n) or self._catalog[n]._history()]
+        """Tuned values and optional tables that were never made are not missed."""
+        return [
+            name
+            for name in self.stored_inputs(node)
+            if not (self._is_tuned(name) or name in _OPTIONAL) or self._catalog[name]._history()
+        ]
 
     def _own_parameters(self, node: Node) -> dict[str, Any]:
         groups = [
@@ -101,7 +105,7 @@ class Plan:
         found = {
             path: code_fingerprint(path)
             for key, path in parameters.items()
-            if path and _CODE.fullmatch(key)
+            if _CODE.fullmatch(key) and ":" in (path or "")
         }
         for name in node.inputs:
             if isinstance(dataset := self._catalog[name], InputDataset):
@@ -191,6 +195,9 @@ class Plan:
         versions = {name: self._fresh(name) for name in self._makers}
         for name, stored in versions.items():
             self._catalog[name]._read_from(stored)
+            if name in _OPTIONAL and not stored:
+                why = f"{name.removeprefix('explanations_')} has not run. Add --stale to the run."
+                self._catalog[name]._read_instead(to_table([], {"skipped": why}))
         for node in (node for node in self.graph.nodes if node in running):
             if clash := next((name for name in node.outputs if name in self._pins), None):
                 raise WhyrecError(
@@ -241,4 +248,4 @@ def _as_typed(name: str) -> str:
         return "sampled_negatives" if rest == "negatives" else rest
     if rest == "enabled" or group == "needs_aspects":
         return f"'{group if rest else 'counter'} in explanation.methods'"
-    return f"explanation.{rest}" if rest else "'no recommender.ranker'"
+    return f"explanation.{rest}" if rest else "'the recommender reads word vectors'"

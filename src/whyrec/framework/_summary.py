@@ -4,17 +4,20 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from whyrec.core import LIST_NAMES
+from whyrec.evaluation import of_half
 from whyrec.explainers import by_explainer, from_table
 from whyrec.features import Items, TabularLayout
 from whyrec.project import Stored
-from whyrec.reporting import console, format_figure, verdict
+from whyrec.reporting import console, format_figure, verdict_lines
 
-_COLUMNS = {
+_HISTORY_COLUMNS = {"Verified": "verified_rate", "Size": "size", "Still in top K": "still_in_top_k"}
+_LISTING_COLUMNS = {
     "Found": "found_rate",
     "Verified": "verified_rate",
     "Size": "size",
@@ -49,7 +52,7 @@ def print_summary(made: Mapping[str, Stored]) -> None:
         stored_quality = made.get(f"{name}_quality")
         quality = stored_quality.load() if stored_quality else metrics.get(name)
         if quality and quality["ndcg"] is not None:
-            out.print("\n".join(verdict(quality, subject)))
+            out.print("\n".join(verdict_lines(quality, subject)))
     tables = {name: stored for name, stored in made.items() if name.startswith("explanations_")}
     if metrics:
         _print_scoreboard(out, metrics)
@@ -62,36 +65,55 @@ def print_summary(made: Mapping[str, Stored]) -> None:
                 or f"{table.verified.sum()} of {len(table)} pairs verified"
             )
             out.print(f"{name}: {outcome}")
-    _print_examples(out, tables)
-    main = [n for n in ("explanations_minimal", "metrics", "report") if n in made and metrics]
+    shown = _print_examples(out, tables)
+    main = [n for n in (*shown, "metrics", "report") if n in made and metrics]
     out.print("Wrote:" if not main else "Wrote, among others:")
     for name in main or sorted(made):
         out.print(f"  {os.path.relpath(made[name].path)}")
 
 
 def _print_scoreboard(out: Console, metrics: Mapping[str, Any]) -> None:
-    out.print(f"\nThe top {metrics['top_k']} of {LIST_NAMES[metrics['candidates']]}, explained:")
-    table = Table("Method", box=box.SIMPLE_HEAD, padding=(0, 0), pad_edge=False, show_edge=False)
-    for header in ("Pairs", *_COLUMNS):
-        table.add_column(header, justify="right")
-    for method, figures in metrics["explainers"].items():
-        table.add_row(
-            method,
-            str(figures["pairs"]),
-            *(format_figure(n, figures[n]) for n in _COLUMNS.values()),
+    top = f"The top {metrics['top_k']} of {LIST_NAMES[metrics['candidates']]}"
+    for half, columns in (("history", _HISTORY_COLUMNS), ("listing", _LISTING_COLUMNS)):
+        table = Table(
+            "Method", box=box.SIMPLE_HEAD, padding=(0, 0), pad_edge=False, show_edge=False
         )
-    out.print(table, soft_wrap=False)
+        for header in ("Pairs", *columns):
+            table.add_column(header, justify="right")
+        for method, figures in of_half(metrics, half).items():
+            cells = (format_figure(name, figures[name]) for name in columns.values())
+            table.add_row(method, str(figures["pairs"]), *cells)
+        if table.rows:
+            out.print(f"\n{top}, explained by the {half}:")
+            out.print(table, soft_wrap=False)
+    by_reason: dict[str, list[str]] = {}
     for method, reason in metrics["skipped"].items():
         if method != "custom":
-            out.print(f"Skipped: {reason}")
+            by_reason.setdefault(reason.replace(method, "{}", 1), []).append(method)
+    for reason, methods in by_reason.items():
+        names = methods[0] if len(methods) == 1 else f"each of {', '.join(methods)}"
+        out.print(f"Skipped: {reason.replace('{}', names, 1)}")
 
 
-def _print_examples(out: Console, tables: Mapping[str, Stored]) -> None:
-    for name in sorted(tables, key=lambda name: (name != "explanations_minimal", name)):
+def _print_examples(out: Console, tables: Mapping[str, Stored]) -> list[str]:
+    """Prints a few answers of each leading method, or else of any. Gives those tables' names."""
+    leading = [name for name in ("explanations_history", "explanations_minimal") if name in tables]
+    shown: list[str] = []
+    for name in [*leading, *sorted(tables.keys() - leading)]:
+        if shown and name not in leading:
+            break
         table = tables[name].load()
-        if len(rows := table[table.verified].drop_duplicates("user_id").head(3)):
+        if len(rows := _examples(table)):
             listings = next(s for s in tables[name].with_ancestors() if s.name == "items").load()
             items = Items(listings, [], TabularLayout.of_aspects([]))
             out.print(f"\nExamples from {name.removeprefix('explanations_')}:")
-            out.print("".join(f"  {explanation}\n" for explanation in from_table(rows, items)))
-            return
+            out.print("\n".join(f"  {explanation}" for explanation in from_table(rows, items)))
+            shown.append(name)
+    out.print(end="\n" * bool(shown))
+    return shown
+
+
+def _examples(table: pd.DataFrame) -> pd.DataFrame:
+    """Three users' answers, those with the fewest causes first."""
+    verified = table[table.verified].sort_values(["size", "rank_before"], kind="stable")
+    return verified.drop_duplicates("user_id").drop_duplicates("item_id").head(3)

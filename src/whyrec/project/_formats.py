@@ -25,13 +25,13 @@ from whyrec.recommenders import Checkpoint
 class Format:
     """`content` is for outputs that can differ although their inputs and parameters are equal.
 
-    `version` is the oldest stored format that can read what `write` writes.
+    `version` gives the oldest stored format that can read a value once it is written.
     """
 
     write: Callable[[Path, Any], Any]
     read: Callable[[Path], Any]
     content: Callable[[Path], str | None] = lambda path: None
-    version: int = 1
+    version: Callable[[Any], int] = lambda value: 1
 
 
 def file_digest(path: Path) -> str:
@@ -113,7 +113,7 @@ def _read_aspects(path: Path) -> AspectMatrices:
 FORMATS = {
     "table": Format(lambda path, table: table.to_parquet(path, index=False), pd.read_parquet),
     "large_table": Format(_write_batches, pyarrow.dataset.dataset),
-    "explanations": Format(_write_explanations, _read_explanations, version=2),
+    "explanations": Format(_write_explanations, _read_explanations, version=lambda table: 2),
     "json": Format(write_json, read_json),
     "tuned": Format(write_json, read_json, lambda path: digest(read_json(path)["values"])),
     "text": Format(_write_text, _read_text),
@@ -128,5 +128,7 @@ FORMATS = {
         lambda path, checkpoint: _write_arrays(path, checkpoint.weights, checkpoint.about),
         lambda path: Checkpoint(*_read_arrays(path)),
         file_digest,
+        # Format 1 knew the network, a scorer and a ranker.
+        lambda checkpoint: 2 if "model" in checkpoint.about else 1,
     ),
 }

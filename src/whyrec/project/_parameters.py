@@ -14,6 +14,8 @@ from whyrec.explainers import (
     CustomSettings,
     GeneticSettings,
     GumbelSettings,
+    HistoryControlSettings,
+    HistorySettings,
     MinimalSettings,
     RandomSettings,
     known_method,
@@ -25,7 +27,7 @@ from whyrec.features import (
     FeatureSettings,
     SplitSettings,
 )
-from whyrec.recommenders import Candidates, ListRule, OwnRecommender, TrainingSettings
+from whyrec.recommenders import Candidates, ListRule, RecommenderSettings, TrainingSettings
 from whyrec.runtime import Compute, Settings, UserCount
 from whyrec.sources import ColumnSettings, GeneratorSettings
 from whyrec.tuning import TuningSettings
@@ -61,6 +63,9 @@ class ExplanationSettings(Settings):
     gumbel: GumbelSettings = GumbelSettings()
     counter: CounterSettings = CounterSettings()
     random: RandomSettings = RandomSettings()
+    history: HistorySettings = HistorySettings()
+    leave_one_out: HistoryControlSettings = HistoryControlSettings()
+    random_history: HistoryControlSettings = HistoryControlSettings()
     custom: CustomSettings = CustomSettings()
 
     @field_validator("custom")
@@ -117,7 +122,7 @@ class Parameters(Settings):
     features: FeatureSettings = FeatureSettings()
     aspects: AspectSettings = AspectSettings()
     training: TrainingSettings = TrainingSettings()
-    recommender: OwnRecommender = OwnRecommender()
+    recommender: RecommenderSettings = RecommenderSettings()
     constraints: Constraints = Constraints()
     explanation: ExplanationSettings = ExplanationSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
@@ -150,7 +155,7 @@ class Parameters(Settings):
         shared = explanation.model_dump(include={"max_users", "stability"})
         derived = {
             "raw": raw,
-            "needs_vectors": self.recommender.ranker is None,
+            "needs_vectors": self.recommender.reads_vectors,
             "needs_aspects": "counter" in explanation.methods,
             "sampled_lists": lists | {"candidates": "sampled"},
             "lists": lists | {"candidates": self.candidates},

@@ -119,7 +119,7 @@ def save(target: Stored, name: str, format_name: str, data: Any, origin: Origin)
         staging.mkdir(parents=True)
         form.write(path, data)
         record = {
-            "format_version": form.version,
+            "format_version": form.version(data),
             "dataset": name,
             "format": format_name,
             "bytes": path.stat().st_size,

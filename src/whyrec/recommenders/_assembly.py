@@ -5,6 +5,8 @@ import pandas as pd
 from whyrec.core import Recommender
 from whyrec.features import AspectMatrices, EncodedItems, Histories
 from whyrec.recommenders._by_user_id import ByUserId
+from whyrec.recommenders._choice import COLLABORATIVE
+from whyrec.recommenders._collaborative_fitting import collaborative_model
 from whyrec.recommenders._heads import NetworkHead, scorer_head
 from whyrec.recommenders._model import Model
 from whyrec.recommenders._recipes import Checkpoint
@@ -15,7 +17,11 @@ from whyrec.runtime import Compute, import_object
 def model_of(checkpoint: Checkpoint, items: EncodedItems, histories: Histories) -> Model:
     about = checkpoint.about
     recommender: Recommender
-    if about.get("ranker"):
+    if about.get("model") in COLLABORATIVE:
+        recommender = collaborative_model(checkpoint, items.ids)
+    elif about.get("model"):
+        recommender = import_object(about["model"])
+    elif about.get("ranker"):
         recommender = ByUserId(import_object(about["ranker"]))
     elif about.get("scorer"):
         head = scorer_head(import_object(about["scorer"]), items.vectors.shape[1])

@@ -1,14 +1,17 @@
-"""The three ways to a checkpoint: train on features, train on aspects, or adopt a user's model."""
+"""The ways to a checkpoint: train on features, aspects or interactions, or adopt a user's model."""
 
 from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
+from whyrec.core import Query
 from whyrec.features import AspectMatrices, Histories, ItemVectors
-from whyrec.recommenders._check import check_ranker, check_scorer
+from whyrec.recommenders._check import check_ranker, check_recommender, check_scorer
+from whyrec.recommenders._choice import COLLABORATIVE, RecommenderSettings
+from whyrec.recommenders._collaborative_fitting import Fitter, interactions_of
 from whyrec.recommenders._lists import ListRule
-from whyrec.recommenders._recipes import Checkpoint, OwnRecommender, TrainingSettings
+from whyrec.recommenders._recipes import Checkpoint, TrainingSettings
 from whyrec.runtime import Compute, import_object
 
 
@@ -40,11 +43,11 @@ def train_aspect_network(
     rule: ListRule,
     compute: Compute,
 ) -> Checkpoint:
-    from whyrec.recommenders._training import Trainer
-
     if not (matrices.quality != matrices.quality[0]).any():
         why = "counter needs aspects: from an aspects.* file, or from review text."
         return Checkpoint(about={"skipped": why})
+    from whyrec.recommenders._training import Trainer
+
     # X and Y hold no validation row to refit on, and all aspects share one scale already.
     as_they_are = {"refit": False, "standardise": bool(settings.standardise)}
     recipe = settings.resolve({})[0].model_copy(update=as_they_are)
@@ -55,13 +58,53 @@ def train_aspect_network(
     ).train()
 
 
-def adopt(
-    own: OwnRecommender, vectors: ItemVectors, items: pd.DataFrame, histories: Histories
+def train_collaborative(
+    choice: RecommenderSettings,
+    tuned: dict[str, Any],
+    histories: Histories,
+    item_ids: list[str],
+    rule: ListRule,
+    served: Histories | None = None,
 ) -> Checkpoint:
-    name = own.scorer or own.ranker or ""
-    if own.scorer:
-        check_scorer(import_object(name), vectors.vectors.shape[1])
-    else:
-        check_ranker(import_object(name), histories.user_ids[0], items)
+    """EASE or ALS. Values are chosen on `histories`, and the final fit is on `served` if given."""
+    values, sources = choice.values(tuned)
+    interactions = interactions_of(served or histories, len(item_ids), with_validation=True)
+    checkpoint = Fitter(histories, item_ids, rule).fit(choice.model, values, interactions)
+    sources |= {name: "chosen on validation" for name, value in values.items() if value is None}
+    checkpoint.about |= {"model": choice.model, "with_validation": True, "sources": sources}
+    return checkpoint
+
+
+def adopt(
+    choice: RecommenderSettings, vectors: ItemVectors, items: pd.DataFrame, histories: Histories
+) -> Checkpoint:
+    name, user_id = choice.own_code or "", histories.user_ids[0]
+    items = items.drop(columns="shown_title", errors="ignore")
     about = {"name": name, "with_validation": True, "half_life": None}
-    return Checkpoint(about=about | own.model_dump())
+    if choice.scorer:
+        check_scorer(import_object(name), vectors.vectors.shape[1])
+    elif choice.ranker:
+        check_ranker(import_object(name), user_id, items)
+    else:
+        history = items.item_id.to_numpy()[histories.past(user_id, True)]
+        check_recommender(import_object(name), Query(user_id, tuple(history)), items)
+        about["model"] = name
+    return Checkpoint(about=about | {"scorer": choice.scorer, "ranker": choice.ranker})
+
+
+def make_checkpoint(
+    choice: RecommenderSettings,
+    vectors: ItemVectors,
+    items: pd.DataFrame,
+    histories: Histories,
+    training: TrainingSettings,
+    tuned: dict[str, Any],
+    rule: ListRule,
+    compute: Compute,
+) -> Checkpoint:
+    """The checkpoint of whichever recommender the parameters choose."""
+    if choice.own_code:
+        return adopt(choice, vectors, items, histories)
+    if choice.model in COLLABORATIVE:
+        return train_collaborative(choice, tuned, histories, list(items.item_id), rule)
+    return train_network(vectors, histories, training, tuned, rule, compute)

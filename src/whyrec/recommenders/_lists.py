@@ -58,6 +58,13 @@ class ListRule:
         """Best first. Ties fall in a seeded order, which favours neither old nor held-out items."""
         return np.lexsort((_tie_order(self.seed, item_count)[items], -scores))
 
+    def best(self, items: np.ndarray, scores: np.ndarray, item_count: int) -> list[int]:
+        """The first K of `order`, without sorting the rest."""
+        if not (count := min(self.top_k, len(items))):
+            return []
+        near = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+        return items[near][self.order(items[near], scores[near], item_count)][:count].tolist()
+
     def rank(self, model: Model, user: User | str, including: int | None = None) -> "Ranking":
         """The user's list, with the item `including` added if it is absent."""
         user, count = user if isinstance(user, User) else model.user(user), len(model.items.ids)

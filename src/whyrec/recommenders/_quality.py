@@ -1,39 +1,60 @@
-"""A recommender's NDCG beside three controls that get the same history."""
+"""A recommender's NDCG beside controls that get the same history."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from whyrec.core import generator, shuffled
 from whyrec.metrics import bootstrap_interval, ndcg
+from whyrec.recommenders._choice import EaseSettings
+from whyrec.recommenders._collaborative import Collaborative
+from whyrec.recommenders._collaborative_fitting import Fitter
+from whyrec.recommenders._ease import Ease
 from whyrec.recommenders._lists import ListRule
 from whyrec.recommenders._model import Model, User
 from whyrec.runtime import matmul, progress
 
-Score = Callable[[User, np.ndarray], np.ndarray]
+Lists = Sequence[tuple[User, np.ndarray]]
+# For each user and their list of items, the scores.
+Score = Callable[[Lists], Iterable[np.ndarray]]
 
 # Beyond this many scores, a seeded sample of the users is measured.
 _MAX_SCORES = 10_000_000
 _MAX_OUTSIDE_SCORES = 200_000
+_USERS_A_BATCH = 50
 
 
-def measure_quality(model: Model, rule: ListRule) -> dict[str, Any]:
-    """The figures for sampled lists, with the whole catalogue's under `catalogue`."""
+def measure_quality(
+    model: Model, rule: ListRule, ease: EaseSettings | None = None
+) -> dict[str, Any]:
+    """The figures for sampled lists, with the whole catalogue's under `catalogue`.
+
+    With `ease`, EASE is among the controls.
+    """
+    scorers = controls(model, rule, ease)
     sampled, catalogue = (
-        measure_list(model, replace(rule, candidates=name)) for name in ("sampled", "catalogue")
+        measure_list(model, replace(rule, candidates=name), scorers)
+        for name in ("sampled", "catalogue")
     )
-    return {"name": model.name, "top_k": rule.top_k, **sampled, "catalogue": catalogue}
+    quality = {"name": model.name, "top_k": rule.top_k, **sampled, "catalogue": catalogue}
+    if ease and "neighbours" in scorers:
+        quality["note"] = (
+            f"The catalogue is past EASE's limit of {ease.max_items:,} items, so a sparse"
+            " item-neighbour model stands in for that control."
+        )
+    return quality
 
 
-def controls(model: Model, seed: int) -> dict[str, Score]:
+def controls(model: Model, rule: ListRule, ease: EaseSettings | None) -> dict[str, Score]:
     histories = model.histories
     past = [histories.past(user_id, model.with_validation) for user_id in histories.user_ids]
     counts = np.bincount(np.concatenate(past), minlength=len(model.items.ids))
     scorers: dict[str, Score] = {
-        "random": lambda user, items: generator("control", seed, user.id).random(len(items)),
-        "popularity": lambda user, items: counts[items],
+        "random": _each(lambda u, items: generator("control", rule.seed, u.id).random(len(items))),
+        "popularity": _each(lambda user, items: counts[items]),
     }
     if (vectors := model.vectors) is not None:
         centre = vectors.catalogue.vectors.mean(0)
@@ -46,30 +67,44 @@ def controls(model: Model, seed: int) -> dict[str, Score]:
                 return matmul(centred, taste)[items]
             return matmul(centred[items], taste)
 
-        scorers["cosine"] = cosine
+        scorers["cosine"] = _each(cosine)
+    if ease and isinstance(model.recommender, Ease):
+        scorers["ease"] = partial(_collaborative_scores, model.recommender)
+    elif ease:
+        name, fitted = Fitter(histories, model.items.ids, rule).control(ease, model.with_validation)
+        scorers[name] = partial(_collaborative_scores, fitted)
     return scorers
 
 
-def measure_list(model: Model, rule: ListRule) -> dict[str, Any]:
-    scorers: dict[str, Score] = {"model": lambda user, items: model.score_list(user.query, items)}
-    scorers |= controls(model, rule.seed)
+def _each(score: Callable[[User, np.ndarray], np.ndarray]) -> Score:
+    return lambda lists: (score(user, items) for user, items in lists)
+
+
+def _collaborative_scores(recommender: Collaborative, lists: Lists) -> Iterable[np.ndarray]:
+    rows = recommender.score_numbers([user.history for user, _ in lists])
+    return (row[items] for row, (_, items) in zip(rows, lists, strict=True))
+
+
+def measure_list(model: Model, rule: ListRule, against: dict[str, Score]) -> dict[str, Any]:
+    scorers = {"model": _each(lambda user, items: model.score_list(user.query, items))} | against
     histories, count = model.histories, len(model.items.ids)
-    budget = _MAX_SCORES if model.vectors else _MAX_OUTSIDE_SCORES
+    is_quick = model.vectors or isinstance(model.recommender, Collaborative)
     length = count if rule.candidates == "catalogue" else min(count, rule.negatives)
     users = [
         u for u in shuffled(histories.user_ids, "quality", rule.seed) if len(histories.held_out(u))
     ]
-    users = users[: max(20, budget // length)]
+    users = users[: max(20, (_MAX_SCORES if is_quick else _MAX_OUTSIDE_SCORES) // length)]
     values: dict[str, list[float]] = {name: [] for name in scorers}
-    for user_id in progress(users, f"Ranking ({rule.label})", "users"):
-        user, items = model.user(user_id), rule.members(histories, user_id, count)
-        relevant = set(histories.held_out(user_id).tolist())
+    for start in progress(
+        range(0, len(users), _USERS_A_BATCH), f"Ranking ({rule.label})", "batches"
+    ):
+        batch = users[start : start + _USERS_A_BATCH]
+        lists = [(model.user(u), rule.members(histories, u, count)) for u in batch]
         for name, score in scorers.items():
-            scores = score(user, items)
-            # Only the best need sorting.
-            best = np.flatnonzero(scores >= np.sort(scores)[-min(rule.top_k, len(items))])
-            top = items[best][rule.order(items[best], scores[best], count)]
-            values[name].append(ndcg(top.tolist(), relevant, rule.top_k))
+            values[name] += (
+                ndcg(rule.best(items, scores, count), set(user.held_out.tolist()), rule.top_k)
+                for (user, items), scores in zip(lists, score(lists), strict=True)
+            )
     means = {name: float(np.mean(column)) for name, column in values.items()}
     own = means.pop("model")
     return {
@@ -77,7 +112,7 @@ def measure_list(model: Model, rule: ListRule) -> dict[str, Any]:
         "users": len(users),
         "ndcg": own,
         "controls": {"cosine": None} | means,
-        "loses_to": [name for name, mean in means.items() if mean >= own],
+        "loses_to": [name for name, mean in means.items() if mean >= own and name != model.name],
         "intervals": {
             name: bootstrap_interval(column, users, seed=rule.seed)
             for name, column in values.items()

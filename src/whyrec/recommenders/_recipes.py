@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from whyrec.runtime import CodePath, Settings
+from whyrec.runtime import Settings
 
 
 class Recipe(Settings):
@@ -74,20 +74,9 @@ class TrainingSettings(Settings):
         return Recipe(**RECIPES[self.recipe].model_dump() | tuned | given), sources
 
 
-class OwnRecommender(Settings):
-    scorer: CodePath | None = None
-    ranker: CodePath | None = None
-
-    @model_validator(mode="after")
-    def _only_one(self) -> "OwnRecommender":
-        if self.scorer and self.ranker:
-            raise ValueError("set scorer or ranker, not both")
-        return self
-
-
 @dataclass
 class Checkpoint:
-    """The network's weights, or none for a user's own recommender, and how it was made."""
+    """A model's weights, or none for a user's own recommender, and how it was made."""
 
     weights: dict[str, np.ndarray] = field(default_factory=dict)
     about: dict[str, Any] = field(default_factory=dict)

@@ -12,7 +12,8 @@ from whyrec.reporting._charts import (
 from whyrec.reporting._explorer import explorer_page, without_scripts
 from whyrec.reporting._sample import explorer_sample
 from whyrec.reporting._tables import format_figure, paper_markdown, paper_rows, to_csv
-from whyrec.reporting._terminal import console, result_text, verdict
+from whyrec.reporting._terminal import console, result_text
+from whyrec.reporting._verdict import verdict_lines
 
 __all__ = [
     "commonest_causes",
@@ -29,7 +30,7 @@ __all__ = [
     "training_curve",
     "tuning_history",
     "tuning_importances",
-    "verdict",
+    "verdict_lines",
     "verified_by_edits",
     "without_scripts",
 ]

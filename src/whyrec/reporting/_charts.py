@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from whyrec.evaluation import of_half
+
 Figure = dict[str, Any]
 
 _BLUE, _GREY = "#1f5fa8", "#6b7280"
@@ -15,6 +17,9 @@ _LOOKS = {
     "gumbel": ("#a23f8f", "triangle-up"),
     "counter": ("#8a6d00", "cross"),
     "random": (_GREY, "x"),
+    "history": (_BLUE, "circle"),
+    "leave_one_out": ("#c2570c", "square"),
+    "random_history": (_GREY, "x"),
 }
 
 
@@ -60,17 +65,35 @@ def _bars(title: str, values: dict[str, Any], unit: str) -> Figure:
 _RATE = {"title": "Verified", "tickformat": ".0%", "range": [0, 1.06]}
 
 
+def _main_half(metrics: dict[str, Any]) -> dict[str, Any]:
+    """Edits to a listing and to a history don't compare, so a chart shows one kind."""
+    return of_half(metrics, "listing") or of_half(metrics, "history")
+
+
+def history_removed(metrics: dict[str, Any]) -> Figure:
+    curves = {n: f["still_in_top_k_by_percent"] for n, f in of_half(metrics, "history").items()}
+    traces = [
+        _trace(
+            name, [int(percent) / 100 for percent in curve], list(curve.values()), "lines+markers"
+        )
+        for name, curve in curves.items()
+    ]
+    removed = {"title": "Share of the history removed", "tickformat": ".0%"}
+    stays = _RATE | {"title": f"Still in the top {metrics['top_k']}"}
+    return _figure("Removing the history in each method's order", traces, removed, stays)
+
+
 def size_against_verified(metrics: dict[str, Any]) -> Figure:
     traces = [
         _trace(name, [figures["size"]], [figures["verified_rate"]], "markers")
-        for name, figures in metrics["explainers"].items()
+        for name, figures in _main_half(metrics).items()
     ]
     edits = {"title": "Mean number of edits", "rangemode": "tozero"}
     return _figure("Size against verified rate", traces, edits, _RATE)
 
 
 def verified_by_edits(metrics: dict[str, Any]) -> Figure:
-    rates = {name: figures["verified_within"] for name, figures in metrics["explainers"].items()}
+    rates = {name: figures["verified_within"] for name, figures in _main_half(metrics).items()}
     traces = [
         _trace(n, list(map(int, r)), list(r.values()), "lines+markers") for n, r in rates.items()
     ]
@@ -99,7 +122,7 @@ def training_curve(about: dict[str, Any]) -> Figure:
         for key, (label, look) in lines.items()
     ]
     title = (
-        f"Training, best at epoch {about['best_epoch']}" if curve else "Your own model: no training"
+        f"Training, best at epoch {about['best_epoch']}" if curve else "This model has no epochs"
     )
     return _figure(title, traces, {"title": "Epoch"}, {"rangemode": "tozero"})
 

@@ -11,6 +11,7 @@ from whyrec.core import (
     Explanation,
     describe_all,
     feature,
+    item_names,
     marked,
     other_changes,
     proof_sentence,
@@ -38,7 +39,9 @@ def explorer_sample(
     for table in tables.values():
         for explanation in from_table(table[table.user_id.isin(list(by_user))], items):
             by_user[str(explanation.user_id)].append(explanation)
-    by_item = causes[causes.item_id.notna() & ~causes.method.isin(["random", "counter"])]
+    by_item = causes[
+        causes.item_id.notna() & ~causes.method.isin(["random", "counter", "random_history"])
+    ]
     causes_at = by_item.groupby("item_id").indices
     shown: dict[str, Any] = {}
     users, size = [], 0
@@ -51,7 +54,12 @@ def explorer_sample(
             break
         users.append(user)
         shown |= new
-    return {"users": users, "items": shown, "explained_users": len(everyone)}
+    return {
+        "users": users,
+        "items": shown,
+        "explained_users": len(everyone),
+        "stand_in": model.declares.stand_in,
+    }
 
 
 def as_script_json(value: Any) -> str:
@@ -107,5 +115,8 @@ def _result(explanation: Explanation, reviewed: Collection[str]) -> dict[str, An
             describe_all(e, listing, explanation._titles) for e in explanation.alternatives
         ],
         "proof": proof_sentence(explanation),
+        "sufficient": item_names(explanation.sufficient, explanation._titles)
+        if explanation.sufficient
+        else None,
         "reviewed": [e.before for e in edits if e.kind in WORD_KINDS and feature(e) in reviewed],
     }

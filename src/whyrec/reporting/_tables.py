@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from whyrec.evaluation import of_half
+
 _QUALITY = {"Pre": "precision", "Rec": "recall", "F1": "f1", "PN": "pn", "PS": "ps", "FNS": "fns"}
 _OTHER = {
     "NDCG": "ndcg",
@@ -51,10 +53,10 @@ def format_figure(name: str, value: float | None) -> str:
 
 
 def paper_rows(metrics: Mapping[str, Any]) -> pd.DataFrame:
-    """A row a method, followed by the paper's own row where this is one of its experiments."""
+    """A row for each method that edits listings, then the paper's own row if it has one."""
     columns, published = _QUALITY | _OTHER, _PAPER.get(metrics["paper"], {})
     dataset, rows = f"{metrics['corpus']}/{metrics['experiment']}", []
-    for method, figures in metrics["explainers"].items():
+    for method, figures in of_half(metrics, "listing").items():
         recommender = metrics["aspect_recommender" if method == "counter" else "recommender"]
         ours = figures | {"ndcg": recommender["ndcg"]}
         rows.append([dataset, method, *(ours[name] for name in columns.values())])

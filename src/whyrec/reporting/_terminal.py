@@ -1,8 +1,5 @@
 """Text for a terminal."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from rich.console import Console
 from rich.text import Text
 
@@ -15,18 +12,6 @@ def console() -> Console:
     if not plain.is_terminal:
         plain.width = 120
     return plain
-
-
-def verdict(quality: Mapping[str, Any], subject: str = "The recommender") -> list[str]:
-    controls = ", ".join(f"{n} {v:.3f}" for n, v in quality["controls"].items() if v is not None)
-    figure = f"NDCG@{quality['top_k']} on sampled lists is {quality['ndcg']:.3f}"
-    lines = [f"{subject}'s {figure} ({controls})."]
-    if quality["loses_to"]:
-        lines.append(
-            f"Warning: it does not beat {' or '.join(quality['loses_to'])}. Explanations of a weak"
-            " recommender describe the model, but say little about its users."
-        )
-    return lines
 
 
 def result_text(result: Explanation | Advice) -> Text:
@@ -42,5 +27,6 @@ def result_text(result: Explanation | Advice) -> Text:
     if isinstance(result, Explanation) and result.found:
         scores = f"score {result.score_before:.3f} -> {result.score_after:.3f}"
         text.append(f"\n  Rank {result.rank_before} -> {result.rank_after}, {scores}. ")
-        text.append(proof_sentence(result) or "")
+        # A sentence about the history has said that already.
+        text.append((proof_sentence(result) if edits else None) or "")
     return text

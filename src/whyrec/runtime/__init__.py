@@ -1,10 +1,10 @@
 """Plumbing that the later packages share: settings, the cache, progress, shards, products."""
 
 from whyrec.runtime._cache import Cache
-from whyrec.runtime._imports import CodePath, code_fingerprint, import_object
+from whyrec.runtime._imports import CodePath, code_fingerprint, code_path, import_object
 from whyrec.runtime._linear import Dense, PickedRows, batched_dots, matmul, tensor
 from whyrec.runtime._progress import progress
-from whyrec.runtime._settings import Compute, Settings, UserCount
+from whyrec.runtime._settings import Compute, Settings, UserCount, added
 from whyrec.runtime._shards import map_shards
 
 __all__ = [
@@ -15,8 +15,10 @@ __all__ = [
     "PickedRows",
     "Settings",
     "UserCount",
+    "added",
     "batched_dots",
     "code_fingerprint",
+    "code_path",
     "import_object",
     "map_shards",
     "matmul",

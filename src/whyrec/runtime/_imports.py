@@ -11,14 +11,14 @@ from pydantic import AfterValidator
 from whyrec.core import WhyrecError, digest
 
 
-def _check_form(path: str) -> str:
+def code_path(path: str) -> str:
     module, _, name = path.partition(":")
     if not all(part.isidentifier() for part in [*module.split("."), name]):
         raise ValueError("should read like my_module:my_function")
     return path
 
 
-CodePath = Annotated[str, AfterValidator(_check_form)]
+CodePath = Annotated[str, AfterValidator(code_path)]
 
 
 def _module_of(path: str) -> str:

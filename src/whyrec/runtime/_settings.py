@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
+from pydantic.fields import FieldInfo
 
 from whyrec.core import WhyrecError, suggest
 
@@ -14,6 +15,14 @@ def _user_count(value: Any) -> int | str:
 
 
 UserCount = Annotated[Any, PlainValidator(_user_count)]
+
+
+def added(default: Any, **limits: Any) -> Any:
+    """A parameter that format 1 lacked. At its default it changes nothing, and is not recorded.
+
+    So outputs that were stored without it stay fresh.
+    """
+    return Field(default, json_schema_extra={"added": True}, **limits)
 
 
 class Settings(BaseModel):
@@ -62,21 +71,26 @@ class Settings(BaseModel):
     @classmethod
     def _hint(cls, name: str, beside: list[str]) -> str:
         hint = suggest(name, beside)
-        elsewhere = [path for path in cls.dotted_names() if path.endswith(f".{name}")]
+        elsewhere = [path for path in cls.dotted_fields() if path.endswith(f".{name}")]
         if elsewhere and not hint.startswith("Did"):
             return f"Did you mean {' or '.join(map(repr, elsewhere[:3]))}?"
         return hint
 
     @classmethod
-    def dotted_names(cls) -> list[str]:
-        names = []
+    def dotted_fields(cls) -> dict[str, FieldInfo]:
+        fields: dict[str, FieldInfo] = {}
         for name, field in cls.model_fields.items():
             kind = field.annotation
             if isinstance(kind, type) and issubclass(kind, Settings):
-                names += [f"{name}.{inner}" for inner in kind.dotted_names()]
+                fields |= {f"{name}.{key}": inner for key, inner in kind.dotted_fields().items()}
             else:
-                names.append(name)
-        return names
+                fields[name] = field
+        return fields
+
+    @classmethod
+    def added_defaults(cls) -> dict[str, Any]:
+        """The default of each parameter that is marked `added`, by dotted name."""
+        return {n: f.default for n, f in cls.dotted_fields().items() if f.json_schema_extra}
 
 
 def _group_in(annotation: Any) -> type[BaseModel] | None:

@@ -1,11 +1,14 @@
 """A generated homeware shop, in the raw form of Amazon's 2018 edition.
 
-Each user buys things of one material, so that word is the right explanation.
+Each user buys things of one material, so that word is the right explanation. Some also buy an
+appliance and then its accessory, whose right explanation is the appliance in their history.
 """
 
 import json
 import random
 from collections.abc import Iterator
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
 from whyrec.core import generator
@@ -40,6 +43,14 @@ _PRODUCTS = {
     "Storage Box": "Stacks neatly in a closet.",
     "Wall Clock": "Runs quietly on one battery.",
 }
+# An appliance and its accessory. They are the catalogue's last items.
+_APPLIANCES = (
+    ("Espresso Machine", "Espresso Descaler"),
+    ("Soda Maker", "Soda Gas Refill"),
+    ("Vacuum Cleaner", "Vacuum Dust Bags"),
+)
+# Of every so many users, one buys each appliance.
+_APPLIANCE_TURNS = 5
 _BRANDS = ("Northfield", "Harbor", "Meadow", "Summit", "Lakeside", "Juniper")
 _STYLES = ("Small", "Large", "Round", "Square", "Classic", "Modern", "Compact", "Tall")
 _ROOMS = ("Kitchen", "Bedroom", "Office", "Hallway", "Living Room", "Patio")
@@ -75,7 +86,33 @@ def shop_files(settings: GeneratorSettings) -> dict[str, Iterator[str]]:
 
 
 def shop_causes(settings: GeneratorSettings) -> dict[str, list[str]]:
-    return {_user_id(user): list(_material(user)) for user in range(settings.users)}
+    causes = {_user_id(user): list(_material(user)) for user in range(settings.users)}
+    for user in range(settings.users):
+        if (appliance := _appliance(user, settings)) is not None:
+            causes[_user_id(user)] += [
+                f"{_item_id(appliance + 1)} follows {_item_id(appliance)}",
+                *_appliance_names(settings)[appliance + 1].lower().split(),
+            ]
+    return causes
+
+
+def _homeware(settings: GeneratorSettings) -> int:
+    """How many items have a material."""
+    return settings.items - 2 * len(_APPLIANCES)
+
+
+def _appliance_names(settings: GeneratorSettings) -> dict[int, str]:
+    return dict(enumerate(chain(*_APPLIANCES), _homeware(settings)))
+
+
+def _appliance(user: int, settings: GeneratorSettings) -> int | None:
+    """The appliance that a user buys, if any. Its accessory is the next item."""
+    turn = user % _APPLIANCE_TURNS
+    return _homeware(settings) + 2 * turn if turn < len(_APPLIANCES) else None
+
+
+def _item_id(item: int) -> str:
+    return f"B{item:05}"
 
 
 def _material(number: int) -> tuple[str, str]:
@@ -92,9 +129,12 @@ def _listings(settings: GeneratorSettings) -> Iterator[str]:
         material, _ = _material(item)
         product, use = draw.choice(list(_PRODUCTS.items()))
         brand, style, room = map(draw.choice, (_BRANDS, _STYLES, _ROOMS))
+        title = f"{brand} {style} {material.title()} {product} for the {room}"
+        if item >= _homeware(settings):
+            title, use = f"{brand} {_appliance_names(settings)[item]}", "Saves time every day."
         listing: dict[str, Any] = {
-            "asin": f"B{item:05}",
-            "title": f"{brand} {style} {material.title()} {product} for the {room}",
+            "asin": _item_id(item),
+            "title": title,
             "description": [f"<p>{use} {' '.join(draw.sample(_SENTENCES, 2))}</p>"],
             "feature": draw.sample(_BULLETS, 2),
             "brand": brand,
@@ -103,15 +143,29 @@ def _listings(settings: GeneratorSettings) -> Iterator[str]:
         yield json.dumps(listing)
 
 
+def _purchases(settings: GeneratorSettings) -> Iterator[tuple[int, int, int]]:
+    """Two purchases in a row give way to the user's appliance and its accessory."""
+    draw = generator("shop", settings.seed)
+    homeware = settings.model_copy(update={"items": _homeware(settings)})
+    for user, own in groupby(purchases(homeware, len(_MATERIALS), draw), itemgetter(0)):
+        rows = sorted(own, key=itemgetter(2))
+        if (appliance := _appliance(user, settings)) is not None and len(rows) > 6:
+            # For a third, the accessory is the first of the five test items, and so to be foreseen.
+            at = len(rows) - 6 if draw.random() < 1 / 3 else int(draw.integers(len(rows) - 6))
+            time = rows[at][2]
+            rows[at : at + 2] = [(user, appliance, time + 1), (user, appliance + 1, time + 2)]
+        yield from rows
+
+
 def _reviews(settings: GeneratorSettings) -> Iterator[str]:
     draw, tail = random.Random(settings.seed + 1), padding(settings.review_words)
-    for user, item, time in purchases(settings, len(_MATERIALS), generator("shop", settings.seed)):
+    for user, item, time in _purchases(settings):
         material, aspect = _material(item)
         praise = f"I chose it for the {material}, and the {aspect} is {draw.choice(_PRAISE)}. "
-        liked = _material(user)[0] == material
+        liked = _material(user)[0] == material and item < _homeware(settings)
         review = {
             "reviewerID": _user_id(user),
-            "asin": f"B{item:05}",
+            "asin": _item_id(item),
             "overall": 5.0 if liked else 3.0,
             "reviewText": praise * liked + draw.choice(_REMARKS) + tail,
             "unixReviewTime": time,

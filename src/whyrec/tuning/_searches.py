@@ -12,15 +12,17 @@ from whyrec.core import WhyrecError, digest
 from whyrec.explainers import METHODS, Context, explain_pairs, sampled_users
 from whyrec.features import Histories, ItemVectors
 from whyrec.recommenders import (
+    Fitter,
     ListRule,
     NetworkHead,
+    RecommenderSettings,
     TrainingSettings,
     Validation,
     mean_of_history,
     train_network,
 )
 from whyrec.runtime import Compute, Settings
-from whyrec.tuning._spaces import EXPLAINER_SPACES, RECOMMENDER_SPACE
+from whyrec.tuning._spaces import COLLABORATIVE_SPACES, EXPLAINER_SPACES, RECOMMENDER_SPACE
 from whyrec.tuning._study import Search, space_around
 
 
@@ -74,6 +76,25 @@ def recommender_search(
     rows = pd.util.hash_pandas_object(earlier, index=False).to_numpy()
     data = [hashlib.sha256(np.ascontiguousarray(array).data).hexdigest() for array in (items, rows)]
     return Search("recommender", digest(data, settings, rule), space, start, objective, rule.seed)
+
+
+def collaborative_search(
+    choice: RecommenderSettings, item_ids: list[str], splits: pd.DataFrame, rule: ListRule
+) -> Search:
+    earlier, name = splits[splits.split != "test"], choice.model
+    fitter, (given, _) = Fitter(Histories(earlier, item_ids), item_ids, rule), choice.values({})
+    # The study starts from what a run would choose without it.
+    filled = fitter.filled_in(name, given)
+    start = {key: filled[key] for key in COLLABORATIVE_SPACES[name]}
+    fixed = set(getattr(choice, name).model_dump(exclude_defaults=True))
+    rows = pd.util.hash_pandas_object(earlier, index=False).to_numpy()
+    key = digest(hashlib.sha256(np.ascontiguousarray(rows).data).hexdigest(), item_ids, given, rule)
+
+    def objective(values: dict[str, Any], report: Callable[[int, float], None]) -> float:
+        return fitter.trial(name, given | values)
+
+    space = space_around(COLLABORATIVE_SPACES[name], start, fixed)
+    return Search(name, key, space, start, objective, rule.seed)
 
 
 def explainer_search(

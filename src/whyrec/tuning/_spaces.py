@@ -17,6 +17,18 @@ RECOMMENDER_SPACE: Space = {
     "refit": [True, False],
 }
 
+COLLABORATIVE_SPACES: dict[str, Space] = {
+    "ease": {
+        "ridge": [10.0, 20.0, 50.0, 100.0, 200.0, 500.0, 1000.0, 2000.0, 5000.0],
+        "half_life": [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0],
+    },
+    "als": {
+        "factors": [16, 32, 64, 128],
+        "regularization": [0.1, 1.0, 10.0, 30.0, 100.0],
+        "alpha": [1.0, 2.0, 4.0, 10.0, 20.0],
+    },
+}
+
 EXPLAINER_SPACES: dict[str, Space] = {
     "counter_text": {
         "gamma": [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0],

@@ -8,12 +8,12 @@ from whyrec.features import AspectMatrices, Histories, ItemVectors
 from whyrec.project import Lists, StoredRecommender
 from whyrec.recommenders import (
     Checkpoint,
-    OwnRecommender,
+    EaseSettings,
+    RecommenderSettings,
     TrainingSettings,
-    adopt,
+    make_checkpoint,
     measure_quality,
     train_aspect_network,
-    train_network,
 )
 from whyrec.reporting import training_curve
 from whyrec.runtime import Compute
@@ -25,16 +25,14 @@ def train_recommender(
     splits: pd.DataFrame,
     tuned: dict[str, Any],
     settings: TrainingSettings,
-    own: OwnRecommender,
+    choice: RecommenderSettings,
     lists: Lists,
     use_tuned: bool,
     compute: Compute,
 ) -> Checkpoint:
-    histories = Histories(splits, list(items.item_id))
-    if own.scorer or own.ranker:
-        return adopt(own, vectors, items, histories)
-    return train_network(
-        vectors, histories, settings, tuned["values"] if use_tuned else {}, lists.rule(), compute
+    histories, values = Histories(splits, list(items.item_id)), tuned["values"] if use_tuned else {}
+    return make_checkpoint(
+        choice, vectors, items, histories, settings, values, lists.rule(), compute
     )
 
 
@@ -52,13 +50,14 @@ def train_aspect_recommender(
 
 
 def measure_recommender(
-    recommender: StoredRecommender, lists: Lists, compute: Compute
+    recommender: StoredRecommender, lists: Lists, compute: Compute, ease_limit: int | None = None
 ) -> dict[str, Any]:
     if recommender.skipped:
         return {"ndcg": None, "skipped": recommender.skipped}
     about = recommender.checkpoint.about
     made_with = {key: about[key] for key in ("settings", "sources", "best_epoch") if key in about}
-    return measure_quality(recommender.model(compute), lists.rule()) | made_with
+    ease = EaseSettings(max_items=ease_limit) if ease_limit else None
+    return measure_quality(recommender.model(compute), lists.rule(), ease) | made_with
 
 
 def chart_training(recommender: StoredRecommender) -> dict[str, Any]:

@@ -30,7 +30,7 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 measure_recommender,
-                ["recommender", lists, compute],
+                ["recommender", lists, compute, "params:recommender.ease.max_items"],
                 "recommender_quality",
                 name="measure_recommender",
             ),

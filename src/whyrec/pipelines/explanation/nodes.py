@@ -21,7 +21,7 @@ from whyrec.explainers import (
     sampled_users,
     to_table,
     wanted_by_user,
-    why_unfit,
+    why_skipped,
 )
 from whyrec.project import Lists, Selection, StoredRecommender, with_tuned
 from whyrec.runtime import Cache, Compute, code_fingerprint
@@ -48,7 +48,7 @@ class _Inputs:
         """One explainer's rows and notes. `key` holds all else that decides its answers."""
         explainer, selection = make(), self.selection
         job = Job(self.recommender.model, make, self.lists.rule(), self.constraints, self.compute)
-        if reason := self.recommender.skipped or why_unfit(explainer, job.context.model):
+        if reason := self.recommender.skipped or why_skipped(explainer, job.context.model):
             return [], {"skipped": reason}
         model = job.context.model
         if explainer.edits != "aspects":
@@ -68,7 +68,7 @@ class _Inputs:
         first = pairs_of(model, job.rule, wanted[:count])
         stability = measure_stability(job.context, explainer, first, seeds, count)
         shards.clear()
-        return rows, {"stability": stability}
+        return rows, {"stability": stability, "edits": explainer.edits}
 
 
 def explain(

@@ -8,10 +8,16 @@ import pandas as pd
 from whyrec.explainers import METHODS, Constraints, Context, check_constraints, why_unfit
 from whyrec.features import Histories, ItemVectors
 from whyrec.project import Lists, StoredRecommender
-from whyrec.recommenders import Checkpoint, OwnRecommender, TrainingSettings, adopt, train_network
+from whyrec.recommenders import (
+    COLLABORATIVE,
+    Checkpoint,
+    RecommenderSettings,
+    TrainingSettings,
+    make_checkpoint,
+)
 from whyrec.reporting import tuning_history, tuning_importances
 from whyrec.runtime import Compute
-from whyrec.tuning import TuningSettings, explainer_search, recommender_search
+from whyrec.tuning import TuningSettings, collaborative_search, explainer_search, recommender_search
 
 Result = dict[str, Any]
 
@@ -26,16 +32,18 @@ def tune_recommender(
     splits: pd.DataFrame,
     studies: Path,
     settings: TrainingSettings,
-    own: OwnRecommender,
+    choice: RecommenderSettings,
     lists: Lists,
     trials: int,
     compute: Compute,
 ) -> tuple[Result, Result, Result]:
-    if own.scorer or own.ranker:
+    if choice.own_code:
         return _with_charts({"values": {}, "skipped": "Your own recommender is not tuned."})
-    search = recommender_search(
-        vectors, list(items.item_id), splits, settings, lists.rule(), compute
-    )
+    item_ids, rule = list(items.item_id), lists.rule()
+    if choice.model in COLLABORATIVE:
+        search = collaborative_search(choice, item_ids, splits, rule)
+    else:
+        search = recommender_search(vectors, item_ids, splits, settings, rule, compute)
     return _with_charts(search.run(studies, trials))
 
 
@@ -45,14 +53,15 @@ def train_before_refit(
     splits: pd.DataFrame,
     tuned: Result,
     settings: TrainingSettings,
-    own: OwnRecommender,
+    choice: RecommenderSettings,
     lists: Lists,
     compute: Compute,
 ) -> Checkpoint:
     histories = Histories(splits, list(items.item_id)).without_test()
-    if own.scorer or own.ranker:
-        return adopt(own, vectors, items, histories)
-    return train_network(vectors, histories, settings, tuned["values"], lists.rule(), compute)
+    values = tuned["values"]
+    return make_checkpoint(
+        choice, vectors, items, histories, settings, values, lists.rule(), compute
+    )
 
 
 def tune_explainer(

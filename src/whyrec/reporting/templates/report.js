@@ -89,6 +89,7 @@ function resultCard(pair, result) {
       result.fields.map(([field, pieces]) => el("p", {}, el("small", {}, field), pieces.map(piece))),
       result.changes.map((change) => el("p", { class: "change" }, change.replace("->", "→")))),
     result.alternatives.map((other) => el("p", {}, `Or: ${other.replaceAll("->", "→")}`)),
+    result.sufficient && el("p", {}, `${result.sufficient} alone would keep it in the top ${data.top_k}.`),
     note && el("p", { class: "quiet" }, note));
 }
 

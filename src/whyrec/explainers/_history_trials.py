@@ -1,0 +1,119 @@
+"""The real scores that one search of a history has paid for, and the best set among them."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from whyrec.core import Edit, Edits
+from whyrec.explainers._case import Case
+from whyrec.explainers._steps import Ask, OutOfBudget, Steps
+
+# The numbers of some edits.
+Plan = Sequence[int]
+
+
+class Allowance:
+    """The queries that one pair has left."""
+
+    def __init__(self, queries: int) -> None:
+        self.left = queries
+        # Kept back for a later step.
+        self.reserved = 0
+
+    @property
+    def room(self) -> int:
+        return self.left - self.reserved
+
+    def spend(self, queries: int) -> None:
+        if queries > max(self.room, 0):
+            raise OutOfBudget
+        self.left -= queries
+
+
+class Trials:
+    """`edits` are all removals or all additions, and a plan may hold the `most` of them."""
+
+    def __init__(self, case: Case, edits: Sequence[Edit], most: int, allowance: Allowance) -> None:
+        self.case, self.edits, self.most, self.allowance = case, edits, most, allowance
+        self.gaps: dict[frozenset[int], float] = {frozenset(): case.gap}
+        self.best: list[int] = []
+
+    def as_edits(self, plan: Iterable[int]) -> Edits:
+        return tuple(self.edits[n] for n in plan)
+
+    def record(self, plans: Sequence[Plan], gaps: Iterable[float]) -> None:
+        """The best plan is the smallest that works, and of those the one that goes farthest."""
+        for plan, gap in zip(plans, gaps, strict=True):
+            self.gaps[frozenset(plan)] = gap
+            if gap < 0 and 0 < len(plan) <= self.most and (not self.best or self._beats(plan, gap)):
+                self.best = list(plan)
+
+    def _beats(self, plan: Plan, gap: float) -> bool:
+        if len(plan) != len(self.best):
+            return len(plan) < len(self.best)
+        return gap < self.gaps[frozenset(self.best)] - self.case.goal.tolerance
+
+    def unknown(self, plans: Iterable[Plan]) -> list[Plan]:
+        return list({key: p for p in plans if (key := frozenset(p)) not in self.gaps}.values())
+
+    def measure(self, plans: Sequence[Plan]) -> Steps[np.ndarray]:
+        """The plans' real gaps. One that was measured before is free."""
+        new = self.unknown(plans)
+        if paid := new[: max(self.allowance.room, 0)]:
+            self.allowance.spend(len(paid))
+            self.record(paid, (yield Ask(gaps=[self.as_edits(plan) for plan in paid])))
+        if len(paid) < len(new):
+            raise OutOfBudget
+        return np.array([self.gaps[frozenset(plan)] for plan in plans])
+
+    def scores(self, plans: Sequence[Plan], columns: np.ndarray | None = None) -> Steps[np.ndarray]:
+        """The list's scores, or those `columns` of them, after each plan."""
+        self.allowance.spend(len(plans))
+        answers = yield Ask(lists=[self.as_edits(plan) for plan in plans], columns=columns)
+        self.record(plans, (gap for gap, _ in answers))
+        return np.stack([scores for _, scores in answers])
+
+    def first_prefix(self, order: Plan) -> Steps[None]:
+        """Make the edits in that order until the goal is met, or the best plan is as small."""
+        size = 1
+        while size <= (last := len(self.best) - 1 if self.best else self.most):
+            sizes = range(size, min(size + 1 + size // 2, last + 1))
+            yield from self.measure([order[:n] for n in sizes])
+            size = sizes.stop
+
+    def prune(self, plan: Plan) -> Steps[None]:
+        """Take back edits from a plan that works, many at a time, until each one is needed."""
+        plan = list(plan)
+        while len(plan) > 1:
+            gaps = yield from self.measure([plan[:n] + plan[n + 1 :] for n in range(len(plan))])
+            spare = [plan[n] for n in np.argsort(gaps, kind="stable") if gaps[n] < 0]
+            if not spare:
+                return
+            count = len(spare)
+            while spare:
+                dropped = set(spare[:count])
+                rest = [edit for edit in plan if edit not in dropped]
+                works = bool(rest) and (yield from self.measure([rest]))[0] < 0
+                if works or count == 1:
+                    plan, spare = rest if works else plan, spare[count:]
+                else:
+                    count //= 2
+
+
+def by_own_effect(case: Case, table: np.ndarray) -> list[int]:
+    """The rows of `table` by how far each moves the item's own score towards the goal."""
+    effects = case.goal.gap(table[:, case.rank - 1], case.list_scores[case.rank - 1])
+    # Batching moves the last digits, which must not decide an order.
+    return np.argsort(np.round(effects / case.goal.tolerance), kind="stable").tolist()
+
+
+def most_removals(case: Case) -> int:
+    """Emptying a history explains nothing."""
+    return min(len(case.history_edits), len(case.query.history) - 1)
+
+
+def too_small(budget: int, case: Case) -> str:
+    return (
+        f"the budget of {budget} queries cannot leave each of the history's"
+        f" {len(case.history_edits)} items out once. Raise it, or leave it unset"
+    )

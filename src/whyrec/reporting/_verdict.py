@@ -1,0 +1,73 @@
+"""How a recommender stands against its controls, on both lists."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple
+
+_LISTS = {"sampled": "on sampled lists", "catalogue": "in the catalogue"}
+
+
+class Verdict(NamedTuple):
+    standing: Literal["beats", "unclear", "loses"]
+    sentence: str
+
+
+def verdict_on(quality: Mapping[str, Any]) -> Verdict:
+    """It beats a control only if its interval lies above the control's on both lists."""
+    lists = {"sampled": quality, "catalogue": quality["catalogue"]}
+    lost = {name: figures["loses_to"] for name, figures in lists.items()}
+    close = {name: _overlapping(figures, quality["name"]) for name, figures in lists.items()}
+    if any(lost.values()):
+        return Verdict(
+            "loses",
+            f"It does not beat {_by_list(lost, 'or')}. Explanations of a weak recommender describe"
+            " the model, but say little about its users.",
+        )
+    if any(close.values()):
+        overlaps = _by_list(close, "and")
+        return Verdict(
+            "unclear", f"Its lead may be chance: its interval overlaps that of {overlaps}."
+        )
+    other = "other " if quality["name"] in quality["controls"] else ""
+    return Verdict(
+        "beats", f"It beats every {other}control, on both lists and beyond their intervals."
+    )
+
+
+def _overlapping(figures: Mapping[str, Any], own_name: str) -> list[str]:
+    intervals = dict(figures["intervals"])
+    own = intervals.pop("model")
+    return [
+        name
+        for name, interval in intervals.items()
+        if name != own_name and not (own and interval and own[0] > interval[1])
+    ]
+
+
+def _by_list(controls: Mapping[str, list[str]], joiner: str) -> str:
+    def named(names: Iterable[str]) -> str:
+        return f" {joiner} ".join(names)
+
+    if controls["sampled"] == controls["catalogue"]:
+        return (
+            f"{named(controls['sampled'])} on {'either list' if joiner == 'or' else 'both lists'}"
+        )
+    parts = [f"{named(names)} {_LISTS[name]}" for name, names in controls.items() if names]
+    return f", {'nor' if joiner == 'or' else 'and of'} ".join(parts)
+
+
+def verdict_lines(quality: Mapping[str, Any], subject: str = "The recommender") -> list[str]:
+    def figure(figures: Mapping[str, Any]) -> str:
+        stated = {n: v for n, v in figures["controls"].items() if v is not None}
+        stated.pop(quality["name"], None)
+        controls = ", ".join(
+            f"{n} {stated[n]:.3f}" for n in sorted(stated, key=lambda n: -stated[n])
+        )
+        return f"{figures['ndcg']:.3f} ({controls})"
+
+    standing, sentence = verdict_on(quality)
+    return [
+        f"{subject}'s NDCG@{quality['top_k']} on sampled lists is {figure(quality)}.",
+        f"  In the catalogue it is {figure(quality['catalogue'])}.",
+        f"  {'Warning: ' * (standing == 'loses')}{sentence}",
+        *(f"  {note}" for note in [quality.get("note")] if note),
+    ]
