@@ -1,11 +1,15 @@
 explanation:
   max_users: 100          # a seeded sample, or all
   pairs: null             # or a table of user_id and item_id, which every method explains in full
-  methods: [minimal, counter_text, genetic, gumbel, counter, random,
-            history, leave_one_out, random_history, custom]
+  methods: [traits, minimal, minimal_removals, greedy, counter_text, genetic, gumbel, counter,
+            random, history, leave_one_out, random_history, custom]
   stability:
     seeds: 10             # 0 leaves stability out
     pairs: 10
+
+  traits:
+    budget: null          # edited items scored a pair; null is 300, and 2 for each trait
+    alternatives: 2       # other sets of the same size
 
   minimal:
     budget: 400           # edited items scored a pair
@@ -14,6 +18,17 @@ explanation:
     replace_above: 4      # replacements are tried where removals fail or need more edits than this
     shortlist: 4          # words that get replacements at first
     alternatives: 0       # further, different explanations
+
+  minimal_removals:       # minimal, with no edit but the removal of words
+    budget: 400
+    exhaustive_words: 7
+    width: 2
+    replace_above: 4
+    shortlist: 4
+    alternatives: 0
+
+  greedy:
+    budget: 400           # items scored a pair, where the recommender offers no vectors
 
   counter_text:
     alpha: 0.2
@@ -71,8 +86,8 @@ explanation:
   history:
     budget: null          # queries a pair; null is 300, and 6 for each item of the history
     alternatives: 0       # further, different explanations
-    additions: 50         # items tried as additions for a why-not; 0 tries none
-    add_above: null       # a why-not that needs more removals than this tries additions too
+    additions: 30         # items tried as additions for a why-not; 0 tries none
+    prefer: removals      # or additions: what a why-not tries first, unless one removal is enough
 
   leave_one_out:
     budget: null          # queries a pair; null is enough to remove all items but one

@@ -1,4 +1,4 @@
-"""Why was this recommended? The smallest change that alters a top K, proven by ranking again."""
+"""Why was this recommended? The reason in the history or the listing, proven by ranking again."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -10,12 +10,15 @@ if TYPE_CHECKING:
         Advice,
         Edit,
         Explanation,
+        Exposure,
         Goal,
         Influence,
         MissingShortcut,
         Proposal,
         Query,
         Recommender,
+        Trait,
+        Why,
         WhyrecError,
     )
     from whyrec.explainers import (
@@ -37,6 +40,7 @@ __all__ = [
     "Edit",
     "Explainer",
     "Explanation",
+    "Exposure",
     "Goal",
     "Influence",
     "MissingShortcut",
@@ -45,7 +49,9 @@ __all__ = [
     "Query",
     "Recommender",
     "Run",
+    "Trait",
     "VectorShortcut",
+    "Why",
     "WhyrecError",
     "check_explainer",
     "check_ranker",

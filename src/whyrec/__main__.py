@@ -23,7 +23,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="whyrec")
 def main() -> None:
-    """Why was this recommended? The smallest change to an item that alters a top K."""
+    """Why was this recommended? A reason that a person would give, proven by ranking again."""
 
 
 # Kedro reads both as it is imported. Its own default log is wordy.

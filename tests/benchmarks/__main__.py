@@ -11,10 +11,18 @@ _ON_A_CORPUS = {
     "gumbel": "speed:gumbel",
     "minimal": "speed:minimal",
     "encoding": "speed:encoding",
+    "why": "reasons:why",
+    "traits": "reasons:traits",
+    "catalogue": "reasons:catalogue",
     "recipes": "quality:recipes",
     "brute-force": "quality:brute_force",
     "improve": "quality:improve",
     "tuned": "quality:tuned",
+}
+_ON_RAW_FILES = {
+    "history": "history:history",
+    "neural": "history:neural",
+    "history-speed": "history:history_speed",
 }
 _GENERATED = {
     "scale": "scale:scale",
@@ -25,16 +33,19 @@ _GENERATED = {
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice([*_ON_A_CORPUS, *_GENERATED]))
+@click.argument("names", nargs=-1, type=click.Choice([*_ON_A_CORPUS, *_ON_RAW_FILES, *_GENERATED]))
 @click.option("--corpus", help="One that has been run through the pipelines.")
 @click.option("--data-dir", default="data")
-def main(names, corpus, data_dir):
+@click.option("--raw", help="The folder of Online Retail or of MovieLens.")
+def main(names, corpus, data_dir, raw):
     """Run the named benchmarks, or all that compare speeds."""
     for name in names or ["search", "gumbel", "minimal", "encoding"]:
-        module, function = (_ON_A_CORPUS | _GENERATED)[name].split(":")
+        module, function = (_ON_A_CORPUS | _ON_RAW_FILES | _GENERATED)[name].split(":")
         benchmark = getattr(import_module(f"tests.benchmarks.{module}"), function)
         print(f"\n{name}", flush=True)
-        benchmark(*[Corpus(corpus, data_dir)] * (name in _ON_A_CORPUS))
+        benchmark(
+            *[Corpus(corpus, data_dir)] * (name in _ON_A_CORPUS), *[raw] * (name in _ON_RAW_FILES)
+        )
 
 
 class Corpus:

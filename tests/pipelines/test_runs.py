@@ -120,12 +120,11 @@ def test_a_users_ranker_and_explainer_join_by_parameters(own_shop, tmp_path, mon
 
 def test_two_dask_workers_give_the_same_explanations(own_shop):
     change = {"explanation__max_users": 45}
-    own_shop.run("--nodes=explain_minimal", **change)
-    alone = own_shop.answers("minimal")
-    assert own_shop.run("--nodes=explain_minimal", compute__workers=2, **change) == {
-        "explain_minimal"
-    }
-    assert own_shop.answers("minimal") == alone
+    nodes, methods = "--nodes=explain_minimal,explain_history", ("minimal", "history")
+    own_shop.run(nodes, **change)
+    alone = list(map(own_shop.answers, methods))
+    assert len(own_shop.run(nodes, compute__workers=2, **change)) == 2
+    assert list(map(own_shop.answers, methods)) == alone
 
 
 def test_kedros_own_command_runs_a_pipeline_by_name(own_shop):

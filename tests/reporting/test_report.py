@@ -39,6 +39,7 @@ def test_the_page_works_by_keyboard_offline_and_shows_tags_as_text(shop, hostile
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         (pytest.fail if "CI" in os.environ else pytest.skip)("Chromium is not installed")
     row = shop.load("explanations_minimal").iloc[11]
+    trait = shop.load("explanations_traits").iloc[11].causes[0]
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page(
             viewport={"width": width, "height": 800}
@@ -51,14 +52,14 @@ def test_the_page_works_by_keyboard_offline_and_shows_tags_as_text(shop, hostile
         page.fill("#search", row.user_id)
         for key in ("Enter", "Tab", "Tab", "Enter"):
             page.keyboard.press(key)
-        expect(page.locator("#question")).to_contain_text("Why #2?")
+        expect(page.locator("#question")).to_contain_text("Why #2 of 105?")
         expect(page.locator("#question")).to_contain_text(HOSTILE)
-        expect(page.locator(".result")).to_have_count(8)
-        page.get_by_role("button", name="minimal").press("Enter")
+        expect(page.locator(".result")).to_have_count(11)
+        page.get_by_role("button", name="minimal", exact=True).press("Enter")
         expect(page.locator(".result del")).to_have_text([edit["before"] for edit in row.edits])
         expect(page.locator(".result")).to_contain_text(f"#2 → #{row.rank_after}")
         page.click("#question button")
-        expect(page.locator(".causes")).to_contain_text(row.edits[0]["before"].lower())
+        expect(page.locator(".causes")).to_contain_text(trait.lower())
         expect(page.locator(".js-plotly-plot")).to_have_count(5)
         assert page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, width]
         assert (errors, requests) == ([], [hostile_page.as_uri()])

@@ -22,6 +22,7 @@ from whyrec.explainers import (
 )
 from whyrec.recommenders import ListRule, measure_quality
 from whyrec.reporting import (
+    Repeat,
     commonest_causes,
     count_causes,
     explorer_page,
@@ -35,7 +36,8 @@ Methods = MethodLike | Iterable[MethodLike] | Mapping[str, MethodLike] | None
 
 _FIGURES = (
     *("pairs", "found_rate", "verified_rate", "size", "verified_size", "median_size"),
-    *("pn", "ps", "fns", "still_in_top_k", "stability", "calls", "seconds"),
+    *("pn", "ps", "fns", "stability", "calls", "seconds"),
+    *("still_in_top_k", "splits_name_rate", "leaves_occurrence_rate"),
 )
 _USERS_A_BATCH = 20
 
@@ -131,7 +133,14 @@ class Comparison:
         }
         causes = count_causes(self._tables.values())
         users = parameters.evaluation.report_users
-        sample = explorer_sample(model, self._tables, self._reviews, causes, users)
+        sample = explorer_sample(
+            model,
+            self._tables,
+            self._reviews,
+            causes,
+            users,
+            Repeat(self._rule.candidates, self._rule.top_k),
+        )
         charts = [
             size_against_verified(metrics),
             verified_by_edits(metrics),

@@ -9,8 +9,16 @@ import pandas as pd
 from whyrec.api._comparison import Comparison, Methods
 from whyrec.api._pairs import as_table, batches_of_pairs
 from whyrec.api._workspace import Candidates, MethodLike, Workspace
-from whyrec.core import Advice, Explanation, Recommender, WhyrecError
-from whyrec.explainers import Audience, explain_pairs, improve, to_plain_table, to_row
+from whyrec.core import Advice, Explanation, Exposure, Recommender, Why, WhyrecError
+from whyrec.explainers import (
+    Audience,
+    explain_pairs,
+    explain_why,
+    improve,
+    measure_exposure,
+    to_plain_table,
+    to_row,
+)
 from whyrec.features import checked_listing
 from whyrec.project import Parameters, StoredRecommender
 from whyrec.recommenders import ListRule, Model
@@ -31,9 +39,8 @@ class Run:
 
     Example:
         >>> best = run.recommend("ann").item_id[0]
-        >>> print(run.explain("ann", best))
-        "Enamel bread bin" is #1 of 4 for ann in the catalogue. It falls to #4 after the edit
-        (remove "Enamel").
+        >>> run.why("ann", best).history.causes
+        ('Enamel flour tin',)
     """
 
     def __init__(
@@ -73,7 +80,7 @@ class Run:
     ) -> pd.DataFrame:
         """The user's top `k`, as `item_id`, `rank` and `score`.
 
-        Its `attrs["held_out"]` lists those that the user went on to choose.
+        Its `attrs` hold `candidate_count`, and as `held_out` those that the user went on to choose.
 
         Args:
             user_id: Who asks.
@@ -87,12 +94,14 @@ class Run:
         """
         model = self._model
         user, ids = model.user(user_id, history), model.items.ids
-        top = self._workspace.rule(candidates, k).rank(model, user).top()
+        ranking = self._workspace.rule(candidates, k).rank(model, user)
+        top = ranking.top()
         rows = [
             (ids[pair.item], pair.rank, float(model.to_probability(pair.score))) for pair in top
         ]
         frame = pd.DataFrame(rows, columns=["item_id", "rank", "score"])
         frame.attrs["held_out"] = [ids[pair.item] for pair in top if pair.item in user.held_out]
+        frame.attrs["candidate_count"] = len(ranking.items)
         return frame
 
     def score(
@@ -112,6 +121,69 @@ class Run:
         model = self._model
         query, listing = model.user(user_id, history).query, checked_listing(model.items, item)
         return float(model.to_probability(model.score_edited([query], [(None, listing)])[0]))
+
+    def why(
+        self,
+        user_id: Any,
+        item_id: Any,
+        candidates: Candidates = "catalogue",
+        *,
+        k: int | None = None,
+        history: Iterable[Any] | None = None,
+        constraints: Mapping[str, Any] | None = None,
+    ) -> Why:
+        """Why the item is in the top K, or why not: the reason in the history and in the listing.
+
+        Args:
+            user_id: Who asks.
+            item_id: The item.
+            candidates: What is ranked. The item is added if it is absent.
+            k: The length of the top list.
+            history: Stands in for the user's own.
+            constraints: What may change.
+
+        Example:
+            >>> print(run.why("ann", 3))
+            "Enamel bread bin" is #1 of 4 for ann in the catalogue.
+            Because they chose "Enamel flour tin": without that it is #4. "Enamel flour tin" alone
+            would keep it in the top 2.
+            And because its listing says "Enamel": without that it is #4.
+        """
+        workspace, model = self._workspace, self._model
+        user, item = model.user(user_id, history), model.items.position(item_id)
+        pair = workspace.rule(candidates, k).rank(model, user, item).pair(item)
+        # To bring an item in, one purchase more reads better than many fewer.
+        by_history = workspace.explainer("history", {"prefer": "additions"})
+        by_traits = workspace.explainer("traits", {})
+        return explain_why(workspace.context(constraints), pair, by_history, by_traits)
+
+    def exposure(
+        self,
+        item_id: Any,
+        candidates: Candidates = "catalogue",
+        *,
+        k: int | None = None,
+        max_users: int | str | None = None,
+    ) -> Exposure:
+        """How many users get the item, who comes closest, and what takes its place.
+
+        Args:
+            item_id: The item.
+            candidates: What is ranked. The item is added if it is absent.
+            k: The length of the top list.
+            max_users: The size of a seeded sample, or "all". By default all, up to 20 million
+                scores.
+
+        Example:
+            >>> print(run.exposure(5))
+            "Oak serving tray" is in the top 2 of the catalogue for 1 of the 2 users who could be
+            given it.
+            Nobody has bought it: ...
+        """
+        if max_users is not None:
+            self._workspace.parameters.explanation.parse({"max_users": max_users})
+        rule, item = self._workspace.rule(candidates, k), self._model.items.position(item_id)
+        return measure_exposure(self._model, rule, item, max_users)
 
     def explain(
         self,
@@ -206,7 +278,8 @@ class Run:
             item_id: The item.
             candidates: What is ranked.
             max_edits: The most edits to advise.
-            words: Words that are true of the item, and may be inserted.
+            words: Words that are true of the item, and may be inserted. By default, everyday words
+                that similar items use.
             max_users: Half guide the search, and the result is measured on the other half. By
                 default 1,000, or 100 for a recommender that offers no vectors.
             k: The length of the top list.

@@ -8,8 +8,10 @@ import click
 COMMANDS = {
     "run": ("_run", "Run the pipelines. Takes every flag of `kedro run`."),
     "init": ("_init", "Write an environment for your own files."),
+    "why": ("_verbs", "Say why an item is in a user's top K, or why not."),
+    "exposure": ("_verbs", "Show who gets an item, and what takes its place."),
     "recommend": ("_verbs", "Show a user's top K."),
-    "explain": ("_verbs", "Say why an item is in a user's top K, or why not."),
+    "explain": ("_verbs", "Explain one pair by one method."),
     "improve": ("_verbs", "Find edits that bring an item into more top-K lists."),
     "status": ("_status", "Show what is fresh, stale or missing, and why."),
     "compare": ("_outputs", "Join experiments into the paper's tables."),

@@ -1,4 +1,4 @@
-"""`recommend`, `explain` and `improve` at the command line."""
+"""A `Run`'s verbs at the command line."""
 
 import json
 from collections.abc import Callable
@@ -10,7 +10,7 @@ import click
 from whyrec.api import Run, load
 from whyrec.commands._errors import plain_errors
 from whyrec.core import LIST_NAMES
-from whyrec.reporting import console, result_text
+from whyrec.reporting import Repeat, console, result_text, why_text
 
 _OPTIONS = (
     click.option("--corpus", help="May be left out if only one is trained."),
@@ -60,6 +60,10 @@ def _verb(*extra: Callable[..., Any]) -> Callable[[Callable[..., None]], click.C
                     rest["history"] = [item_id for item_id in rest["history"].split(",") if item_id]
                     rest["user_id"] = None if rest["user_id"] == "-" else rest["user_id"]
                 function(run, candidates=among, **rest)
+                if not rest["as_json"] and function.__name__ != "improve":
+                    click.echo(
+                        f"To repeat: {_repeated(run, function.__name__, among, rest, data_dir)}"
+                    )
 
         for option in reversed((*extra, *_OPTIONS)):
             command = option(command)
@@ -69,11 +73,54 @@ def _verb(*extra: Callable[..., Any]) -> Callable[[Callable[..., None]], click.C
     return decorate
 
 
+def _repeated(run: Run, verb: str, among: Any, given: dict[str, Any], data_dir: str) -> str:
+    """The command with its list spelt out, since another list gives another rank."""
+    own = run._workspace.parameters
+    ids = [given["user_id"] or "-"] if "user_id" in given else []
+    ids += [given["item_id"]] if given.get("item_id") else []
+    flags = ["--history", ",".join(given["history"])] if given.get("history") is not None else []
+    for name in ("method", "alternatives", "max_users"):
+        flags += [f"--{name.replace('_', '-')}", str(given[name])] if given.get(name) else []
+    for kind in ("field", "word"):
+        for locked in given.get("constraints", {}).get(f"locked_{kind}s", ()):
+            flags += [f"--lock-{kind}", locked]
+    repeat = Repeat(among, given["k"] or own.top_k, own.corpus, own.experiment, data_dir)
+    return repeat.command(verb, ids, *flags)
+
+
 def _show(result: Any, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(result.to_dict()))
     else:
         console().print(result_text(result))
+
+
+@_verb(*_USER, click.argument("item_id", metavar="[ITEM]", required=False), *_LOCKS)
+def why(run: Run, as_json: bool, item_id: str | None, constraints: Any, **arguments: Any) -> None:
+    """Say why an item is in a user's top K, or why not. With no ITEM, explain the whole top K."""
+    item_ids = run.recommend(**arguments).item_id if item_id is None else [item_id]
+    answers = (run.why(item_id=one, constraints=constraints, **arguments) for one in item_ids)
+    if as_json:
+        rows = [answer.to_dict() for answer in answers]
+        click.echo(json.dumps(rows if item_id is None else rows[0]))
+        return
+    if not len(item_ids):
+        click.echo(
+            "Nothing is recommended: no candidate is left after the history and the filters."
+        )
+    for answer in answers:
+        console().print(why_text(answer), end="\n\n")
+
+
+@_verb(
+    click.argument("item_id", metavar="ITEM"),
+    click.option("--max-users", help="The size of a seeded sample, or all. [default: by size]"),
+)
+def exposure(run: Run, as_json: bool, max_users: str | None, **arguments: Any) -> None:
+    """Show how many users get an item, who comes closest, and what takes its place."""
+    limit = int(max_users) if max_users and max_users.isdecimal() else max_users
+    result = run.exposure(max_users=limit, **arguments)
+    click.echo(json.dumps(result.to_dict()) if as_json else str(result))
 
 
 @_verb(*_USER)
@@ -85,9 +132,8 @@ def recommend(run: Run, as_json: bool, **arguments: Any) -> None:
         click.echo(json.dumps(top.to_dict("records")))
         return
     among = run._workspace.rule(arguments["candidates"], None).label
-    click.echo(
-        f"The top {len(top)} of {LIST_NAMES[among]} for {arguments['user_id'] or 'this visitor'}:"
-    )
+    whom, count = arguments["user_id"] or "this visitor", top.attrs["candidate_count"]
+    click.echo(f"The top {len(top)} of {count:,} for {whom} in {LIST_NAMES[among]}:")
     for row in top.itertuples():
         label = items.label(items.position(row.item_id))
         mark = "  (held out: they went on to choose it)" * row.held_out
@@ -98,11 +144,11 @@ def recommend(run: Run, as_json: bool, **arguments: Any) -> None:
     *_USER,
     click.argument("item_id", metavar="ITEM"),
     click.option("--method", default="minimal", show_default=True),
-    click.option("--alternatives", type=int, help="How many other explanations minimal adds."),
+    click.option("--alternatives", type=int, help="How many other explanations to add."),
     *_LOCKS,
 )
 def explain(run: Run, as_json: bool, alternatives: int | None, **arguments: Any) -> None:
-    """Say why an item is in a user's top K, or why not."""
+    """Find the smallest change of one kind that takes an item out of the top K, or brings it in."""
     settings: dict[str, Any] = {} if alternatives is None else {"alternatives": alternatives}
     _show(run.explain(**arguments, **settings), as_json)
 

@@ -6,6 +6,8 @@ from whyrec.core._edits import (
     Edit,
     Edits,
     Kind,
+    Trait,
+    edits_of,
     feature,
     history_addition,
     history_ids,
@@ -17,10 +19,20 @@ from whyrec.core._edits import (
 )
 from whyrec.core._errors import MissingShortcut, WhyrecError, suggest
 from whyrec.core._explanation import Explanation, Influence, Proposal
+from whyrec.core._exposure import Exposure
 from whyrec.core._goals import Goal, as_finite, drift_limit, typical_step
 from whyrec.core._hours import day_of, parse_hours
 from whyrec.core._markup import marked, other_changes
-from whyrec.core._phrases import LIST_NAMES, cause_of, describe_all, item_names, short_title
+from whyrec.core._phrases import (
+    LIST_NAMES,
+    capitalised,
+    cause_of,
+    describe_all,
+    item_name,
+    item_names,
+    listed,
+    short_title,
+)
 from whyrec.core._protocols import (
     Declarations,
     DifferentiableHead,
@@ -30,7 +42,8 @@ from whyrec.core._protocols import (
 )
 from whyrec.core._query import Query, id_text, known_id
 from whyrec.core._seeds import digest, generator, shuffled
-from whyrec.core._sentences import proof_sentence
+from whyrec.core._sentences import asides, outcome, proof_sentence
+from whyrec.core._why import Why
 
 __all__ = [
     "LIST_NAMES",
@@ -41,6 +54,7 @@ __all__ = [
     "Edit",
     "Edits",
     "Explanation",
+    "Exposure",
     "Goal",
     "Head",
     "Influence",
@@ -50,13 +64,18 @@ __all__ = [
     "Query",
     "Recommender",
     "ScoresByPosition",
+    "Trait",
+    "Why",
     "WhyrecError",
     "as_finite",
+    "asides",
+    "capitalised",
     "cause_of",
     "day_of",
     "describe_all",
     "digest",
     "drift_limit",
+    "edits_of",
     "feature",
     "generator",
     "history_addition",
@@ -64,11 +83,14 @@ __all__ = [
     "history_removal",
     "id_text",
     "in_order",
+    "item_name",
     "item_names",
     "known_id",
+    "listed",
     "marked",
     "number_edit",
     "other_changes",
+    "outcome",
     "parse_hours",
     "proof_sentence",
     "short_title",

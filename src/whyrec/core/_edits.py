@@ -6,7 +6,9 @@ from typing import Any, Literal
 
 from whyrec.core._phrases import describe
 
-Kind = Literal["remove", "replace", "insert", "category", "hours", "number", "aspect", "history"]
+Kind = Literal[
+    "remove", "replace", "insert", "category", "hours", "number", "aspect", "history", "label"
+]
 WORD_KINDS = ("remove", "replace", "insert")
 
 
@@ -15,8 +17,8 @@ class Edit:
     """One change to a request. It prints as a phrase.
 
     Args:
-        kind: "remove", "replace" or "insert" a word; switch a "category" or a day's "hours"; shift
-            a "number" or an "aspect"; or change the "history".
+        kind: "remove", "replace" or "insert" a word or term; switch a "category" or a day's
+            "hours"; drop or add a "label"; shift a "number" or an "aspect"; or edit the "history".
         field: The item's field, or "history".
         before: The old value as a string, or the id of a history item that is removed.
         after: The new value, or the id of an item that is added. None is absent or not stated.
@@ -44,6 +46,27 @@ class Edit:
 Edits = tuple[Edit, ...]
 
 
+@dataclass(frozen=True)
+class Trait:
+    """One thing that a person would say of an item. Get them from `Case.traits`.
+
+    Args:
+        cause: The trait as the listing writes it, or a field with its value.
+        edits: The edits that make it absent: one for each place where it stands.
+
+    Example:
+        >>> [trait.cause for trait in case.traits]
+        ['Enamel', 'bread', 'bin', 'brand: Harbor', 'price: 18']
+    """
+
+    cause: str
+    edits: Edits
+
+
+def edits_of(traits: Iterable[Trait]) -> Edits:
+    return tuple(edit for trait in traits for edit in trait.edits)
+
+
 def number_edit(kind: Kind, field: str, before: float, after: float) -> Edit:
     return Edit(kind, field, repr(float(before)), repr(float(after)))
 
@@ -64,6 +87,8 @@ def slot(edit: Edit) -> tuple[Any, ...]:
     """The word, field or history item that an edit changes. No two edits may share one."""
     if edit.kind == "history":
         return None, edit.before or edit.after
+    if edit.kind == "label":
+        return edit.field, edit.before or edit.after
     return edit.field, edit.after if edit.kind == "insert" else edit.start
 
 

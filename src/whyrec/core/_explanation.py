@@ -84,12 +84,13 @@ class Explanation:
         proof: "smallest", "fewest_removals", "irreducible" or None.
         calls: How many edited requests the search scored.
         alternatives: Other sets of edits, all verified.
-        causes: The word, value or history item behind each edit, as a string.
+        causes: A string for each word, value, trait or history item that `size` counts.
         candidate_count: How many items were ranked.
         excluded: "owned" or "filtered" if the item cannot be recommended to this user at all.
         held_out: Whether the user went on to choose the item, unseen by the recommender.
         sufficient: The ids of the fewest history items found that, alone, keep it in the top K.
         influences: An `Influence` for each history item that was left out alone, strongest first.
+        alternative_causes: The `causes` of each of the `alternatives`.
         stand_in: If the answer is about a model that stands in for the real one, what that is.
 
     Example:
@@ -125,6 +126,7 @@ class Explanation:
     held_out: bool | None = None
     sufficient: tuple[str, ...] = ()
     influences: tuple[Influence, ...] = field(default=(), repr=False)
+    alternative_causes: tuple[tuple[str, ...], ...] = ()
     stand_in: str | None = None
     _listing: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
     _titles: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
@@ -147,6 +149,7 @@ class Explanation:
             "edits": [asdict(edit) for edit in self.edits],
             "alternatives": [[asdict(edit) for edit in other] for other in self.alternatives],
             "causes": list(self.causes),
+            "alternative_causes": list(map(list, self.alternative_causes)),
             "sufficient": list(self.sufficient),
             "influences": [_unmasked(vars(influence)) for influence in self.influences],
         }

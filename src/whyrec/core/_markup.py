@@ -47,8 +47,8 @@ def other_changes(listing: Mapping[str, Any], edits: Edits, titles: Mapping[str,
     return [describe(edit, listing, titles) for edit in edits if edit.kind not in WORD_KINDS]
 
 
-def as_html(sentence: str, listing: Mapping[str, Any], edits: Edits) -> str:
-    lines = [escape(sentence)]
+def as_html(sentences: str, listing: Mapping[str, Any], edits: Edits) -> str:
+    lines = list(map(escape, sentences.splitlines()))
     for field, pieces in marked(listing, edits).items():
         text = "".join(_TAGS[kind].format(escape(piece)) for kind, piece in pieces)
         lines.append(f'<small style="opacity: 0.7">{escape(field)}</small><br>{text}')

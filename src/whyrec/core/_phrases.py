@@ -26,11 +26,26 @@ def item_name(item_id: str, title: str | None) -> str:
 
 def item_names(item_ids: Sequence[str], titles: Mapping[str, str]) -> str:
     """As in `"A", "B" and "C"`. Items that share a title are told apart by their ids."""
-    named = item_ids if len(item_ids) <= _MOST_NAMED + 1 else item_ids[:_MOST_NAMED]
-    names = [item_name(item_id, titles.get(item_id)) for item_id in named]
-    names = [f"{n} ({i})" if names.count(n) > 1 else n for i, n in zip(named, names, strict=True)]
-    *first, last = names + [f"{len(item_ids) - len(named)} more"] * (len(named) < len(item_ids))
-    return f"{', '.join(first)} and {last}" if first else last
+    names = shortened([item_name(item_id, titles.get(item_id)) for item_id in item_ids])
+    both = zip(item_ids, names, strict=False)
+    return listed([f"{name} ({i})" if names.count(name) > 1 else name for i, name in both])
+
+
+def those(count: int) -> str:
+    words = ("two", "three", "four", "five", "six", "seven", "eight", "nine")
+    return "that" if count == 1 else f"those {words[count - 2] if count < 10 else count}"
+
+
+def shortened(names: list[str]) -> list[str]:
+    """A few of the names, and a count of the rest."""
+    if len(names) <= _MOST_NAMED + 1:
+        return names
+    return [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+
+
+def listed(parts: Sequence[str], last_joint: str = " and ") -> str:
+    *first, last = parts
+    return f"{', '.join(first)}{last_joint}{last}" if first else last
 
 
 def capitalised(text: str) -> str:
@@ -50,6 +65,8 @@ def describe(edit: "Edit", listing: Mapping[str, Any], titles: Mapping[str, str]
             return f"{edit.field}: {edit.before or 'not stated'} -> {edit.after or 'not stated'}"
         case "hours":
             return _describe_hours(day_of(edit.field), edit.before, edit.after)
+        case "label":
+            return f"{edit.field}: {'drop' if edit.before else 'add'} {edit.before or edit.after}"
         case "history":
             return describe_all([edit], listing, titles)
     before, after = float(edit.before or 0), float(edit.after or 0)
@@ -85,8 +102,10 @@ def cause_of(edit: "Edit", titles: Mapping[str, str]) -> str:
             return titles.get(value) or value
         case "category":
             return f"{edit.field}: {edit.before or 'not stated'}"
+        case "label":
+            return f"{edit.field}: {edit.before or f'not {edit.after}'}"
         case "hours":
-            return _describe_hours(day_of(edit.field), None, edit.before)
+            return _hours_as_cause(day_of(edit.field), edit.before, edit.after)
         case "number":
             return f"{edit.field}: {float(value):.12g}"
         case "aspect":
@@ -107,9 +126,25 @@ def _describe_hours(day: str, before: str | None, after: str | None) -> str:
         if opens == opened:
             return f"closes {day} at {_clock(closes)} instead of {_clock(closed)}"
         if closes == closed:
-            return f"opens {day} at {opens} instead of {opened}"
-    return f"open {day} from {opens} to {_clock(closes)}"
+            return f"opens {day} at {_clock(opens)} instead of {_clock(opened)}"
+    return _hours_as_cause(day, after, None)
 
 
-def _clock(hour: int) -> int:
-    return hour if hour <= 24 else hour - 24
+def _hours_as_cause(day: str, own: str | None, other: str | None) -> str:
+    """A day's hours, by what tells them from the `other` hours."""
+    if own is None:
+        return f"closed on {day}"
+    opens, closes = parse_hours(own)
+    other_opens, other_closes = parse_hours(other) if other else (None, None)
+    if closes - opens == 24:
+        return f"open all day on {day}"
+    if opens == other_opens:
+        return f"open until {_clock(closes)} on {day}"
+    if closes == other_closes:
+        return f"open from {_clock(opens)} on {day}"
+    return f"open from {_clock(opens)} to {_clock(closes)} on {day}"
+
+
+def _clock(hour: int) -> str:
+    named = {0: "midnight", 12: "noon"}
+    return named.get(hour % 24) or f"{hour % 12} {'am' if hour % 24 < 12 else 'pm'}"

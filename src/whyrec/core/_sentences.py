@@ -8,7 +8,9 @@ from whyrec.core._phrases import (
     describe_all,
     item_name,
     item_names,
+    those,
 )
+from whyrec.core._trait_phrases import trait_clauses
 
 if TYPE_CHECKING:
     from whyrec.core._edits import Edits
@@ -22,20 +24,30 @@ _PROOFS = {
 
 
 def sentence(result: "Explanation") -> str:
-    parts = [_standing(result), _outcome(result)]
-    if result.sufficient:
+    parts = [standing(result), outcome(result), *asides(result)]
+    return " ".join([*parts, result.stand_in] if result.stand_in else parts)
+
+
+def asides(result: "Explanation") -> list[str]:
+    """The sufficient set and the alternatives."""
+    parts = []
+    # A long list of items that would be enough tells a reader nothing.
+    if 0 < len(result.sufficient) <= 2:
         alone = capitalised(item_names(result.sufficient, result._titles))
         parts.append(f"{alone} alone would keep it in the top {result.top_k}.")
-    for edits in result.alternatives:
-        parts.append(f"Or: {describe_all(edits, result._listing, result._titles)}.")
-    return " ".join([*parts, result.stand_in] if result.stand_in else parts)
+    if result.method == "traits":
+        # Longer sets mostly differ by one trait, and would bury the answer.
+        others = zip(result.alternative_causes, result.alternatives, strict=True)
+        return parts + [f"Or because {trait_clauses(*one)}." for one in others if len(one[0]) < 3]
+    described = (describe_all(e, result._listing, result._titles) for e in result.alternatives)
+    return parts + [f"Or: {edits}." for edits in described]
 
 
 def proof_sentence(result: "Explanation") -> str | None:
     return _PROOFS.get(result.proof or "")
 
 
-def _standing(result: "Explanation") -> str:
+def standing(result: "Explanation") -> str:
     item = capitalised(item_name(result.item_id, result._titles.get(result.item_id)))
     user = "this visitor" if result.user_id is None else result.user_id
     if result.excluded:
@@ -49,11 +61,13 @@ def _standing(result: "Explanation") -> str:
     return f"{item} is not recommended to {user}: it is {place} in {where}.{later}"
 
 
-def _outcome(result: "Explanation") -> str:
+def outcome(result: "Explanation") -> str:
     if not result.found:
         return f"No explanation: {result.reason}."
     if all(edit.kind == "history" for edit in result.edits):
         return _about_history(result, result.edits)
+    if result.method == "traits":
+        return _about_traits(result)
     changes = describe_all(result.edits, result._listing, result._titles)
     changes = f"the edit{'s' * (len(result.edits) > 1)} ({changes})"
     if not result.verified:
@@ -62,15 +76,24 @@ def _outcome(result: "Explanation") -> str:
     return f"It {move} to #{result.rank_after:,} after {changes}."
 
 
+def _about_traits(result: "Explanation") -> str:
+    clauses, rank = trait_clauses(result.causes, result.edits), f"#{result.rank_after:,}"
+    if not result.verified:
+        return f"Not verified: {clauses}, but without {those(result.size)} the real item is {rank}."
+    if result.recommended:
+        return f"Because {clauses}: without {those(result.size)} it is {rank}."
+    return f"It is held back because {clauses}: without {those(result.size)} it would be {rank}."
+
+
 def _about_history(result: "Explanation", edits: "Edits") -> str:
     removed = [edit.before for edit in edits if edit.before]
     added = [edit.after for edit in edits if edit.after]
     rank = f"#{result.rank_after:,}"
     if result.recommended and not added:
-        those = "that" if len(removed) == 1 else f"those {len(removed)}"
-        fewest = " No fewer would do." if result.proof == "smallest" and len(removed) > 1 else ""
+        proven = "No single one does that." if len(removed) == 2 else "No fewer would do."
+        fewest = f" {proven}" if result.proof == "smallest" and len(removed) > 1 else ""
         chosen = item_names(removed, result._titles)
-        return f"Because they chose {chosen}: without {those} it is {rank}.{fewest}"
+        return f"Because they chose {chosen}: without {those(len(removed))} it is {rank}.{fewest}"
     had = [f"not chosen {item_names(removed, result._titles)}"] if removed else []
     had += [f"also chosen {item_names(added, result._titles)}"] if added else []
     return f"It would be {rank} if they had {', and had '.join(had)}."

@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from whyrec.core import WORD_KINDS, Explanation, feature, generator
+from whyrec.core import WORD_KINDS, Explanation, cause_of, feature, generator
 from whyrec.evaluation._history_removal import still_in_top_k
+from whyrec.evaluation._readability import readability
 from whyrec.evaluation._removal import Features, Removal
 from whyrec.evaluation._reviews import Meanings, Reviews
 from whyrec.evaluation._scoreboard import AVERAGED, STILL_IN
 from whyrec.explainers import from_table
-from whyrec.features import Encoder, EncoderSettings
+from whyrec.features import Encoder, EncoderSettings, content_words
 from whyrec.metrics import precision_recall_f1, soft_precision_recall_f1
 from whyrec.recommenders import ListRule, Model, Pair, Ranking
 from whyrec.runtime import Compute, progress
@@ -61,9 +63,10 @@ class PairScorer:
         if any(edit.kind == "history" for edit in edits):
             return row
         named = Features(
-            {feature(edit) for edit in edits if edit.kind in WORD_KINDS},
+            {w for e in edits if e.kind in WORD_KINDS for w in content_words(feature(e))},
             {edit.field for edit in edits if edit.kind not in WORD_KINDS},
         )
+        row |= readability(self.model.items, pair.item, edits)
         if self._removal:
             row["pn"], row["ps"], row["target_pn"] = self._removal.outcomes(pair, named)
             row["random_pn"], row["random_ps"], _ = self._removal.outcomes(
@@ -72,8 +75,8 @@ class PairScorer:
         if causes := self.planted.get(str(explanation.user_id)):
             words, fields = self._features_of(pair, with_unstated=True)
             names = [*words, *(field.removeprefix("aspect.") for field in fields)]
-            row["planted"] = sum(feature(edit) in causes for edit in edits)
-            row["planted_chance"] = len(edits) * sum(name in causes for name in names) / len(names)
+            row["planted"] = sum(not one.isdisjoint(causes) for one in _by_cause(explanation))
+            row["planted_chance"] = explanation.size * np.isin(names, causes).mean()
         return row | self._against_review(explanation, pair, named)
 
     def _about_history(self, explanation: Explanation) -> dict[str, Any]:
@@ -137,6 +140,12 @@ class PairScorer:
             soft = soft_precision_recall_f1(self.meanings.of(words), self.meanings.of(said))
             row |= zip(("soft_precision", "soft_recall", "soft_f1"), soft, strict=True)
         return row
+
+
+def _by_cause(explanation: Explanation) -> list[set[str]]:
+    """For each cause, its field or its words."""
+    fields = {cause_of(e, {}): feature(e) for e in explanation.edits if e.kind not in WORD_KINDS}
+    return [{fields[c]} if c in fields else set(content_words(c)) for c in explanation.causes]
 
 
 def _half(declared: str, explanations: list[Explanation]) -> str:

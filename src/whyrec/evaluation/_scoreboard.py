@@ -10,9 +10,11 @@ import pandas as pd
 from whyrec.evaluation._history_removal import PERCENTS
 from whyrec.metrics import bootstrap_interval, fns
 
+_ADDED = ("still_in_top_k", "splits_name_rate", "leaves_occurrence_rate")
 AVERAGED = (
     *("pn", "ps", "target_pn", "random_pn", "random_ps", "precision", "recall", "f1"),
-    *("soft_precision", "soft_recall", "soft_f1", "still_in_top_k"),
+    *("soft_precision", "soft_recall", "soft_f1"),
+    *_ADDED,
 )
 STILL_IN = {percent: f"still_in_top_k_{percent}" for percent in PERCENTS}
 _PAIR = ["user_id", "item_id"]
@@ -119,7 +121,7 @@ def scoreboard(
     """`notes` are each method's table's: its settings and stability, or why it is empty."""
     if "half" not in scores:
         # Stored format 1 knew listings only.
-        unmeasured = dict.fromkeys(["still_in_top_k", *STILL_IN.values()], np.nan)
+        unmeasured = dict.fromkeys([*_ADDED, *STILL_IN.values()], np.nan)
         scores = scores.assign(half="listing", **unmeasured)
     # The aspect baseline explains another recommender, and so other pairs.
     listing = scores[(scores.half == "listing") & (scores.method != "counter")]

@@ -10,7 +10,9 @@ from whyrec.explainers._counter_text import CounterTextSettings
 from whyrec.explainers._custom import CustomSettings
 from whyrec.explainers._explain import explain_pairs, propose
 from whyrec.explainers._explainer import Explainer, as_explainer, name_of
+from whyrec.explainers._exposure import measure_exposure
 from whyrec.explainers._genetic import GeneticSettings
+from whyrec.explainers._greedy import GreedySettings
 from whyrec.explainers._gumbel import GumbelSettings
 from whyrec.explainers._history import HistorySettings
 from whyrec.explainers._history_controls import HistoryControlSettings
@@ -24,6 +26,7 @@ from whyrec.explainers._jobs import (
     wanted_by_user,
 )
 from whyrec.explainers._minimal import MinimalSettings
+from whyrec.explainers._permits import violation_of
 from whyrec.explainers._projected import ProjectedItem
 from whyrec.explainers._random import RandomSettings
 from whyrec.explainers._registry import METHOD_NAMES, METHODS, known_method, why_skipped, why_unfit
@@ -36,7 +39,8 @@ from whyrec.explainers._table import (
     to_table,
     with_added_columns,
 )
-from whyrec.explainers._verification import violation_of
+from whyrec.explainers._traits import TraitsSettings
+from whyrec.explainers._why import explain_why
 
 __all__ = [
     "METHODS",
@@ -52,6 +56,7 @@ __all__ = [
     "CustomSettings",
     "Explainer",
     "GeneticSettings",
+    "GreedySettings",
     "GumbelSettings",
     "HistoryControlSettings",
     "HistorySettings",
@@ -59,15 +64,18 @@ __all__ = [
     "MinimalSettings",
     "ProjectedItem",
     "RandomSettings",
+    "TraitsSettings",
     "VectorShortcut",
     "Wanted",
     "as_explainer",
     "by_explainer",
     "check_constraints",
     "explain_pairs",
+    "explain_why",
     "from_table",
     "improve",
     "known_method",
+    "measure_exposure",
     "measure_stability",
     "name_of",
     "pairs_of",

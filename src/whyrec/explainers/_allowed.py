@@ -1,6 +1,7 @@
 """The edits that the constraints allow on one item."""
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,7 +12,7 @@ from whyrec.core import Edit, Kind, number_edit, slot, spelling
 from whyrec.explainers._constraints import NumberRule, is_locked
 from whyrec.explainers._editing import removal
 from whyrec.explainers._rules import Rules
-from whyrec.features import TabularField, Word, content_words, noun_starts, other_hours
+from whyrec.features import TabularField, Word, content_words, labels_in, noun_starts, other_hours
 
 _FEW_VALUES = 12
 
@@ -41,14 +42,20 @@ class AllowedEdits:
         self.words: list[Word] = rules.items.words(item)
 
     @cached_property
+    def _locked_words(self) -> set[str]:
+        if not is_locked(self._rules.constraints, "brand"):
+            return self._rules.locked_words
+        return self._rules.locked_words | set(content_words(str(self.listing.get("brand") or "")))
+
+    def is_locked_word(self, word: str) -> bool:
+        """Whether the constraints keep `word` in the text."""
+        return not self._locked_words.isdisjoint(
+            (spelling(word), spelling(word).removesuffix("'s"))
+        )
+
+    @cached_property
     def _free_words(self) -> list[bool]:
-        locked = self._rules.locked_words
-        if is_locked(self._rules.constraints, "brand"):
-            locked = locked | set(content_words(str(self.listing.get("brand") or "")))
-        free = [
-            w.spelling not in locked and w.spelling.removesuffix("'s") not in locked
-            for w in self.words
-        ]
+        free = [not (self._locked_words and self.is_locked_word(w.text)) for w in self.words]
         if not self._rules.constraints.nouns_only:
             return free
         nouns = {field: noun_starts(self.listing[field]) for field in self._rules.items.text_fields}
@@ -80,6 +87,20 @@ class AllowedEdits:
         """The positions in `words` of those that may be replaced."""
         return self._open_to("replace")
 
+    def covered(self, edit: Edit) -> range:
+        """The positions in `words` of those that lie within the span of `edit`."""
+        starts, first = self._starts.get(edit.field, ([], 0))
+        return range(
+            first + bisect_left(starts, edit.start or 0), first + bisect_left(starts, edit.end or 0)
+        )
+
+    @cached_property
+    def _starts(self) -> dict[str, tuple[list[int], int]]:
+        starts: dict[str, tuple[list[int], int]] = {}
+        for n, word in enumerate(self.words):
+            starts.setdefault(word.field, ([], n))[0].append(word.start)
+        return starts
+
     @cached_property
     def positions(self) -> dict[tuple[str, int | None], int]:
         """Each word's position in `words`, by its field and start."""
@@ -102,12 +123,12 @@ class AllowedEdits:
     @cached_property
     def insertions(self) -> list[Edit]:
         """The seller's own words, at the end of the first text field that is open to them."""
+        return self.inserting(self._rules.constraints.insert_words)
+
+    def inserting(self, words: Sequence[str]) -> list[Edit]:
+        """As `insertions`, for any `words`. The verifier accepts only the seller's own."""
         present = {word.spelling for word in self.words} | self._rules.locked_words
-        words = [
-            w
-            for w in dict.fromkeys(self._rules.constraints.insert_words)
-            if spelling(w) not in present
-        ]
+        words = [word for word in dict.fromkeys(words) if spelling(word) not in present]
         for field in self._rules.items.text_fields:
             if self.allows("insert", field):
                 end = len(self.listing[field])
@@ -116,9 +137,11 @@ class AllowedEdits:
 
     @cached_property
     def switches(self) -> dict[str, list[Edit]]:
-        """For each category and day, the other legal values."""
+        """For each category and day, the other legal values. For labels, each drop and addition."""
         result = {}
         for name, field in self.fields.items():
+            if field.kind == "labels" and (edits := self._label_edits(field)):
+                result[name] = edits
             kind: Kind = "hours" if field.kind == "hours" else "category"
             if field.kind == kind and self._rules.allows(kind, name):
                 before = self.listing[name]
@@ -126,6 +149,14 @@ class AllowedEdits:
                 if values:
                     result[name] = [Edit(kind, name, before, value) for value in values]
         return result
+
+    def _label_edits(self, field: TabularField) -> list[Edit]:
+        if not self.allows("label", field.name):
+            return []
+        own = labels_in(self.listing[field.name])
+        others = self._rules.constraints.allowed_values.get(field.name, field.values)
+        dropped = [Edit("label", field.name, label, None) for label in own]
+        return dropped + [Edit("label", field.name, None, new) for new in others if new not in own]
 
     def _values(self, field: TabularField) -> Sequence[str | None]:
         constraints, before = self._rules.constraints, self.listing[field.name]
@@ -201,7 +232,7 @@ class AllowedEdits:
 
     def fits(self, edits: Sequence[Edit]) -> bool:
         """Whether `edits` that are each allowed may stand together."""
-        removed = sum(edit.kind == "remove" for edit in edits)
+        removed = sum(len(self.covered(edit)) for edit in edits if edit.kind == "remove")
         distinct = len(set(map(slot, edits))) == len(edits)
         return distinct and len(edits) <= self._rules.max_size and removed < max(len(self.words), 1)
 

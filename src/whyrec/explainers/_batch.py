@@ -9,6 +9,9 @@ from whyrec.core import Edit
 from whyrec.explainers._case import Case, Request, measure, offers_for, real_gaps
 from whyrec.explainers._context import Context, Offer
 from whyrec.explainers._trials import Trial, run_trials
+from whyrec.recommenders import Model
+
+_FEW_RIVALS = 256
 
 
 class Batch(list[Case]):
@@ -45,18 +48,16 @@ class Batch(list[Case]):
             scores[case.rank - 1] = outcome.score
             yield outcome.gap, scores
 
-    def gaps_alone(self, requests: Sequence[tuple[Case, Sequence[str]]]) -> np.ndarray:
-        """For each (case, item ids), the gap to staying in the top K with only that history."""
-        trials = []
+    def stays_with(self, requests: Sequence[tuple[Case, Sequence[str]]]) -> list[bool]:
+        """For each (case, item ids), whether the item stays in the top K with only that history."""
+        model, trials = self._context.model, []
         for case, item_ids in requests:
-            history, kept = (
-                case._pair.user.history,
-                list(map(self._context.items.position, item_ids)),
-            )
+            history, kept = case._pair.user.history, list(map(model.items.position, item_ids))
             trials.append(Trial(case._pair, {}, history[np.isin(history, kept)]))
             case._evidence.calls += 1
-        outcomes = run_trials(self._context.model, trials)
-        return np.array([outcome.gap_to_stay for outcome in outcomes])
+        hopeful = [not _loses_to_a_few(model, trial) for trial in trials]
+        outcomes = run_trials(model, compress(trials, hopeful))
+        return [has_hope and next(outcomes).gap_to_stay < 0 for has_hope in hopeful]
 
     def history_effects(self) -> list[np.ndarray]:
         """For each case, `Case.list_scores` after each of its `history_edits` alone, a row each.
@@ -117,3 +118,12 @@ class Batch(list[Case]):
             real += lengths[n]
         if group:
             yield group
+
+
+def _loses_to_a_few(model: Model, trial: Trial) -> bool:
+    """Where each score is a pass through a network, the best rivals alone often settle it."""
+    pair, _, history = trial
+    if model.vectors is None or history is None or len(pair.ranking.items) < 4 * _FEW_RIVALS:
+        return False
+    scores = model.score_list(model.query(pair.user, history), pair.ranking.items[:_FEW_RIVALS])
+    return pair.rank <= _FEW_RIVALS and pair.goal.list_gaps(scores[None], pair.rank - 1)[0] < 0

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.core import Edit, Edits, Goal, Query, WhyrecError, generator, history_addition
+from whyrec.core import Edit, Edits, Goal, Query, Trait, WhyrecError, generator, history_addition
 from whyrec.explainers._allowed import AllowedEdits
 from whyrec.explainers._allowed_history import AllowedHistory
 from whyrec.explainers._context import Context, Offer
@@ -67,6 +67,15 @@ class Case:
     def history_edits(self) -> list[Edit]:
         """The allowed removals from the history, oldest first."""
         return list(self._history.removals)
+
+    @property
+    def traits(self) -> list[Trait]:
+        """The item's traits that the constraints allow to be absent, for `edits="traits"`."""
+        return list(self._context.traits(self._pair.item).open)
+
+    def traits_fit(self, traits: Sequence[Trait]) -> bool:
+        """Whether `traits` may be absent together, within `max_size` and leaving a word."""
+        return self._context.traits(self._pair.item).fit(traits)
 
     @cached_property
     def allowed(self) -> AllowedEdits:

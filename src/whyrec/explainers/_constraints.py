@@ -1,5 +1,6 @@
 """What users allow an explanation to change."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -21,6 +22,14 @@ class NumberRule(Settings):
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("min is above max")
         return self
+
+    def permits(self, before: float, after: float) -> bool:
+        return (
+            (self.min is None or after >= self.min)
+            and (self.max is None or after <= self.max)
+            and self.direction in (None, "up" if after > before else "down")
+            and abs(after - before) <= (self.max_shift or math.inf)
+        )
 
 
 class Constraints(Settings):

@@ -8,6 +8,7 @@ from whyrec.core import Edit, MissingShortcut
 from whyrec.explainers._allowed import AllowedEdits
 from whyrec.explainers._constraints import Constraints
 from whyrec.explainers._editing import replacement
+from whyrec.explainers._item_traits import ItemTraits
 from whyrec.explainers._projected import ProjectedItem, project_item
 from whyrec.explainers._rules import Rules
 from whyrec.features import EncodedItems, Encoder, EncoderSettings, Place, Replacer
@@ -36,6 +37,7 @@ class Context:
         self.rules = Rules(self.items, constraints, model.vectors is not None)
         self.replacer = replacer or replacer_for(model, EncoderSettings(), compute)
         self._allowed: dict[tuple[int, bool], AllowedEdits] = {}
+        self._traits: dict[int, ItemTraits] = {}
         self._projected: dict[int, ProjectedItem] = {}
         self._projected_bytes = 0
 
@@ -55,6 +57,13 @@ class Context:
                 self._allowed.clear()
             self._allowed[key] = AllowedEdits(self.rules, *key)
         return self._allowed[key]
+
+    def traits(self, item: int) -> ItemTraits:
+        if item not in self._traits:
+            if len(self._traits) > 2000:
+                self._traits.clear()
+            self._traits[item] = ItemTraits(self.rules, item, self.model.takes_unstated)
+        return self._traits[item]
 
     def projected(self, item: int) -> ProjectedItem:
         if item not in self._projected:

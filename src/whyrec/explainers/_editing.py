@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from whyrec.core import WORD_KINDS, Edit, in_order
-from whyrec.features import Items, Listing, Word
+from whyrec.features import Items, Listing, Word, label_cell, labels_in
 
 
 def removal(word: Word) -> Edit:
@@ -27,6 +27,10 @@ def changed_fields(items: Items, item: int, edits: Iterable[Edit]) -> dict[str, 
             texts[edit.field] = _edited_text(
                 texts.setdefault(edit.field, listing[edit.field]), edit
             )
+        elif edit.kind == "label":
+            labels = labels_in(others.get(edit.field, listing[edit.field]))
+            kept = (label for label in labels if label != edit.before)
+            others[edit.field] = label_cell([*kept, edit.after or ""])
         elif edit.kind != "history":
             is_number = edit.kind in ("number", "aspect")
             others[edit.field] = float(edit.after or 0) if is_number else edit.after

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from whyrec.core import Goal, as_finite
+from whyrec.core import Goal
 
 # Rivals that a plan watches. The real check that follows it watches them all.
 _RIVALS = {"leave": 128, "enter": 64}
@@ -17,7 +17,8 @@ def best_leads(table: np.ndarray, at: int) -> np.ndarray:
     blocks = np.array_split(table, 1 + table.size // 2**20)
     with np.errstate(invalid="ignore"):
         leads = [np.fmax.reduce(block - block[:, at, None]) for block in blocks if len(block)]
-    return as_finite(np.nan_to_num(np.fmax.reduce(leads), nan=0.0, posinf=1e100))
+    # Two masked scores tie.
+    return np.nan_to_num(np.fmax.reduce(leads).astype(float), posinf=1e100, neginf=-1e100)
 
 
 def watched(goal: Goal, at: int, scores: np.ndarray, table: np.ndarray | None) -> np.ndarray:

@@ -29,7 +29,7 @@ def explain_pairs(
     for batch in _batches(context, explainer, pairs):
         started = time.perf_counter()
         cases, reasons = _cases(context, explainer, batch)
-        verified = iter(verify(context, explainer.name, cases, _search(context, explainer, cases)))
+        verified = iter(verify(context, explainer, cases, _search(context, explainer, cases)))
         answers = [
             unexplained(context, explainer.name, pair, reason) if reason else next(verified)
             for pair, reason in zip(batch, reasons, strict=True)

@@ -19,8 +19,8 @@ class Explainer:
         name: Its name in results and on the scoreboard.
         search: Takes a `Batch`. Returns for each case a list of `Edit`, a `Proposal` or None.
         needs: What the recommender must offer: "scores", "vectors" or "gradients".
-        edits: What it changes: "any", the "listing", only word "removals", the "history" or
-            "aspects". Pairs on which none of those is allowed get a reason, and no search.
+        edits: What it changes: "any", the "listing", only word "removals", whole "traits", the
+            "history" or "aspects". A pair on which none is allowed gets a reason, and no search.
         why_not: Whether it is also given items outside the top K.
 
     Example:
@@ -35,7 +35,7 @@ class Explainer:
     search: Callable[..., Iterable[Any]]
     _: KW_ONLY
     needs: Literal["scores", "vectors", "gradients"] = "scores"
-    edits: Literal["any", "listing", "removals", "history", "aspects"] = "any"
+    edits: Literal["any", "listing", "removals", "traits", "history", "aspects"] = "any"
     why_not: bool = True
 
     def __call__(self, batch: Batch) -> list[Proposal]:

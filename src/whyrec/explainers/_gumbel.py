@@ -223,8 +223,8 @@ def make_menus(batch: Batch, cases: Sequence[Case], words: Sequence[np.ndarray])
 def _add_switches(menu: Menu) -> None:
     """A field with more than five other values offers the five that lower the score most."""
     vectors = menu.case.vectors
-    for name, edits in menu.case.allowed.switches.items():
-        moves = vectors.field_moves([(name, edit.after) for edit in edits])
+    for edits in menu.case.allowed.switches.values():
+        moves = vectors.moves(edits)
         best = np.arange(len(edits))
         if len(edits) > REPLACEMENTS_A_WORD:
             scores = vectors.head.logits(vectors.state[None], vectors.item.whole + moves)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -14,13 +14,8 @@ from whyrec.explainers._batch import Batch
 from whyrec.explainers._bounds import with_at_most
 from whyrec.explainers._case import Case
 from whyrec.explainers._effects import Effects, watched
-from whyrec.explainers._history_trials import (
-    Allowance,
-    Trials,
-    by_own_effect,
-    most_removals,
-    too_small,
-)
+from whyrec.explainers._left_out import by_own_effect, most_removals, too_small
+from whyrec.explainers._plans import Allowance, Trials
 from whyrec.explainers._steps import BUDGET_SPENT, OutOfBudget, Steps, run_together
 from whyrec.explainers._sufficient import sufficient_items
 from whyrec.runtime import Settings
@@ -32,8 +27,8 @@ _CHECKS_A_PLAN, _GUESSES, _ROUNDS = 8, 8, 4
 class HistorySettings(Settings):
     budget: int | None = Field(None, ge=1, description="Queries a pair")
     alternatives: int = Field(0, ge=0)
-    additions: int = Field(50, ge=0)
-    add_above: int | None = Field(None, ge=0)
+    additions: int = Field(30, ge=0)
+    prefer: Literal["removals", "additions"] = "removals"
 
     def budget_for(self, case: Case) -> int:
         return self.budget or _BASE_BUDGET + _BUDGET_AN_ITEM * len(case.query.history)
@@ -52,25 +47,26 @@ def search(batch: Batch, settings: HistorySettings) -> list[Proposal]:
 
 
 def _explain(case: Case, table: np.ndarray, settings: HistorySettings) -> Steps[Proposal]:
-    leaving, budget = case.goal.kind == "leave", settings.budget_for(case) - len(table)
-    # A share is kept for what follows: the sufficient set, or a why-not's additions.
-    kept = (
-        min(budget // 4, len(table) + 70) if leaving else min(budget // 2, 3 * settings.additions)
-    )
-    allowance = Allowance(budget - kept)
-    found = yield from _several(case, case.history_edits, table, allowance, settings.alternatives)
-    ran_out = allowance.left <= 0
-    allowance.left += kept
-    sufficient: tuple[str, ...] = ()
-    limit = min(
-        case.allowed.max_size, math.inf if settings.add_above is None else settings.add_above
-    )
-    if leaving:
+    allowance, sufficient = Allowance(settings.budget_for(case) - len(table)), tuple[str, ...]()
+    # A share is kept for the sufficient set, or for a why-not's additions.
+    share = min(allowance.left // 3, len(table) + 70 if case.goal.kind == "leave" else math.inf)
+    rest = Allowance(int(share))
+    allowance.left -= rest.left
+    removals = _several(case, case.history_edits, table, allowance, settings.alternatives)
+    if case.goal.kind == "leave":
+        found = yield from removals
+        rest.left += allowance.left
         order = [case.history_edits[n].before or "" for n in by_own_effect(case, table)]
-        sufficient = yield from sufficient_items(case, order, allowance)
-    elif not found or len(found[0]) > limit:
-        added = yield from _additions(case, allowance, settings)
-        found = sorted([*found, *added], key=len)[: 1 + settings.alternatives]
+        sufficient = yield from sufficient_items(case, order, rest)
+    elif (
+        settings.prefer == "additions" and not (case.goal.list_gaps(table, case.rank - 1) < 0).any()
+    ):
+        found = (yield from _additions(case, rest, settings)) or (yield from removals)
+    else:
+        found = yield from removals
+        if not found or len(found[0]) > case.allowed.max_size:
+            found = (yield from _additions(case, rest, settings)) or found
+    ran_out = allowance.left <= 0
     if not found:
         return Proposal(reason=BUDGET_SPENT if ran_out else _why_none(case), sufficient=sufficient)
     if len(found[0]) > case.allowed.max_size:
@@ -92,7 +88,7 @@ def _additions(case: Case, allowance: Allowance, settings: HistorySettings) -> S
     if count < 1 or not (edits := case.history_additions(count)):
         return []
     allowance.spend(1)
-    singles = Trials(case, edits, len(edits), allowance)
+    singles = Trials(case, list(zip(edits)), len(edits), allowance)
     table = yield from singles.scores([[n] for n in range(len(edits))])
     return (yield from _several(case, edits, table, allowance, settings.alternatives))
 
@@ -107,7 +103,7 @@ def _several(
         # Each alternative has a budget of its own.
         own = Allowance(budget) if found else allowance
         most = len(edits) if edits[0].after else min(len(edits), most_removals(case))
-        trials = Trials(case, edits, most, own)
+        trials = Trials(case, list(zip(edits)), most, own)
         order = by_own_effect(case, table)
         yield from _Search(trials, table, order).run()
         if not trials.best:
@@ -155,7 +151,7 @@ class _Search:
                     return
             elif len(trials.best) > 2:
                 yield from self._improve()
-            yield from self._exhaust()
+            yield from trials.exhaust(order)
 
     def _follow(self, plan: list[int]) -> Steps[list[int]]:
         """Score the plan for real, and extend it while it falls short. Gives the last plan."""
@@ -227,15 +223,3 @@ class _Search:
             size = len(trials.best)
             yield from trials.measure(self.effects.one_fewer(trials.best, _GUESSES))
         yield from trials.prune(trials.best)
-
-    def _exhaust(self) -> Steps[None]:
-        """Try every smaller set that the budget can pay for, to prove the answer or better it."""
-        trials, size = self.trials, 2
-        while size < (len(trials.best) or trials.most + 1):
-            if math.comb(len(self.table), size) > 2 * self.allowance.room:
-                break
-            plans = trials.unknown(combinations(self.order, size))
-            if len(plans) > self.allowance.room:
-                break
-            yield from trials.measure(plans)
-            size += 1

@@ -7,13 +7,8 @@ from pydantic import Field
 from whyrec.core import Proposal
 from whyrec.explainers._batch import Batch
 from whyrec.explainers._case import Case
-from whyrec.explainers._history_trials import (
-    Allowance,
-    Trials,
-    by_own_effect,
-    most_removals,
-    too_small,
-)
+from whyrec.explainers._left_out import by_own_effect, most_removals, too_small
+from whyrec.explainers._plans import Allowance, Trials
 from whyrec.explainers._steps import BUDGET_SPENT, OutOfBudget, Steps, run_together
 from whyrec.runtime import Settings
 
@@ -49,7 +44,10 @@ def random_order(batch: Batch, settings: HistoryControlSettings) -> list[Proposa
 
 def _in_order(case: Case, order: list[int], budget: int) -> Steps[Proposal]:
     most = min(most_removals(case), case.allowed.max_size)
-    trials, reason = Trials(case, case.history_edits, most, Allowance(budget)), BUDGET_SPENT
+    trials, reason = (
+        Trials(case, list(zip(case.history_edits)), most, Allowance(budget)),
+        BUDGET_SPENT,
+    )
     with suppress(OutOfBudget):
         yield from trials.first_prefix(order)
         reason = "removing items in this order does not cross the margin"

@@ -9,6 +9,7 @@ from whyrec.core import Advice, Edit, Edits, WhyrecError, as_finite, in_order, s
 from whyrec.explainers._allowed import AllowedEdits
 from whyrec.explainers._context import Context
 from whyrec.explainers._editing import apply_edits, changed_fields
+from whyrec.explainers._suggestions import words_to_add
 from whyrec.recommenders import ListRule, Model, User
 
 _SHORTLIST = 8
@@ -107,19 +108,19 @@ def improve(context: Context, audience: Audience, item: int, max_edits: int) -> 
 
 
 def edits_to_try(context: Context, allowed: AllowedEdits, sample: UserSample) -> list[Edit]:
-    """On a long item, only the words whose loss would help most are removed or replaced."""
-    words = np.union1d(allowed.removable, allowed.replaceable).astype(int)
-    if len(words) > _SHORTLIST and (vectors := context.model.vectors):
+    """Only a term that stands once is removed, so no name is cut and no word is left behind.
+
+    On a long item, only those whose loss would help most are tried.
+    """
+    traits = context.traits(sample.item)
+    singles = (t.edits[0] for t in traits.open if len(t.edits) == 1 and traits.fit([t]))
+    removals = [edit for edit in singles if edit.kind == "remove"]
+    if len(removals) > _SHORTLIST and (vectors := context.model.vectors):
         item = context.projected(sample.item)
         states = vectors.states([user.query for user in sample.users[:64]])
-        without = item.whole + item.removal_moves(np.ones(len(item.words), bool))[words]
+        moves = item.removal_moves(np.ones(len(item.words), bool))
+        without = (item.whole + moves[allowed.covered(edit)].sum(0) for edit in removals)
         means = np.array([vectors.head.logits(states, row[None]).mean() for row in without])
-        words = words[np.argsort(-means.round(4), kind="stable")[:_SHORTLIST]]
-    words = words[: 8 * _SHORTLIST]
-    offers = context.replacements([(allowed, n) for n in words if n in allowed.replaceable])
-    return [
-        *allowed.removals([n for n in words if n in allowed.removable]),
-        *(edit for offer in offers for edit, _ in offer),
-        *allowed.other_edits(),
-        *allowed.insertions,
-    ]
+        removals = [removals[n] for n in np.argsort(-means.round(4), kind="stable")[:_SHORTLIST]]
+    words = words_to_add(context, allowed, sample.item)
+    return [*removals[: 8 * _SHORTLIST], *allowed.other_edits(), *words]

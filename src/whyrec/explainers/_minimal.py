@@ -32,16 +32,19 @@ class MinimalSettings(Settings):
     alternatives: int = Field(0, ge=0)
 
 
-def search(batch: Batch, settings: MinimalSettings) -> list[Proposal]:
-    return run_together(batch, [_Search(case, settings).run() for case in batch])
+def search(batch: Batch, settings: MinimalSettings, removals_only: bool = False) -> list[Proposal]:
+    return run_together(batch, [_Search(case, settings, removals_only).run() for case in batch])
 
 
 class _Search:
-    def __init__(self, case: Case, settings: MinimalSettings) -> None:
+    def __init__(self, case: Case, settings: MinimalSettings, removals_only: bool) -> None:
         self.settings, self.allowed, self.has_vectors = settings, case.allowed, case.has_vectors
         self.measured = Measurements(case)
         self.guide = (VectorGuide if self.has_vectors else Guide)(self.measured)
         self.plain = [*case.edits, *self.allowed.insertions]
+        self.replaceable = () if removals_only else self.allowed.replaceable
+        if removals_only:
+            self.plain = [edit for edit in self.plain if edit.kind == "remove"]
         self.replacements: dict[int, list[Edit]] = {}
         self.banned: set[tuple[Any, ...]] = set()
 
@@ -150,9 +153,7 @@ class _Search:
     def _with_replacements(self, plain: Sequence[Edit]) -> Steps[None]:
         """Add replacements for the words that matter most, and for as many more while it fails."""
         words = [
-            n
-            for n in self.allowed.replaceable
-            if slot(self.allowed.removals([n])[0]) not in self.banned
+            n for n in self.replaceable if slot(self.allowed.removals([n])[0]) not in self.banned
         ]
         if not words:
             return

@@ -6,23 +6,24 @@ from itertools import combinations
 
 import numpy as np
 
-from whyrec.core import Edit, Edits, as_finite
-from whyrec.explainers._allowed import AllowedEdits
-from whyrec.explainers._allowed_history import AllowedHistory
+from whyrec.core import Edit, Edits, Trait, as_finite, edits_of
 from whyrec.explainers._bounds import rounding_of, with_at_most
 from whyrec.explainers._case import Case
+from whyrec.explainers._item_traits import ItemTraits
+from whyrec.explainers._permits import Permits
+from whyrec.explainers._stored import stored_gaps
 from whyrec.explainers._trials import Outcome
+
+_MAX_STORED_SETS = 130
 
 
 def proof_of(
-    case: Case,
-    allowed: AllowedEdits,
-    history: AllowedHistory,
-    edits: Edits,
-    outcome: Outcome,
-    drift: float,
+    case: Case, permits: Permits, edits: Edits, outcome: Outcome, drift: float
 ) -> str | None:
     """`edits` are verified. "Smallest" is among the edits to the same half of the request."""
+    allowed, history = permits.listing, permits.history
+    if permits.traits:
+        return _proof_of_traits(case, permits, permits.traits, edits, drift)
     if len(edits) == 1:
         return "smallest"
     gaps, smaller = case._evidence.gaps, range(1, len(edits))
@@ -62,6 +63,26 @@ def proof_of(
     if not all_fail(edits, [len(edits) - 1]):
         return None
     return "fewest_removals" if removals and all_fail(removals, smaller) else "irreducible"
+
+
+def _proof_of_traits(
+    case: Case, permits: Permits, traits: ItemTraits, edits: Edits, drift: float
+) -> str | None:
+    """A set of traits fails if it does for real, or on stored vectors where there are any."""
+    gaps, clear, own = case._evidence.gaps, case.goal.tolerance + drift, traits.among(edits)
+
+    def all_fail(pool: Sequence[Trait], sizes: Sequence[int]) -> bool:
+        if sum(math.comb(len(pool), size) for size in sizes) > max(len(gaps), _MAX_STORED_SETS):
+            return False
+        sets = (edits_of(s) for size in sizes for s in combinations(pool, size) if traits.fit(s))
+        left = [one for one in sets if gaps.get(frozenset(one), -math.inf) < clear]
+        if not left or not case.has_vectors:
+            return not left
+        return bool((stored_gaps(case._context, case._pair, permits.listing, left) >= clear).all())
+
+    if all_fail(traits.open, range(1, len(own))):
+        return "smallest"
+    return "irreducible" if all_fail(own, [len(own) - 1]) else None
 
 
 def _is_at_bound(case: Case, removals: Sequence[Edit], edits: Edits, outcome: Outcome) -> bool:

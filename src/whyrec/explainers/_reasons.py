@@ -33,6 +33,8 @@ def obstacle(context: Context, explainer: Explainer, case: Case) -> str | None:
         return "the item is not in the top K; minimal says what would bring it in"
     if explainer.edits == "history":
         return _history_obstacle(case)
+    if explainer.edits == "traits":
+        return _traits_obstacle(context, case)
     if explainer.edits in ("listing", "removals"):
         return _listing_obstacle(context, case, explainer.edits == "removals")
     return None
@@ -48,6 +50,20 @@ def _history_obstacle(case: Case) -> str | None:
     if len(case.query.history) == 1:
         return "the history has one item, and emptying it explains nothing"
     return "the constraints lock every item of the history. Unlock some in locked_items"
+
+
+def _traits_obstacle(context: Context, case: Case) -> str | None:
+    if not context.model.declares.reads_listing or not (case.allowed.words or case.allowed.fields):
+        return _listing_obstacle(context, case, removals_only=False)
+    if any(case.traits_fit([trait]) for trait in case.traits):
+        return None
+    if case._pair.is_masked:
+        return _FILTERED
+    if case.traits:
+        return "the item has one trait, and emptying it explains nothing"
+    if context.traits(case._pair.item).locked and _has_locks(context):
+        return f"the constraints lock every trait of the item. Unlock some in {_locks(context)}"
+    return "the item has no trait that can be taken away. minimal also switches values"
 
 
 def _listing_obstacle(context: Context, case: Case, removals_only: bool) -> str | None:
@@ -87,7 +103,7 @@ def diagnose(context: Context, case: Case) -> str | None:
             "no change to the history moves the item. If the recommender looks the user up by id,"
             " make it read query.history; if it reads the listing, use method='minimal'"
         )
-    if not _reads_listing(context, pair, limit):
+    if not reads_listing(context, pair, limit):
         return (
             "the recommender gives this id the same score whatever its listing says."
             f" {_other_half(context)}"
@@ -100,7 +116,7 @@ def diagnose(context: Context, case: Case) -> str | None:
     return None
 
 
-def _reads_listing(context: Context, pair: Pair, limit: float) -> bool:
+def reads_listing(context: Context, pair: Pair, limit: float) -> bool:
     """Whether the item's score moves when it is given the best or the worst rival's listing."""
     rivals = np.delete(pair.ranking.items, pair.rank - 1)
     rows = context.model.rows.under_id_of(pair.item, [rivals[0], rivals[-1]])

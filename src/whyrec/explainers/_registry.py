@@ -1,17 +1,20 @@
 """The built-in methods by name. A new one is a file and a line here."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from whyrec.core import DifferentiableHead, suggest
 from whyrec.explainers import (
     _counter,
     _counter_text,
     _genetic,
+    _greedy,
     _gumbel,
     _history,
     _history_controls,
     _minimal,
     _random,
+    _traits,
 )
 from whyrec.explainers._explainer import Explainer, as_explainer
 from whyrec.recommenders import Model
@@ -34,7 +37,19 @@ class Method:
 
 
 _METHODS = (
+    Method(Explainer("traits", _traits.search, edits="traits"), _traits.TraitsSettings, 20, True),
     Method(Explainer("minimal", _minimal.search, edits="listing"), _minimal.MinimalSettings, 20),
+    Method(
+        Explainer(
+            "minimal_removals", partial(_minimal.search, removals_only=True), edits="removals"
+        ),
+        _minimal.MinimalSettings,
+        20,
+        True,
+    ),
+    Method(
+        Explainer("greedy", _greedy.search, edits="removals"), _greedy.GreedySettings, is_added=True
+    ),
     Method(
         Explainer(
             "counter_text", _counter_text.search, needs="gradients", edits="removals", why_not=False
@@ -103,7 +118,7 @@ def why_unfit(explainer: Explainer, model: Model) -> str | None:
 
 def _reads(model: Model, explainer: Explainer) -> bool:
     """Whether the recommender reads the half of a request that the explainer edits."""
-    if explainer.edits in ("listing", "removals"):
+    if explainer.edits in ("listing", "removals", "traits"):
         return model.declares.reads_listing
     return explainer.edits != "history" or model.declares.reads_history
 

@@ -1,6 +1,8 @@
 """Constraints applied to a catalogue."""
 
+import re
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +22,7 @@ class Rules:
         self.locked_words = {w for text in constraints.locked_words for w in content_words(text)}
         self.max_size = constraints.max_size or 10**9
         self._known_values: dict[str, np.ndarray] = {}
+        self._typical: dict[str, Any] = {}
 
     def allows(self, kind: Kind, field: str) -> bool:
         if is_locked(self.constraints, field):
@@ -53,6 +56,16 @@ class Rules:
             self._known_values[field] = np.unique(self.items.table[field].dropna().astype(float))
         return self._known_values[field]
 
+    def typical(self, field: str) -> Any:
+        """A number's median, as a value that some item has, or a day's commonest hours."""
+        if field not in self._typical:
+            column = self.items.table[field]
+            if self.items.tabular.fields[field].kind == "hours":
+                self._typical[field] = column.fillna("").mode()[0] or None
+            else:
+                self._typical[field] = float(column.quantile(0.5, interpolation="lower"))
+        return self._typical[field]
+
     def is_typical(self, item: int, field: str) -> bool:
         """Whether a tenth of the items that share one of this item's categories state `field`."""
         stated = self.items.table[field].notna().to_numpy()
@@ -64,7 +77,9 @@ class Rules:
         table = self.items.table
         column = table.get("categories", table.get("category"))
         labels = [""] * len(table) if column is None else column.fillna("")
-        return [[kind.strip() for kind in label.split(",") if kind.strip()] for label in labels]
+        return [
+            [kind.strip() for kind in re.split("[,|]", label) if kind.strip()] for label in labels
+        ]
 
     @cached_property
     def _members(self) -> dict[str, list[int]]:

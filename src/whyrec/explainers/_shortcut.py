@@ -9,7 +9,7 @@ import numpy as np
 from whyrec.core import WORD_KINDS, DifferentiableHead, Edit, MissingShortcut
 from whyrec.explainers._allowed import AllowedEdits
 from whyrec.explainers._context import Context
-from whyrec.explainers._editing import apply_edits
+from whyrec.explainers._editing import apply_edits, changed_fields
 from whyrec.explainers._projected import ProjectedItem, project_item
 from whyrec.recommenders import Pair
 
@@ -95,10 +95,8 @@ class VectorShortcut:
             moved = self._recommender.project(self._items.encode(listings))
             self._moves |= zip(words, moved - self.item.whole, strict=True)
         if others := [edit for edit in new if edit.kind not in WORD_KINDS]:
-            numbers = ("number", "aspect")
-            values = [
-                (e.field, float(e.after or 0) if e.kind in numbers else e.after) for e in others
-            ]
+            item = self._pair.item
+            values = [(e.field, changed_fields(self._items, item, [e])[e.field]) for e in others]
             self._moves |= zip(others, self.field_moves(values), strict=True)
         return np.reshape([self._moves[edit] for edit in edits], (-1, self.head.width))
 

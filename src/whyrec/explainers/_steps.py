@@ -60,7 +60,7 @@ def _answer(batch: Batch, asks: dict[int, Ask]) -> dict[int, list[Any]]:
         "gaps": batch.gaps,
         "replacements": batch.replacements,
         "lists": batch.list_scores,
-        "alone": batch.gaps_alone,
+        "alone": batch.stays_with,
     }
     for kind, call in calls.items():
         if asked := [(n, one) for n, ask in asks.items() for one in getattr(ask, kind)]:

@@ -1,29 +1,35 @@
-"""The paper's own test of an explanation, on stored word vectors. It decides `found` alone."""
+"""The paper's own test of an explanation, on stored word vectors."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from whyrec.core import Edits
-from whyrec.explainers._case import Case
+from whyrec.explainers._allowed import AllowedEdits
 from whyrec.explainers._context import Context
-from whyrec.explainers._editing import apply_edits
+from whyrec.explainers._editing import changed_fields
 from whyrec.features import item_vector
+from whyrec.recommenders import Pair
 
 
-def works_on_stored_vectors(context: Context, case: Case, edits: Edits) -> bool:
-    """Whether the edits would meet the goal if no other word's vector moved."""
-    if not case.has_vectors or any(edit.kind in ("insert", "history") for edit in edits):
-        return False
-    items, item, allowed = context.vectors.catalogue, case._pair.item, case.allowed
-    fields = items.word_vectors(item)
-    if fields:
-        words, kept = np.concatenate(fields), np.ones(len(allowed.words), bool)
+def stored_gaps(
+    context: Context, pair: Pair, allowed: AllowedEdits, sets: Sequence[Edits]
+) -> np.ndarray:
+    """The gap after each set of edits to the listing, if no other word's vector moved."""
+    recommender, items = context.vectors, context.vectors.catalogue
+    stored = items.word_vectors(pair.item)
+    words = np.concatenate(stored) if stored else np.zeros(0)
+    owners = np.repeat(np.arange(len(stored)), [len(field) for field in stored])
+    vectors = np.empty((len(sets), items.vectors.shape[1]), np.float32)
+    for row, edits in enumerate(sets):
+        kept, replaced = np.ones(len(words), bool), [e for e in edits if e.kind == "replace"]
         for edit in edits:
-            if edit.kind == "remove":
-                kept[allowed.positions[edit.field, edit.start]] = False
-            elif edit.kind == "replace":
-                (vector,) = context.replacement_vectors([(allowed, edit)])
-                words[allowed.positions[edit.field, edit.start]] = vector
-        owners = np.repeat(np.arange(len(fields)), [len(field) for field in fields])
-        fields = [words[kept & (owners == n)] for n in range(len(fields))]
-    vector = item_vector(items.tabular, fields, apply_edits(items, item, edits))
-    return bool(case.vectors.gaps(context.vectors.project(vector[None]))[0] < 0)
+            kept[allowed.covered(edit)] &= edit.kind != "remove"
+        own = words.copy() if replaced else words
+        for edit in replaced:
+            (own[allowed.covered(edit)[0]],) = context.replacement_vectors([(allowed, edit)])
+        others = changed_fields(items, pair.item, [e for e in edits if e.start is None])
+        fields = [own[kept & (owners == n)] for n in range(len(stored))]
+        vectors[row] = item_vector(items.tabular, fields, allowed.listing | others)
+    states = recommender.states([pair.user.query])
+    return pair.gap(recommender.head.logits(states, recommender.project(vectors)))

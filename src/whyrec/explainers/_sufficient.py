@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, compress
 
 from whyrec.core import id_text
 from whyrec.explainers._case import Case
-from whyrec.explainers._history_trials import Allowance
+from whyrec.explainers._plans import Allowance
 from whyrec.explainers._steps import Ask, OutOfBudget, Steps
 
-_FIRST_TRIED = 3
+_FIRST_TRIED = 1
 # Queries that single items leave for larger sets.
 _FOR_SETS = 20
 
@@ -29,9 +29,9 @@ def sufficient_items(case: Case, strongest: Sequence[str], allowance: Allowance)
 def _search(order: Ids, allowance: Allowance, found: list[Ids]) -> Steps[None]:
     def holds(sets: Sequence[Ids]) -> Steps[None]:
         allowance.spend(len(sets))
-        gaps = yield Ask(alone=sets)
+        stays = yield Ask(alone=sets)
         # Of those that hold, the first is the one whose removal matters most.
-        found.extend([one for one, gap in zip(sets, gaps, strict=True) if gap < 0][:1])
+        found.extend(list(compress(sets, stays))[:1])
 
     singles = order[: max(1, allowance.room // 2, allowance.room - _FOR_SETS)]
     start = 0

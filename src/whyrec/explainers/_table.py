@@ -25,6 +25,7 @@ _TYPES = {
     **dict.fromkeys(_WHOLE, pa.int64()),
     **dict.fromkeys(("score_before", "score_after", "margin_score", "seconds"), pa.float64()),
     **dict.fromkeys(("causes", "sufficient"), pa.list_(pa.string())),
+    "alternative_causes": pa.list_(pa.list_(pa.string())),
     "edits": pa.list_(_EDIT),
     "alternatives": pa.list_(pa.list_(_EDIT)),
     "influences": pa.list_(_INFLUENCE),
@@ -61,10 +62,11 @@ def with_added_columns(stored: pa.Table) -> pa.Table:
         return stored
     rows = stored.to_pylist()
     for row in rows:
-        if "causes" in row:
-            continue
-        causes = [cause_of(edit, {}) for edit in _edits(row["edits"])]
-        row |= {"causes": causes, "sufficient": [], "influences": []}
+        own, *others = (
+            [cause_of(edit, {}) for edit in _edits(e)] for e in (row["edits"], *row["alternatives"])
+        )
+        added = {"causes": own, "alternative_causes": others, "sufficient": [], "influences": []}
+        row |= {name: value for name, value in added.items() if name not in row}
     return pa.Table.from_pylist(rows, SCHEMA)
 
 
@@ -82,6 +84,7 @@ def _from_row(row: Mapping[str, Any], items: Items) -> Explanation:
             "alternatives": others,
             "edited_item": json.loads(row["edited_item"] or "null"),
             "causes": tuple(row["causes"]),
+            "alternative_causes": tuple(map(tuple, row["alternative_causes"])),
             "sufficient": tuple(row["sufficient"]),
             "influences": tuple(map(_influence, row["influences"])),
             "_listing": items.listing(items.position(row["item_id"])),

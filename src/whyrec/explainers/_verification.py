@@ -17,30 +17,29 @@ from whyrec.core import (
     Proposal,
     WhyrecError,
     as_finite,
-    cause_of,
     drift_limit,
     history_ids,
     id_text,
     in_order,
 )
-from whyrec.explainers._allowed import AllowedEdits
-from whyrec.explainers._allowed_history import AllowedHistory
 from whyrec.explainers._case import Case
 from whyrec.explainers._context import Context
 from whyrec.explainers._editing import apply_edits
+from whyrec.explainers._explainer import Explainer
+from whyrec.explainers._permits import Permits
 from whyrec.explainers._proofs import proof_of
 from whyrec.explainers._reasons import diagnose
-from whyrec.explainers._stored import works_on_stored_vectors
+from whyrec.explainers._stored import stored_gaps
 from whyrec.explainers._trials import Outcome, Trial, run_trials, trial_of
 from whyrec.recommenders import Pair
 
 
 def verify(
-    context: Context, method: str, cases: Sequence[Case], proposals: Sequence[Proposal]
+    context: Context, explainer: Explainer, cases: Sequence[Case], proposals: Sequence[Proposal]
 ) -> list[Explanation]:
-    checks = [_Check(context, *both) for both in zip(cases, proposals, strict=True)]
+    checks = [_Check(context, explainer, *both) for both in zip(cases, proposals, strict=True)]
     outcomes = run_trials(context.model, [trial for check in checks for trial in check.trials])
-    return [check.judge(method, islice(outcomes, len(check.trials))) for check in checks]
+    return [check.judge(explainer.name, islice(outcomes, len(check.trials))) for check in checks]
 
 
 def unexplained(context: Context, method: str, pair: Pair, reason: str | None) -> Explanation:
@@ -77,33 +76,14 @@ def unexplained(context: Context, method: str, pair: Pair, reason: str | None) -
     )
 
 
-class _Permits:
-    """What the constraints allow. It is worked out anew, as an explainer could alter its own."""
-
-    def __init__(self, context: Context, pair: Pair) -> None:
-        self.listing = AllowedEdits(context.rules, pair.item, pair.goal.kind == "enter")
-        self.history = AllowedHistory(context.rules, pair, context.model.declares.reads_history)
-
-    def violation(self, edits: Edits) -> str | None:
-        if len(edits) > self.listing.max_size:
-            return "there are more edits than max_size"
-        to_listing = [edit for edit in edits if edit.kind != "history"]
-        to_history = [edit for edit in edits if edit.kind == "history"]
-        return self.listing.violation(to_listing) or (
-            self.history.violation(to_history) if to_history else None
-        )
-
-
-def violation_of(context: Context, pair: Pair, edits: Edits) -> str | None:
-    return _Permits(context, pair).violation(edits)
-
-
 class _Check:
     """One proposal: the trials that test it, and what they show."""
 
-    def __init__(self, context: Context, case: Case, proposal: Proposal) -> None:
+    def __init__(
+        self, context: Context, explainer: Explainer, case: Case, proposal: Proposal
+    ) -> None:
         self.context, self.case, self.proposal, self.pair = context, case, proposal, case._pair
-        self.permits = _Permits(context, self.pair)
+        self.permits = Permits(context, explainer, self.pair)
         self.allowed, self.history = self.permits.listing, self.permits.history
         sets = dict.fromkeys((proposal.edits, *proposal.alternatives))
         self.sets = [edits for edits in sets if edits and self.permits.violation(edits) is None]
@@ -144,40 +124,56 @@ class _Check:
         # A declared tolerance already covers the jitter that the drift is a sample of.
         drift = max(0.0, drift - pair.ranking.declared_tolerance)
         working = [one for one, outcome in outcomes.items() if outcome.gap + 2 * drift < 0]
+        works_for_real = edits in working
+        working = list(filter(self._holds_as_traits, working))
         verified = edits in working
-        found = verified or (
-            edits in outcomes and works_on_stored_vectors(context, self.case, edits)
-        )
-        alternatives = tuple(in_order(other) for other in working if other != edits)
+        found = verified or (edits in outcomes and self._works_on_stored_vectors(edits))
+        others_working = [other for other in working if other != edits]
         sufficient = self._sufficient(others[len(self.sets) :], drift)
         named = [item_id for one in self.sets for item_id in history_ids(one)]
         titles = context.items.titles([self.case.item_id, *named, *sufficient])
         result = replace(
-            unexplained(context, method, pair, None if verified else self._reason(found)),
+            unexplained(
+                context, method, pair, None if verified else self._reason(found, works_for_real)
+            ),
             calls=self.case._evidence.calls + self.proposal.calls,
-            alternatives=alternatives,
+            alternatives=tuple(map(in_order, others_working)),
+            alternative_causes=tuple(self.permits.causes(one, titles) for one in others_working),
             sufficient=sufficient,
             influences=self._influences(),
             _titles=titles,
         )
         if not found:
             return result
+        causes = self.permits.causes(edits, titles)
         return replace(
             result,
             found=True,
             verified=verified,
-            size=len(edits),
+            size=len(causes),
             edits=in_order(edits),
-            causes=tuple(cause_of(edit, titles) for edit in in_order(edits)),
+            causes=causes,
             edited_item=self._edited_item(edits),
             score_after=float(context.model.to_probability(outcomes[edits].score)),
             rank_after=outcomes[edits].rank,
-            proof=proof_of(self.case, self.allowed, self.history, edits, outcomes[edits], drift)
+            proof=proof_of(self.case, self.permits, edits, outcomes[edits], drift)
             if verified
             else None,
         )
 
-    def _reason(self, found: bool) -> str:
+    def _works_on_stored_vectors(self, edits: Edits) -> bool:
+        if not self.case.has_vectors or any(edit.kind in ("insert", "history") for edit in edits):
+            return False
+        return bool(stored_gaps(self.context, self.pair, self.allowed, [edits])[0] < 0)
+
+    def _holds_as_traits(self, edits: Edits) -> bool:
+        """A trait must matter by itself, and not only by shifting the words around it."""
+        is_tested = self.permits.traits is not None and self.case.has_vectors
+        return not is_tested or self._works_on_stored_vectors(edits)
+
+    def _reason(self, found: bool, works_for_real: bool) -> str:
+        if works_for_real:
+            return "the edits work only because they shift the vectors of the words around them"
         if found:
             return "the edits work on stored vectors, but not once the item is encoded again"
         if self.proposal.edits:

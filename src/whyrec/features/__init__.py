@@ -27,6 +27,7 @@ from whyrec.features._splits import (
     split_by_time,
 )
 from whyrec.features._tabular import Listing, TabularField, TabularLayout
+from whyrec.features._terms import Key, Term, Terms
 from whyrec.features._text import content_words, is_readable
 
 __all__ = [
@@ -43,12 +44,15 @@ __all__ = [
     "Histories",
     "ItemVectors",
     "Items",
+    "Key",
     "Listing",
     "Place",
     "Replacer",
     "SplitSettings",
     "TabularField",
     "TabularLayout",
+    "Term",
+    "Terms",
     "Word",
     "attach_tips",
     "build_matrices",

@@ -12,9 +12,13 @@ from pydantic import Field
 from whyrec.core import WhyrecError, id_text, known_id, short_title, spelling, suggest
 from whyrec.features._encoded_text import EncodedText, sentences_of
 from whyrec.features._labels import label_cell
+from whyrec.features._similar import SimilarTexts
 from whyrec.features._tabular import Listing, TabularLayout
+from whyrec.features._terms import Term, Terms
 from whyrec.features._text import clean_text, word_spans
 from whyrec.runtime import Compute, Settings, progress
+
+_CHARACTERS_LEARNT = 3_000_000
 
 
 class FeatureSettings(Settings):
@@ -82,6 +86,24 @@ class Items:
             for field in self.text_fields
             for start, end in word_spans(listing[field])
         ]
+
+    @cached_property
+    def terms(self) -> Terms:
+        """The catalogue's names and phrases, learnt from an even sample if it is large."""
+        texts = self.table[self.text_fields].to_numpy().ravel()
+        step = 1 + sum(map(len, texts)) // _CHARACTERS_LEARNT
+        rows = self.table[self.text_fields][::step].to_numpy().ravel()
+        brands = self.table["brand"].dropna().unique() if "brand" in self.table else ()
+        return Terms(rows, map(str, brands))
+
+    @cached_property
+    def similar(self) -> SimilarTexts:
+        """By the first text field, which is usually the title."""
+        return SimilarTexts(self.table[self.text_fields[0]])
+
+    def terms_of(self, item: int) -> list[Term]:
+        listing = self.listing(item)
+        return self.terms.of({field: listing[field] for field in self.text_fields})
 
     def label(self, item: int) -> str:
         return self.title(item) or self.ids[item]

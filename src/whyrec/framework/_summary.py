@@ -14,19 +14,19 @@ from whyrec.evaluation import of_half
 from whyrec.explainers import by_explainer, from_table
 from whyrec.features import Items, TabularLayout
 from whyrec.project import Stored
-from whyrec.reporting import console, format_figure, verdict_lines
+from whyrec.reporting import Repeat, console, format_figure, verdict_lines
 
 _HISTORY_COLUMNS = {"Verified": "verified_rate", "Size": "size", "Still in top K": "still_in_top_k"}
 _LISTING_COLUMNS = {
     "Found": "found_rate",
     "Verified": "verified_rate",
     "Size": "size",
+    "FNS": "fns",
     "PN": "pn",
     "PS": "ps",
     "Random PS": "random_ps",
-    "FNS": "fns",
     "F1": "f1",
-    "Stability": "stability",
+    "Splits a name": "splits_name_rate",
 }
 
 
@@ -81,7 +81,7 @@ def _print_scoreboard(out: Console, metrics: Mapping[str, Any]) -> None:
         for header in ("Pairs", *columns):
             table.add_column(header, justify="right")
         for method, figures in of_half(metrics, half).items():
-            cells = (format_figure(name, figures[name]) for name in columns.values())
+            cells = (format_figure(name, figures.get(name)) for name in columns.values())
             table.add_row(method, str(figures["pairs"]), *cells)
         if table.rows:
             out.print(f"\n{top}, explained by the {half}:")
@@ -97,7 +97,7 @@ def _print_scoreboard(out: Console, metrics: Mapping[str, Any]) -> None:
 
 def _print_examples(out: Console, tables: Mapping[str, Stored]) -> list[str]:
     """Prints a few answers of each leading method, or else of any. Gives those tables' names."""
-    leading = [name for name in ("explanations_history", "explanations_minimal") if name in tables]
+    leading = [name for name in ("explanations_history", "explanations_traits") if name in tables]
     shown: list[str] = []
     for name in [*leading, *sorted(tables.keys() - leading)]:
         if shown and name not in leading:
@@ -107,7 +107,13 @@ def _print_examples(out: Console, tables: Mapping[str, Stored]) -> list[str]:
             listings = next(s for s in tables[name].with_ancestors() if s.name == "items").load()
             items = Items(listings, [], TabularLayout.of_aspects([]))
             out.print(f"\nExamples from {name.removeprefix('explanations_')}:")
-            out.print("\n".join(f"  {explanation}" for explanation in from_table(rows, items)))
+            examples = from_table(rows, items)
+            out.print("\n".join(f"  {explanation}" for explanation in examples))
+            if name != "explanations_counter":
+                repeat = Repeat.of_run(tables[name].record["run"]["parameters"])
+                out.print(
+                    f"  To repeat the last: {repeat.why(*rows.iloc[-1][['user_id', 'item_id']])}"
+                )
             shown.append(name)
     out.print(end="\n" * bool(shown))
     return shown

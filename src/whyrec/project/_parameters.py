@@ -13,11 +13,13 @@ from whyrec.explainers import (
     CounterTextSettings,
     CustomSettings,
     GeneticSettings,
+    GreedySettings,
     GumbelSettings,
     HistoryControlSettings,
     HistorySettings,
     MinimalSettings,
     RandomSettings,
+    TraitsSettings,
     known_method,
 )
 from whyrec.features import (
@@ -57,7 +59,10 @@ class ExplanationSettings(Settings):
     pairs: str | None = None
     methods: MethodNames = list(METHOD_NAMES)
     stability: StabilitySettings = StabilitySettings()
+    traits: TraitsSettings = TraitsSettings()
     minimal: MinimalSettings = MinimalSettings()
+    minimal_removals: MinimalSettings = MinimalSettings()
+    greedy: GreedySettings = GreedySettings()
     counter_text: CounterTextSettings = CounterTextSettings()
     genetic: GeneticSettings = GeneticSettings()
     gumbel: GumbelSettings = GumbelSettings()

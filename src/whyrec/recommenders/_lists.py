@@ -1,8 +1,9 @@
 """What an item is ranked among, and where it stands."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -67,15 +68,38 @@ class ListRule:
 
     def rank(self, model: Model, user: User | str, including: int | None = None) -> "Ranking":
         """The user's list, with the item `including` added if it is absent."""
-        user, count = user if isinstance(user, User) else model.user(user), len(model.items.ids)
+        user = user if isinstance(user, User) else model.user(user)
+        items, added = self._listed(model, user, including)
+        return self._ranking(model, user, items, model.score_list(user.query, items), added)
+
+    def rank_many(self, model: Model, users: Iterable[User], including: int) -> Iterator["Ranking"]:
+        """As `rank`. Users share calls, unless the recommender has a shortcut."""
+        waiting = iter(users)
+        while batch := list(islice(waiting, 1 + model.scores_a_call // len(model.items.ids))):
+            if model.vectors:
+                yield from (self.rank(model, user, including) for user in batch)
+                continue
+            lists = [(user, *self._listed(model, user, including)) for user in batch]
+            scored = model.score_lists((user.query, items) for user, items, _ in lists)
+            for (user, items, added), scores in zip(lists, scored, strict=True):
+                yield self._ranking(model, user, items, scores, added)
+
+    def _listed(
+        self, model: Model, user: User, including: int | None
+    ) -> tuple[np.ndarray, int | None]:
+        """The candidates, and `including` if it had to be added."""
         if isinstance(self.candidates, str):
-            items = self._members(user.id, user.owned, user.held_out, model.histories.target, count)
+            target, count = model.histories.target, len(model.items.ids)
+            items = self._members(user.id, user.owned, user.held_out, target, count)
         else:
             items = np.unique([model.items.position(item_id) for item_id in self.candidates])
         added = None if including is None or including in items else including
-        items = items if added is None else np.append(items, added)
-        scores = model.score_list(user.query, items)
-        order = self.order(items, scores, count)
+        return items if added is None else np.append(items, added), added
+
+    def _ranking(
+        self, model: Model, user: User, items: np.ndarray, scores: np.ndarray, added: int | None
+    ) -> "Ranking":
+        order = self.order(items, scores, len(model.items.ids))
         return Ranking(user, items[order], scores[order], self, model.declares.tolerance, added)
 
 

@@ -54,6 +54,7 @@ class Model:
         self.with_validation = with_validation
         self.declares = Declarations.of(recommender)
         self.scores_a_call = _SCORES_A_CALL
+        self._takes_unstated: dict[str, bool] = {}
         # A shortcut's positions mean nothing for another table of items.
         is_own = isinstance(recommender, ScoresByPosition) and recommender.catalogue is items
         self._by_position: Any = recommender if is_own else None
@@ -108,6 +109,18 @@ class Model:
         if not len(rows):
             return np.zeros((len(queries), 0))
         return checked_scores(self.recommender(queries, rows), (len(queries), len(rows)))
+
+    def takes_unstated(self, field: str) -> bool:
+        """Whether the recommender can score an item that lacks a category. Not every one can."""
+        if field not in self._takes_unstated:
+            query = self.user(self.histories.all_user_ids[0]).query
+            try:
+                if self.vectors is None and not self.items.table[field].hasnans:
+                    self.score_edited([query], [(0, {field: None})])
+                self._takes_unstated[field] = True
+            except Exception:
+                self._takes_unstated[field] = False
+        return self._takes_unstated[field]
 
     def score_list(self, query: Query, items: np.ndarray) -> np.ndarray:
         """The scores of unedited items, by the recommender's shortcut if it has one."""

@@ -10,12 +10,14 @@ from whyrec.reporting._charts import (
     verified_by_edits,
 )
 from whyrec.reporting._explorer import explorer_page, without_scripts
+from whyrec.reporting._repeat import Repeat
 from whyrec.reporting._sample import explorer_sample
 from whyrec.reporting._tables import format_figure, paper_markdown, paper_rows, to_csv
-from whyrec.reporting._terminal import console, result_text
+from whyrec.reporting._terminal import console, result_text, why_text
 from whyrec.reporting._verdict import verdict_lines
 
 __all__ = [
+    "Repeat",
     "commonest_causes",
     "console",
     "count_causes",
@@ -32,5 +34,6 @@ __all__ = [
     "tuning_importances",
     "verdict_lines",
     "verified_by_edits",
+    "why_text",
     "without_scripts",
 ]

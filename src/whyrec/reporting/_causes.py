@@ -1,31 +1,33 @@
-"""Which words and attributes most often carry recommendations."""
+"""Which traits, words and history items most often carry recommendations."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from whyrec.core import WORD_KINDS, Edit, feature
+from whyrec.core import WORD_KINDS, Edit, cause_of, spelling
 
 _COLUMNS = {"method": "str", "item_id": "str", "kind": "str", "feature": "str", "pairs": "int64"}
 
 
 def count_causes(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """Verified explanations that name each feature, by item. A null `item_id` is all items."""
+    """Verified explanations that name each cause, by item. A null `item_id` is all items."""
     rows = []
     for table in tables:
         counts: Counter[tuple[str, str | None, str, str]] = Counter()
         for row in table[table.verified & (table.rank_before <= table.top_k)].itertuples():
-            edits = [Edit(**edit) for edit in row.edits]
-            named = {
-                (
-                    "word" if e.kind in WORD_KINDS else e.kind,
-                    c if e.kind == "history" else feature(e),
-                )
-                for e, c in zip(edits, row.causes, strict=True)
-            }
+            edits = (Edit(**edit) for edit in row.edits)
+            kinds = {cause_of(e, {}): e.kind for e in edits if e.kind not in WORD_KINDS}
+            named = {_named(cause, kinds) for cause in row.causes}
             counts.update(
                 (row.method, i, *cause) for cause in sorted(named) for i in (None, row.item_id)
             )
         rows += [(*key, count) for key, count in counts.most_common()]
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+def _named(cause: str, kinds: Mapping[str, str]) -> tuple[str, str]:
+    """A cause's kind, and the form in which it is counted. A value keeps its field."""
+    if "history" in kinds.values():
+        return "history", cause
+    return (kinds[cause], cause) if cause in kinds else ("word", spelling(cause))

@@ -11,7 +11,10 @@ Figure = dict[str, Any]
 
 _BLUE, _GREY = "#1f5fa8", "#6b7280"
 _LOOKS = {
+    "traits": ("#111827", "star"),
     "minimal": (_BLUE, "circle"),
+    "minimal_removals": (_BLUE, "circle-open"),
+    "greedy": ("#0e7490", "triangle-down"),
     "counter_text": ("#c2570c", "square"),
     "genetic": ("#0b7a5b", "diamond"),
     "gumbel": ("#a23f8f", "triangle-up"),
@@ -49,7 +52,7 @@ def _figure(
 
 
 def _trace(name: str, x: list[Any], y: list[Any], mode: str, look: str = "") -> dict[str, Any]:
-    colour, symbol = _LOOKS.get(look or name, ("#111827", "star"))
+    colour, symbol = _LOOKS.get(look or name, ("#7c2d12", "hexagon"))
     marker = {"color": colour, "symbol": symbol, "size": 13 if mode == "markers" else 8}
     return {"type": "scatter", "name": name, "x": x, "y": y, "mode": mode, "marker": marker}
 

@@ -9,17 +9,18 @@ import pandas as pd
 from whyrec.core import (
     WORD_KINDS,
     Explanation,
-    describe_all,
+    asides,
     feature,
-    item_names,
     marked,
     other_changes,
+    outcome,
     proof_sentence,
 )
 from whyrec.evaluation import Reviews
 from whyrec.explainers import from_table
 from whyrec.features import Items
 from whyrec.recommenders import Model
+from whyrec.reporting._repeat import Repeat
 
 # With Plotly's 4.7 MB, the page stays under 10 MB.
 _MAX_BYTES = 4_000_000
@@ -32,6 +33,7 @@ def explorer_sample(
     reviews: Reviews,
     causes: pd.DataFrame,
     max_users: int,
+    repeat: Repeat,
 ) -> dict[str, Any]:
     items = model.items
     everyone = list(dict.fromkeys(user for table in tables.values() for user in table.user_id))
@@ -46,7 +48,7 @@ def explorer_sample(
     shown: dict[str, Any] = {}
     users, size = [], 0
     for user_id, explanations in by_user.items():
-        user = _user(model, user_id, explanations, reviews)
+        user = _user(model, user_id, explanations, reviews, repeat)
         named = {*user["history"], *(pair["item"] for pair in user["pairs"])} - shown.keys()
         new = {i: _item(items, i, by_item.iloc[causes_at.get(i, [])]) for i in sorted(named)}
         size += len(as_script_json([user, new]))
@@ -77,7 +79,7 @@ def _item(items: Items, item_id: str, causes: pd.DataFrame) -> dict[str, Any]:
 
 
 def _user(
-    model: Model, user_id: str, explanations: list[Explanation], reviews: Reviews
+    model: Model, user_id: str, explanations: list[Explanation], reviews: Reviews, repeat: Repeat
 ) -> dict[str, Any]:
     ids = model.items.ids
     history = model.histories.past(user_id, with_validation=True)[::-1]
@@ -90,6 +92,8 @@ def _user(
         {
             "item": item_id,
             "rank": rank,
+            "among": results[0].candidate_count,
+            "command": None if is_baseline else repeat.why(user_id, item_id),
             "baseline": is_baseline,
             "recommended": results[0].recommended,
             "chosen_later": item_id in later,
@@ -107,16 +111,14 @@ def _user(
 
 def _result(explanation: Explanation, reviewed: Collection[str]) -> dict[str, Any]:
     listing, edits = explanation._listing, explanation.edits
+    is_history = all(edit.kind == "history" for edit in edits)
+    says_why = explanation.found and (is_history or explanation.method == "traits")
     kept = ("method", "found", "verified", "reason", "size", "rank_after")
     return {name: getattr(explanation, name) for name in kept} | {
         "fields": list(marked(listing, edits).items()),
-        "changes": other_changes(listing, edits, explanation._titles),
-        "alternatives": [
-            describe_all(e, listing, explanation._titles) for e in explanation.alternatives
-        ],
-        "proof": proof_sentence(explanation),
-        "sufficient": item_names(explanation.sufficient, explanation._titles)
-        if explanation.sufficient
-        else None,
+        "reason_in_words": outcome(explanation) if says_why else None,
+        "changes": [] if says_why else other_changes(listing, edits, explanation._titles),
+        "asides": asides(explanation),
+        "proof": None if is_history else proof_sentence(explanation),
         "reviewed": [e.before for e in edits if e.kind in WORD_KINDS and feature(e) in reviewed],
     }

@@ -1,9 +1,12 @@
 """Text for a terminal."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from rich.console import Console
 from rich.text import Text
 
-from whyrec.core import Advice, Explanation, marked, other_changes, proof_sentence
+from whyrec.core import Advice, Edits, Explanation, Why, marked, other_changes, proof_sentence
 
 
 def console() -> Console:
@@ -14,19 +17,31 @@ def console() -> Console:
     return plain
 
 
-def result_text(result: Explanation | Advice) -> Text:
+def _marked_fields(listing: Mapping[str, Any], edits: Edits) -> Text:
     """The brackets carry the meaning where there is no colour."""
     looks = {"kept": ("{}", ""), "removed": ("[-{}-]", "red strike"), "added": ("[+{}+]", "green")}
-    text, edits = Text(str(result)), tuple(e for e in result.edits if e.kind != "history")
-    for field, pieces in marked(result._listing, edits).items():
+    text = Text()
+    for field, pieces in marked(listing, edits).items():
         text.append(f"\n  {field}: ", "dim")
         for kind, piece in pieces:
             text.append(looks[kind][0].format(piece), looks[kind][1])
+    return text
+
+
+def why_text(why: Why) -> Text:
+    edits = why.traits.edits if why.traits and why.traits.verified else ()
+    return Text(str(why)) + _marked_fields(why._plain._listing, edits)
+
+
+def result_text(result: Explanation | Advice) -> Text:
+    text, edits = Text(str(result)), tuple(e for e in result.edits if e.kind != "history")
+    text += _marked_fields(result._listing, edits)
     for change in other_changes(result._listing, edits, {}):
         text.append(f"\n  {change}")
     if isinstance(result, Explanation) and result.found:
         scores = f"score {result.score_before:.3f} -> {result.score_after:.3f}"
-        text.append(f"\n  Rank {result.rank_before} -> {result.rank_after}, {scores}. ")
+        ranks = f"{result.rank_before} -> {result.rank_after} of {result.candidate_count:,}"
+        text.append(f"\n  Rank {ranks}, {scores}. ")
         # A sentence about the history has said that already.
         text.append((proof_sentence(result) if edits else None) or "")
     return text

@@ -58,7 +58,7 @@ def _allowed_answers(context: Context, explainer: Explainer, pairs: list[Pair]) 
     proposals = propose(context, explainer, pairs)
     for pair, proposal in zip(pairs, proposals, strict=True):
         for edits in (proposal.edits, *proposal.alternatives):
-            if problem := violation_of(context, pair, edits):
+            if problem := violation_of(context, explainer, pair, edits):
                 raise WhyrecError(
                     f"{explainer.name} breaks the constraints for user {pair.user.id} and item"
                     f" {context.items.ids[pair.item]}: {problem}. Choose among case.edits and"
@@ -74,6 +74,6 @@ def _locks_against(edits: Edits) -> Mapping[str, Any]:
             return {"locked_items": [edit.before]}
         if edit.kind in ("remove", "replace"):
             return {"locked_words": [edit.before]}
-        if edit.kind in ("category", "hours", "number"):
+        if edit.kind in ("category", "hours", "number", "label"):
             return {"locked_fields": [edit.field]}
     return {}

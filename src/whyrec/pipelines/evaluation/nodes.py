@@ -9,6 +9,7 @@ from whyrec.evaluation import Reviews, score_tables, scoreboard
 from whyrec.explainers import METHOD_NAMES, by_explainer
 from whyrec.project import Lists, StoredRecommender
 from whyrec.reporting import (
+    Repeat,
     commonest_causes,
     count_causes,
     explorer_page,
@@ -113,5 +114,8 @@ def write_report(
     *tables: pd.DataFrame,
 ) -> str:
     reviews = _reviews(interactions, mentions, tables)
-    shown = explorer_sample(recommender.model(compute), _by_method(tables), reviews, causes, users)
+    asked = {name: metrics[name] for name in ("candidates", "top_k", "corpus", "experiment")}
+    repeat = Repeat.of_run(recommender.stored.record["run"]["parameters"] | asked)
+    model = recommender.model(compute)
+    shown = explorer_sample(model, _by_method(tables), reviews, causes, users, repeat)
     return explorer_page(metrics, shown, [size_chart, edits_chart, causes_chart, training_chart])

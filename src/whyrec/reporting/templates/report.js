@@ -17,6 +17,7 @@ function el(tag, attributes, ...children) {
 }
 
 const label = (id) => items.get(id).label;
+const among = (pair) => (pair.among ? ` of ${pair.among.toLocaleString("en")}` : "");
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 // Drawing replaces the buttons, so the keyboard's place is kept by a key.
@@ -61,11 +62,13 @@ function userView() {
   const chosen = methods.includes(state.method) ? state.method : "all";
   return [
     el("div", { class: "card" }, el("div", { class: "lists" },
-      el("div", {}, el("h3", { style: "margin-top: 0" }, `Recommended to ${user.id}`), list(false), baseline),
+      el("div", {}, el("h3", { style: "margin-top: 0" }, `${user.pairs.every((one) => one.recommended) ? "Recommended to" : "Asked about for"} ${user.id} `,
+        el("small", {}, `ranks${among(user.pairs[0])}`)), list(false), baseline),
       el("div", {}, el("h3", { style: "margin-top: 0" }, "History ", el("small", {}, newest)),
         el("ul", { class: "history", tabindex: 0, "aria-label": "History" }, user.history.map((id) => el("li", {}, label(id))))))),
-    el("h3", { id: "question" }, pair.recommended ? `Why #${pair.rank}? ` : "Why not recommended? ",
+    el("h3", { id: "question" }, pair.recommended ? `Why #${pair.rank}${among(pair)}? ` : `Why not recommended, at #${pair.rank}${among(pair)}? `,
       el("button", { class: "link", onclick: () => go({ item: pair.item }, "view") }, label(pair.item))),
+    pair.command ? el("p", { class: "quiet" }, "To repeat: ", el("code", {}, pair.command)) : "",
     el("div", { class: "switch", role: "group", "aria-label": "Method" }, ["all", ...methods].map((method) =>
       el("button", { "data-key": method, "aria-pressed": method === chosen, onclick: () => go({ method }, method) },
         method === "all" ? "Side by side" : method))),
@@ -84,12 +87,12 @@ function resultCard(pair, result) {
   const note = result.verified ? result.proof : `${result.reason[0].toUpperCase()}${result.reason.slice(1)}.`;
   return el("article", { class: `card result ${look === "bad" ? "failed" : ""}`, "data-method": result.method },
     el("header", {}, el("b", {}, result.method), el("span", { class: `flag ${look}` }, verdict)),
-    result.found && el("p", {}, el("b", {}, `#${pair.rank} → #${result.rank_after}`), ` after ${counted(result.size, "edit")}`),
+    result.found && el("p", {}, el("b", {}, `#${pair.rank} → #${result.rank_after}`), `${among(pair)}${result.reason_in_words ? "" : `, after ${counted(result.size, "edit")}`}`),
+    result.reason_in_words && el("p", {}, result.reason_in_words),
     el("div", { class: "fields" },
       result.fields.map(([field, pieces]) => el("p", {}, el("small", {}, field), pieces.map(piece))),
       result.changes.map((change) => el("p", { class: "change" }, change.replace("->", "→")))),
-    result.alternatives.map((other) => el("p", {}, `Or: ${other.replaceAll("->", "→")}`)),
-    result.sufficient && el("p", {}, `${result.sufficient} alone would keep it in the top ${data.top_k}.`),
+    result.asides.map((aside) => el("p", {}, aside.replaceAll("->", "→"))),
     note && el("p", { class: "quiet" }, note));
 }
 
@@ -110,7 +113,7 @@ function itemView() {
     pairs.length > 0 && el("h3", {}, "Recommended to"),
     el("ul", {}, pairs.map(({ user, pair }) => el("li", {},
       el("button", { class: "row", onclick: () => go({ user, pair, item: null }, "view") },
-        el("b", {}, `#${pair.rank}`), el("span", { class: "link" }, user.id))))))];
+        el("b", {}, `#${pair.rank}${among(pair)}`), el("span", { class: "link" }, user.id))))))];
 }
 
 function drawCharts() {

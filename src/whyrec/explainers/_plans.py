@@ -1,14 +1,16 @@
-"""The real scores that one search of a history has paid for, and the best set among them."""
+"""The real scores that one search has paid for, and the best plan among them."""
 
+import math
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 
 import numpy as np
 
-from whyrec.core import Edit, Edits
+from whyrec.core import Edits
 from whyrec.explainers._case import Case
 from whyrec.explainers._steps import Ask, OutOfBudget, Steps
 
-# The numbers of some edits.
+# The numbers of some causes.
 Plan = Sequence[int]
 
 
@@ -31,22 +33,27 @@ class Allowance:
 
 
 class Trials:
-    """`edits` are all removals or all additions, and a plan may hold the `most` of them."""
+    """Each of the `causes` is one or more edits, and a plan may hold the `most` of them."""
 
-    def __init__(self, case: Case, edits: Sequence[Edit], most: int, allowance: Allowance) -> None:
-        self.case, self.edits, self.most, self.allowance = case, edits, most, allowance
+    def __init__(
+        self, case: Case, causes: Sequence[Edits], most: int, allowance: Allowance
+    ) -> None:
+        self.case, self.causes, self.most, self.allowance = case, causes, most, allowance
         self.gaps: dict[frozenset[int], float] = {frozenset(): case.gap}
         self.best: list[int] = []
 
     def as_edits(self, plan: Iterable[int]) -> Edits:
-        return tuple(self.edits[n] for n in plan)
+        return tuple(edit for n in plan for edit in self.causes[n])
 
     def record(self, plans: Sequence[Plan], gaps: Iterable[float]) -> None:
         """The best plan is the smallest that works, and of those the one that goes farthest."""
         for plan, gap in zip(plans, gaps, strict=True):
             self.gaps[frozenset(plan)] = gap
-            if gap < 0 and 0 < len(plan) <= self.most and (not self.best or self._beats(plan, gap)):
+            if gap < 0 and self.fits(plan) and (not self.best or self._beats(plan, gap)):
                 self.best = list(plan)
+
+    def fits(self, plan: Plan) -> bool:
+        return 0 < len(plan) <= self.most
 
     def _beats(self, plan: Plan, gap: float) -> bool:
         if len(plan) != len(self.best):
@@ -81,6 +88,21 @@ class Trials:
             yield from self.measure([order[:n] for n in sizes])
             size = sizes.stop
 
+    def exhaust(self, order: Plan, largest: int = 0) -> Steps[None]:
+        """Try every smaller plan, and all up to the `largest`, while the budget can pay for them.
+
+        That proves the best plan smallest, or betters it.
+        """
+        size = 2
+        while size < (len(self.best) or self.most + 1) or size == len(self.best) <= largest:
+            if math.comb(len(order), size) > 2 * self.allowance.room:
+                return
+            plans = self.unknown(filter(self.fits, combinations(order, size)))
+            if len(plans) > self.allowance.room:
+                return
+            yield from self.measure(plans)
+            size += 1
+
     def prune(self, plan: Plan) -> Steps[None]:
         """Take back edits from a plan that works, many at a time, until each one is needed."""
         plan = list(plan)
@@ -98,22 +120,3 @@ class Trials:
                     plan, spare = rest if works else plan, spare[count:]
                 else:
                     count //= 2
-
-
-def by_own_effect(case: Case, table: np.ndarray) -> list[int]:
-    """The rows of `table` by how far each moves the item's own score towards the goal."""
-    effects = case.goal.gap(table[:, case.rank - 1], case.list_scores[case.rank - 1])
-    # Batching moves the last digits, which must not decide an order.
-    return np.argsort(np.round(effects / case.goal.tolerance), kind="stable").tolist()
-
-
-def most_removals(case: Case) -> int:
-    """Emptying a history explains nothing."""
-    return min(len(case.history_edits), len(case.query.history) - 1)
-
-
-def too_small(budget: int, case: Case) -> str:
-    return (
-        f"the budget of {budget} queries cannot leave each of the history's"
-        f" {len(case.history_edits)} items out once. Raise it, or leave it unset"
-    )

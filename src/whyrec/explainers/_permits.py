@@ -1,0 +1,39 @@
+"""What the constraints allow on one pair, and what a set of edits counts as."""
+
+from collections.abc import Mapping
+
+from whyrec.core import Edits, cause_of, in_order
+from whyrec.explainers._allowed import AllowedEdits
+from whyrec.explainers._allowed_history import AllowedHistory
+from whyrec.explainers._context import Context
+from whyrec.explainers._explainer import Explainer
+from whyrec.recommenders import Pair
+
+
+class Permits:
+    """It is worked out anew, as an explainer could alter its own. `traits` is None for others."""
+
+    def __init__(self, context: Context, explainer: Explainer, pair: Pair) -> None:
+        self.listing = AllowedEdits(context.rules, pair.item, pair.goal.kind == "enter")
+        self.history = AllowedHistory(context.rules, pair, context.model.declares.reads_history)
+        self.traits = context.traits(pair.item) if explainer.edits == "traits" else None
+
+    def violation(self, edits: Edits) -> str | None:
+        if self.traits:
+            return self.traits.violation(edits)
+        if len(edits) > self.listing.max_size:
+            return "there are more edits than max_size"
+        to_listing = [edit for edit in edits if edit.kind != "history"]
+        to_history = [edit for edit in edits if edit.kind == "history"]
+        return self.listing.violation(to_listing) or (
+            self.history.violation(to_history) if to_history else None
+        )
+
+    def causes(self, edits: Edits, titles: Mapping[str, str]) -> tuple[str, ...]:
+        if self.traits:
+            return tuple(trait.cause for trait in self.traits.among(edits))
+        return tuple(cause_of(edit, titles) for edit in in_order(edits))
+
+
+def violation_of(context: Context, explainer: Explainer, pair: Pair, edits: Edits) -> str | None:
+    return Permits(context, explainer, pair).violation(edits)

@@ -1,0 +1,181 @@
+"""`why`: both halves of a request explained, with a sentence for whatever has no explanation."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from whyrec.core import Explanation, Why, capitalised, listed
+from whyrec.explainers._context import Context
+from whyrec.explainers._explain import explain_pairs
+from whyrec.explainers._explainer import Explainer
+from whyrec.explainers._probes import Effect, Probes
+from whyrec.explainers._suggestions import lacked_traits, words_to_add
+from whyrec.explainers._verification import unexplained
+from whyrec.recommenders import Pair
+
+# Each trait costs an encoding of its sentences.
+_MOST_TRAITS = 300
+_NAMED = 3
+_OWNED = (
+    "They have it already, so it is no candidate. If your system offers items again, pass the"
+    " list that it served as candidates."
+)
+_FILTERED = (
+    "The recommender filters it out. Look at its rules, such as stock, region or a block list."
+)
+
+
+def explain_why(context: Context, pair: Pair, history: Explainer, traits: Explainer) -> Why:
+    return _Inquiry(context, pair).answer(history, traits)
+
+
+class _Inquiry:
+    def __init__(self, context: Context, pair: Pair) -> None:
+        self.context, self.pair, self.probes = context, pair, Probes(context, pair)
+        self.plain = unexplained(context, "why", pair, None)
+        self.effects: dict[str, list[Effect]] = {"history": [], "trait": []}
+        self.notes: list[str] = [] if self.plain.recommended else [self._distance()]
+
+    def answer(self, by_history: Explainer, by_traits: Explainer) -> Why:
+        plain, history, traits = self.plain, self._history(by_history), self._traits(by_traits)
+        if plain.recommended and not (history and history.verified):
+            if others := self.probes.is_for_everyone():
+                self.notes.append(
+                    f"It is there for everyone: it is also in the top {plain.top_k} for {others}."
+                )
+            elif not history and not traits and self.context.model.declares.reads_history:
+                self.notes.append("So its place comes from the user's id and its own.")
+        elif not plain.recommended and traits and not (self.pair.is_owned or self.pair.is_masked):
+            self._what_it_lacks()
+        return Why(
+            user_id=plain.user_id,
+            item_id=plain.item_id,
+            rank=plain.rank_before,
+            candidate_count=len(self.pair.ranking.items),
+            candidates=plain.candidates,
+            top_k=plain.top_k,
+            score=plain.score_before,
+            recommended=plain.recommended,
+            history=history,
+            traits=traits,
+            influences=self._influences(),
+            notes=[*self.notes, plain.stand_in] if plain.stand_in else self.notes,
+            _plain=plain,
+        )
+
+    def _distance(self) -> str:
+        plain = self.plain
+        if self.pair.is_owned or self.pair.is_masked or plain.margin_score is None:
+            return _OWNED if self.pair.is_owned else _FILTERED
+        places = plain.rank_before - plain.top_k
+        own, needed = _apart(plain.score_before, plain.margin_score)
+        return (
+            f"It is {places:,} place{'s' * (places > 1)} outside the top {plain.top_k}: it scores"
+            f" {own}, and needs more than {needed}."
+        )
+
+    def _history(self, explainer: Explainer) -> Explanation | None:
+        model = self.context.model
+        if not model.declares.reads_history:
+            self.notes.append(
+                f"The history plays no part that can be tested: {model.why_no_history}."
+            )
+            return None
+        (result,) = explain_pairs(self.context, explainer, [self.pair])
+        effects = self.effects["history"] = self.probes.of_history(result)
+        if not (result.verified or _any_moves(effects) or self.probes.reads_history()):
+            self.notes.append(
+                "Their history plays no part: changing it leaves the scores as they are."
+            )
+            return None
+        self._if_undecided(result, effects, "their history")
+        return result
+
+    def _traits(self, explainer: Explainer) -> Explanation | None:
+        context = self.context
+        if not context.model.declares.reads_listing or len(context.items.table.columns) == 1:
+            self.notes.append("Its listing plays no part: the recommender reads only its id.")
+            return None
+        traits = context.traits(self.pair.item).open
+        if len(traits) > _MOST_TRAITS:
+            self.notes.append(
+                f"Only its first {_MOST_TRAITS} traits have their influence measured."
+            )
+        effects = self.probes.of_edits([(t.cause, t.edits) for t in traits[:_MOST_TRAITS]])
+        self.effects["trait"] = effects
+        if not (_any_moves(effects) or self.pair.is_masked or self.probes.reads_listing()):
+            self.notes.append("Its listing plays no part: changing it leaves the score as it is.")
+            return None
+        (result,) = explain_pairs(context, explainer, [self.pair])
+        self._if_undecided(result, effects, "its listing")
+        return result
+
+    def _if_undecided(self, result: Explanation, effects: Sequence[Effect], half: str) -> None:
+        if result.verified or self.pair.is_owned or self.pair.is_masked:
+            return
+        if not self.plain.recommended:
+            change = "change to their history" if half == "their history" else "loss of a trait"
+            outcome = f"No {change} was found that brings it in."
+        elif result.calls:
+            outcome = f"No part of {half} was found that decides it."
+        else:
+            outcome = f"{capitalised(half)} gives no reason: {result.reason}."
+        named = [
+            f'"{e.cause}"' + f" (#{e.rank:,} without it)" * (e.rank != self.pair.rank)
+            for e in self._strongest(effects)[:_NAMED]
+            if self.plain.recommended or e.rank != self.pair.rank
+        ]
+        verb = "lifts it" if self.plain.recommended else "holds it back"
+        self.notes.append(f"{outcome} What {verb} most is {listed(named)}." if named else outcome)
+
+    def _strongest(self, effects: Sequence[Effect]) -> list[Effect]:
+        """The causes whose loss moves the item towards the goal, those that do so most first."""
+        sign = 1 if self.plain.recommended else -1
+        own = (-sign * self.pair.rank, sign * self.plain.score_before)
+        keyed = (((-sign * e.rank, sign * e.score), e) for e in effects if e.moves)
+        return [effect for key, effect in sorted(keyed) if key < own]
+
+    def _what_it_lacks(self) -> None:
+        context, pair, top_k = self.context, self.pair, self.plain.top_k
+        lacked = lacked_traits(context, pair.item, pair.ranking.items[:top_k].tolist())
+        counts = {cause: count for cause, count, _ in lacked}
+        tried = self.probes.of_edits([(cause, (edit,)) for cause, _, edit in lacked])
+        # A trait of the rivals says something only if it would lift this item too.
+        lifting = [
+            e
+            for e in self._strongest(tried)
+            if e.rank < pair.rank and (counts[e.cause] > 1 or e.rank <= top_k)
+        ]
+        if shared := sorted(lifting, key=lambda effect: -counts[effect.cause])[:_NAMED]:
+            named = [f"{e.cause} ({counts[e.cause]} of the top {top_k})" for e in shared]
+            self.notes.append(f"Items above it have what it lacks: {listed(named)}.")
+        edits = words_to_add(context, context.allowed(pair.item, True), pair.item)
+        tried = self.probes.of_edits([(edit.after or "", (edit,)) for edit in edits])
+        # A word of whyrec's own finding must halve the distance to be worth a mention.
+        worth = pair.rank - 1 if context.constraints.insert_words else (pair.rank + top_k) // 2
+        for best in (effect for effect in self._strongest(tried)[:1] if effect.rank <= worth):
+            source = (
+                "from your list" if context.constraints.insert_words else "that similar items use"
+            )
+            self.notes.append(
+                f'If it is true of the item, adding "{best.cause}", a word {source}, would make it'
+                f" #{best.rank:,}."
+            )
+
+    def _influences(self) -> pd.DataFrame:
+        rows = [(kind, *e[:3]) for kind, effects in self.effects.items() for e in effects]
+        types = {"kind": object, "cause": object, "rank_without": int, "score_without": float}
+        table = pd.DataFrame(rows, columns=list(types)).astype(types)
+        falls = self.plain.recommended
+        order = ["rank_without", "score_without"]
+        return table.sort_values(order, ascending=[not falls, falls], ignore_index=True)
+
+
+def _any_moves(effects: Sequence[Effect]) -> bool:
+    return any(effect.moves for effect in effects)
+
+
+def _apart(first: float, second: float) -> tuple[str, str]:
+    """Two scores, with enough digits to tell them apart."""
+    digits = next((n for n in range(2, 7) if f"{first:.{n}g}" != f"{second:.{n}g}"), 3)
+    return f"{first:.{max(digits, 3)}g}", f"{second:.{max(digits, 3)}g}"

@@ -1,0 +1,37 @@
+"""The command or call that shows a rank again. A rank means little without its list."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """A run that was made from frames has no `corpus`, and is asked from Python."""
+
+    candidates: str | Sequence[str]
+    top_k: int
+    corpus: str | None = None
+    experiment: str = "main"
+    data_dir: str = "data"
+
+    @classmethod
+    def of_run(cls, parameters: Mapping[str, Any]) -> "Repeat":
+        names = ("candidates", "top_k", "corpus", "experiment", "data_dir")
+        return cls(*(parameters[name] for name in names))
+
+    def why(self, user_id: str, item_id: str) -> str:
+        if self.corpus:
+            return self.command("why", [user_id, item_id])
+        among = repr(self.candidates) if isinstance(self.candidates, str) else "candidates"
+        return f"run.why({user_id!r}, {item_id!r}, {among}, k={self.top_k})"
+
+    def command(self, verb: str, ids: Sequence[str], *more: str) -> str:
+        among = self.candidates if isinstance(self.candidates, str) else ",".join(self.candidates)
+        flags = ["--corpus", str(self.corpus), "--candidates", among, "-k", str(self.top_k), *more]
+        flags += ["--experiment", self.experiment] * (self.experiment != "main")
+        flags += ["--data-dir", self.data_dir] * (self.data_dir != "data")
+        if any(name.startswith("-") and name != "-" for name in ids):
+            return shlex.join(["whyrec", verb, *flags, "--", *ids])
+        return shlex.join(["whyrec", verb, *ids, *flags])

@@ -1,0 +1,160 @@
+"""`traits` on recommenders whose reasons are known."""
+
+import re
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import whyrec
+
+WORDS = "copper kettle handle spout lid whistle base gift".split()
+HISTORY = pd.DataFrame({"user_id": [0], "item_id": [0]})
+
+
+def run_of(ranker, top_k=1, **columns):
+    """User 0 has item 0, and item 1 is the one to explain."""
+    items = pd.DataFrame(columns).assign(item_id=lambda rows: range(len(rows)))
+    return whyrec.from_frames(HISTORY, items, ranker=ranker, top_k=top_k)
+
+
+def says(rows, word):
+    text = rows.title + " " + rows.get("description", "")
+    return text.str.contains(rf"\b{word}", case=False).to_numpy(float)
+
+
+@settings(max_examples=60)
+@given(seed=st.integers(0, 10**6), together=st.booleans())
+def test_it_finds_the_fewest_traits_that_go_farthest(seed, together):
+    draw = np.random.default_rng(seed)
+    weights, bonus = draw.normal(0.5, size=len(WORDS)), draw.normal(size=(8, 8)) * together / 3
+
+    def score_of(present):
+        return present @ weights + np.einsum("...i,ij,...j", present, bonus, present)
+
+    whole = score_of(np.ones(8))
+    margin = whole - 3 * draw.random() - 0.01
+
+    def ranker(_, rows):
+        own = score_of(np.stack([says(rows, word) for word in WORDS], axis=1))
+        return np.where(rows.item_id == 1, own, margin)
+
+    again = ". ".join(f"The {word}s" for word in draw.choice(WORDS, 4))
+    run = run_of(ranker, title=["a", ", ".join(WORDS), "b"], description=["", again, ""])
+    result = run.explain(0, 1, "traits")
+    for size in range(1, 8):
+        scores = {gone: score_of(1.0 - np.isin(WORDS, gone)) for gone in combinations(WORDS, size)}
+        if working := sorted((gone for gone in scores if scores[gone] < margin), key=scores.get):
+            break
+    assert [result.causes, *result.alternative_causes] == (working[:3] or [()])
+    if working:
+        assert (result.size, result.proof) == (size, "smallest")
+        edited = " ".join(result.edited_item.values())
+        assert not re.search("|".join(result.causes), edited)
+
+
+def test_a_brand_goes_from_the_text_and_the_category_at_once():
+    def ranker(_, rows):
+        return np.maximum(says(rows, "Elm"), rows.brand == "Ash & Elm") + rows.item_id / 100
+
+    titles = ["a", "Ash & Elm wooden train, by ASH AND ELM", "tin train"]
+    run = run_of(ranker, title=titles, brand=["Oak", "Ash & Elm", "Oak"])
+    result = run.explain(0, 1, "traits")
+    assert (result.causes, result.size, len(result.edits)) == (("brand: Ash & Elm",), 1, 3)
+    assert result.edited_item == {"title": "wooden train, by", "brand": None}
+    assert "Because it is by Ash & Elm: without that it is #2." in str(result)
+    for lock in ({"locked_fields": ["brand"]}, {"locked_words": ["elm"]}, {"kinds": ["remove"]}):
+        assert not run.explain(0, 1, "traits", constraints=lock).found
+
+
+def test_an_absent_number_is_the_catalogues_typical_one():
+    run = run_of(lambda _, rows: -rows.price, price=[50.5, 2.5, 8.5, 20.5, 99.5])
+    result = run.explain(0, 1, "traits")
+    assert (result.causes, result.edited_item) == (("price: 2.5",), {"price": 20.5})
+    assert "its price is 2.5 (typically 20.5)" in str(result)
+    assert not run.explain(0, 1, "traits", constraints={"numbers": {"price": {"max": 9}}}).found
+
+
+def test_a_category_that_the_recommender_cannot_do_without_is_left_alone():
+    def ranker(_, rows):
+        return [{"red": 0.1, "blue": 0}[colour] for colour in rows.colour] + says(rows, "oak")
+
+    run = run_of(ranker, title=["a", "oak tray", "oak tin"], colour=["blue", "red", "blue"])
+    assert run.explain(0, 1, "traits").causes == ("oak",)
+
+
+def test_the_verifier_refuses_half_a_trait():
+    def half(batch):
+        return [case.traits[0].edits[:1] for case in batch]
+
+    run = run_of(
+        lambda _, rows: rows.title.str.count("oak") - rows.item_id / 9,
+        title=["a", "oak tin, oak", "oak oak"],
+    )
+    result = run.explain(0, 1, whyrec.Explainer("half", half, edits="traits"))
+    assert (result.verified, result.reason) == (
+        False,
+        "the edits are not whole traits that the constraints allow",
+    )
+
+
+def test_on_the_network_a_trait_also_holds_on_stored_vectors(shop, shop_run):
+    table, model = shop.load("explanations_traits").query("verified"), shop_run._model
+    for row in table.itertuples():
+        item = model.items.position(row.item_id)
+        spans = [(edit["field"], range(edit["start"], edit["end"])) for edit in row.edits]
+        words, vectors = model.items.words(item), np.concatenate(model.items.word_vectors(item))
+        kept = [not any(w.field == f and w.start in span for f, span in spans) for w in words]
+        fields = [
+            vectors[[k and w.field == f for k, w in zip(kept, words, strict=True)]]
+            for f in model.items.text_fields
+        ]
+        vector = np.concatenate([field.sum(0) / max(len(field), 1) for field in fields])
+        state = model.vectors.states([model.user(row.user_id).query])
+        logit = model.vectors.head.logits(state, model.vectors.project(vector[None]))
+        assert max(model.to_probability(logit)[0], row.score_after) < row.margin_score
+    assert len(table) > 50
+
+
+def test_the_scoreboard_counts_split_names_and_repeats():
+    titles = ["a", "Ash & Zorb tin, with Zorb care", "b", "c"]
+    brands = ["Oak", "Ash & Zorb", "Oak", "Oak"]
+    run = run_of(
+        lambda _, rows: says(rows, "Ash & Zorb") + rows.item_id / 100, title=titles, brand=brands
+    )
+    half = {"half": lambda case: case.edits[1:2], "traits": "traits"}
+    board = run.scoreboard(half)[["verified_rate", "splits_name_rate", "leaves_occurrence_rate"]]
+    assert board.to_numpy().tolist() == [[1, 1, 1], [1, 0, 0]]
+
+
+@pytest.mark.parametrize("method", ["minimal_removals", "greedy"])
+def test_the_fair_baselines_only_remove_words(method):
+    def ranker(_, rows):
+        return (
+            says(rows, "oak") + says(rows, "tray") + 5 * (rows.colour == "red") - rows.item_id / 99
+        )
+
+    run = run_of(ranker, title=["a", "big oak tray", "cup"], colour=["blue", "red", "red"])
+    assert run.explain(0, 1).size == 1
+    run = run_of(
+        lambda u, rows: ranker(u, rows) + rows.item_id / 2,
+        title=["a", "big oak tray", "cup"],
+        colour=["blue", "red", "red"],
+    )
+    assert run.explain(0, 1, method).causes == ("oak", "tray")
+
+
+def test_planted_causes_are_named_and_lead_the_summary(shop):
+    assert shop.load("metrics")["explainers"]["traits"]["planted_precision"] > 0.6
+    assert shop.load("causes").method[0] == "traits"
+
+
+def test_a_venues_traits_carry_their_values(venues_run):
+    context, items = venues_run._workspace.context(), venues_run._model.items
+    late = items.table.index[items.table["hours.Friday"] == "11:00-02:00"][0]
+    free = items.table.index[items.table.WiFi == "free"][0]
+    causes = {trait.cause for item in (late, free) for trait in context.traits(item).open}
+    assert {"open until 2 am on Friday", "WiFi: free"} <= causes
