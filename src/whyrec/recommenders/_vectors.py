@@ -70,8 +70,12 @@ class VectorRecommender:
         )
 
     def _logits(self, states: np.ndarray, projected: np.ndarray) -> np.ndarray:
-        if len(states) > len(projected):
-            return np.stack([self.head.logits(states, row[None]) for row in projected], axis=1)
+        if len(states) > 1 and (together := _BLOCK // len(projected)) > 1:
+            groups = np.split(states, range(together, len(states), together))
+            pairs = ((g.repeat(len(projected), 0), np.tile(projected, (len(g), 1))) for g in groups)
+            return np.concatenate([self.head.logits(*both) for both in pairs]).reshape(
+                len(states), -1
+            )
         blocks = np.split(projected, range(_BLOCK, len(projected), _BLOCK))
         rows = ([self.head.logits(state[None], block) for block in blocks] for state in states)
         return np.stack([np.concatenate(row) for row in rows])
