@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from whyrec import metrics, testing
+    from whyrec import adapters, metrics, testing
     from whyrec.api import Run, from_frames, load
     from whyrec.core import (
         Advice,
@@ -53,6 +53,7 @@ __all__ = [
     "VectorShortcut",
     "Why",
     "WhyrecError",
+    "adapters",
     "check_explainer",
     "check_ranker",
     "check_recommender",
@@ -65,7 +66,7 @@ __all__ = [
 
 # Imported on first use, lightest first, so that `whyrec --help` and `whyrec.metrics` stay quick.
 _PACKAGES = ("core", "recommenders", "explainers", "api", "testing")
-_PUBLIC_PACKAGES = ("metrics", "testing")
+_PUBLIC_PACKAGES = ("adapters", "metrics", "testing")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,100 @@
+"""Pipelines and scorers of the LensKit library."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from whyrec.adapters._adapter import Adapter, ByUser
+from whyrec.adapters._ids import UNKNOWN, Ids
+from whyrec.adapters._lenskit_scorer import LensKitScorer
+from whyrec.adapters._libraries import require_library
+from whyrec.adapters._stand_in import FOLD_IN_ADVICE, StandIn
+from whyrec.core import Query, Recommender, WhyrecError
+
+_WOULD_WORK = "Use a scorer that reads history_items, such as ItemKNN, EASE or ImplicitMF"
+
+
+def from_lenskit(
+    model: Any, data: Any = None, *, fold_in: bool = False, item_column: Any = None
+) -> Recommender:
+    """A LensKit pipeline or scorer, as a `Recommender`.
+
+    A history goes to it as `RecQuery(history_items=...)`, and each item keeps its rating. The
+    adapter tries a few histories first, and gives none to a scorer that ignores them.
+
+    Args:
+        model: A trained `Pipeline`, or a trained scorer.
+        data: The `Dataset` that it was trained on, for the ratings. A standard pipeline has it.
+        fold_in: For a scorer that knows users by id, explain a stand-in that fits the user to the
+            scorer's item embeddings. Every answer says so.
+        item_column: The items' id column, if it is not `item_id`.
+
+    Example:
+        >>> import lenskit, lenskit.data, lenskit.knn
+        >>> bought = pd.DataFrame({"user_id": ["ann", "ann", "cy", "cy"], "item_id": [1, 2, 1, 3]})
+        >>> pipeline = lenskit.topn_pipeline(lenskit.knn.ItemKNNScorer(feedback="implicit"))
+        >>> pipeline.train(lenskit.data.from_interactions_df(bought))
+        >>> knn = whyrec.adapters.from_lenskit(pipeline)
+        >>> whyrec.from_frames(interactions, items, recommender=knn).recommend("ann").item_id[0]
+        '3'
+    """
+    require_library("lenskit", "lenskit")
+    scorer = LensKitScorer(model, data)
+    adapter: _ByHistory | _ById | StandIn
+    if scorer.reads_history():
+        adapter = _ByHistory(scorer, item_column)
+    else:
+        factors = _item_factors(scorer)
+        adapter = _ById(scorer, item_column, has_factors=factors is not None)
+        if fold_in and factors is None:
+            raise WhyrecError(
+                f"fold_in needs item factors, and {scorer.name} has none. {_WOULD_WORK}."
+            )
+        if fold_in and factors is not None:
+            known = scorer.interactions
+            adapter = StandIn(adapter, factors, None if known is None else known.matrix)
+    if scorer.left_out:
+        note = f"This is about the pipeline's scores, without its {' and '.join(scorer.left_out)}."
+        adapter.stand_in = f"{adapter.stand_in or ''} {note}".strip()
+    return adapter
+
+
+def _item_factors(scorer: LensKitScorer) -> np.ndarray | None:
+    component = scorer.component
+    if hasattr(network := getattr(component, "model", None), "i_embed"):
+        layers = [layer for layer in (network.i_embed, network.i_bias) if layer is not None]
+        factors: Any = np.hstack([layer.weight.detach().cpu().numpy() for layer in layers])
+    else:
+        factors = getattr(component, "item_embeddings", getattr(component, "item_components", None))
+    if factors is None or not hasattr(component, "items"):
+        return None
+    rows = Ids(component.items.ids().tolist(), "The scorer").numbers(scorer.items.own)
+    return np.where((rows == UNKNOWN)[:, None], 0, np.asarray(factors)[rows])
+
+
+class _ByHistory(Adapter):
+    def __init__(self, scorer: LensKitScorer, item_column: Any) -> None:
+        super().__init__(scorer.name, scorer.items, item_column)
+        self._scorer = scorer
+
+    def score(self, queries: Sequence[Query], wanted: np.ndarray) -> np.ndarray:
+        candidates = self._scorer.item_list(wanted)
+        return np.stack([self._score_one(query, candidates) for query in queries])
+
+    def _score_one(self, query: Query, candidates: Any) -> np.ndarray:
+        history = np.unique(self.items.known(query.history))
+        # Given an id and no history, ALS answers from the embedding that the whole history made.
+        user = self._scorer.users.of_user(query.user_id) if len(history) else UNKNOWN
+        return self._scorer.score(user, history, candidates)
+
+
+class _ById(ByUser):
+    def __init__(self, scorer: LensKitScorer, item_column: Any, has_factors: bool) -> None:
+        would_work = f"{_WOULD_WORK}, or {FOLD_IN_ADVICE}" if has_factors else _WOULD_WORK
+        super().__init__(scorer.name, scorer.items, scorer.users, item_column, would_work)
+        self._scorer = scorer
+
+    def score_user(self, user: int) -> np.ndarray:
+        everything = self._scorer.item_list(np.arange(len(self.items.own)))
+        return self._scorer.score(user, self._scorer.trained_history(user), everything)
