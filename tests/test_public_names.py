@@ -5,12 +5,14 @@ import inspect
 import runpy
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 
 import whyrec
+from tests.adapters.server import serving
 from tests.support import REPOSITORY
-from whyrec import datasets, metrics, testing
+from whyrec import adapters, datasets, metrics, testing
 
 PUBLIC = {
     name: getattr(module, name)
@@ -18,6 +20,8 @@ PUBLIC = {
     for name in module.__all__
     if not inspect.ismodule(getattr(module, name))
 }
+ADAPTERS = {name: getattr(adapters, name) for name in adapters.__all__}
+PUBLIC |= ADAPTERS
 PUBLIC |= {f"Run.{n}": f for n, f in vars(whyrec.Run).items() if callable(f) and n[0] != "_"}
 # whyrec makes these and hands them over, so their constructors are not for users.
 HANDED_OVER = {"AllowedEdits", "Batch", "Case", "ProjectedItem", "Run", "VectorShortcut"}
@@ -45,8 +49,24 @@ def examples_world(encoder, shop, tmp_path_factory):
     }
 
 
-@pytest.mark.parametrize("name", PUBLIC)
+@pytest.mark.parametrize("name", [name for name in PUBLIC if name not in ADAPTERS])
 def test_its_example_runs(name, examples_world):
+    run_example(name, examples_world)
+
+
+@pytest.mark.parametrize("name", ADAPTERS)
+def test_an_adapters_example_runs(name, request):
+    """These need no trained run, so they are quick in LensKit's own environment too."""
+    if name == "from_lenskit" and find_spec("lenskit") is None:
+        pytest.skip("LensKit needs pandas 2: .ci/run tests it apart")
+    world = runpy.run_path(str(REPOSITORY / "docs/example_shop.py"))
+    if name == "from_sentence_transformer":
+        world["encoder_folder"] = request.getfixturevalue("encoder")
+    with serving(world["same_material"]) as server:
+        run_example(name, world | {"url": server.url})
+
+
+def run_example(name, examples_world):
     text = vars(PUBLIC[name]).get("__doc__") or PUBLIC[name].__doc__
     example = doctest.DocTestParser().get_doctest(text, dict(examples_world), name, None, 0)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
@@ -78,4 +98,12 @@ run.improve(6, words=["oak"]), run.report({str(tmp_path / "report.html")!r})
 whyrec.check_explainer(lambda case: None)
 print(sorted({{"torch", "kedro", "transformers", "optuna"}} & set(sys.modules)))
 """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_the_adapters_import_none_of_their_libraries():
+    heavy = {"torch", "kedro", "implicit", "cornac", "lenskit", "sentence_transformers"}
+    code = (
+        f"import sys, whyrec; whyrec.adapters.from_http; print(sorted({heavy} & {{*sys.modules}}))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

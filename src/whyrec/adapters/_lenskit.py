@@ -62,7 +62,8 @@ def from_lenskit(
 
 def _item_factors(scorer: LensKitScorer) -> np.ndarray | None:
     component = scorer.component
-    if hasattr(network := getattr(component, "model", None), "i_embed"):
+    network: Any = getattr(component, "model", None)
+    if hasattr(network, "i_embed"):
         layers = [layer for layer in (network.i_embed, network.i_bias) if layer is not None]
         factors: Any = np.hstack([layer.weight.detach().cpu().numpy() for layer in layers])
     else:

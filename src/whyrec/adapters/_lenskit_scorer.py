@@ -47,7 +47,7 @@ class LensKitScorer:
             users, items = (getattr(self.component, name, None) for name in ("users", "items"))
         else:
             users, items = trained.row_vocabulary, trained.col_vocabulary
-        if not hasattr(items, "ids"):
+        if items is None or not hasattr(items, "ids"):
             raise WhyrecError(
                 f"{self.name} lists no items. Train it first, and give data=, the Dataset that it"
                 " was trained on."

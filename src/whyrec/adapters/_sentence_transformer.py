@@ -38,9 +38,10 @@ def from_sentence_transformer(
 
     Example:
         >>> alike = whyrec.adapters.from_sentence_transformer(encoder_folder, items)
-        >>> by_text = whyrec.from_frames(interactions, items, recommender=alike, top_k=2)
-        >>> by_text.recommend("bob", k=1).item_id[0]
-        '5'
+        >>> by_text = whyrec.from_frames(interactions, items, recommender=alike, top_k=1)
+        >>> best = by_text.recommend("ann").item_id[0]
+        >>> by_text.explain("ann", best, method="history").verified
+        True
     """
     require_library("sentence_transformers", "sentence-transformers")
     if not isinstance(items, pd.DataFrame) or items.empty:

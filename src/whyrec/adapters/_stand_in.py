@@ -18,7 +18,7 @@ FOLD_IN_ADVICE = "give the adapter fold_in=True to explain a stand-in made from 
 
 # A ridge is a share of the factors' mean eigenvalue, so that their scale does not matter.
 # The first of each is used where there are no histories to choose on.
-_RIDGES, _ALPHAS = (1.0, 0.01, 0.1, 10.0), (10.0, 1.0, 100.0)
+_RIDGES, _ALPHAS = (1.0, 0.1, 10.0, 100.0), (100.0, 1.0, 10.0, 1000.0)
 _USERS, _TOP = 200, 10
 
 

@@ -1,0 +1,147 @@
+import pickle
+from functools import cache
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.adapters import world
+from tests.adapters.world import ITEM_IDS, ITEMS, RATINGS, USERS, rated_by, run_of, top_of
+from whyrec import Query, WhyrecError
+from whyrec.adapters import from_lenskit
+
+if find_spec("lenskit") is None:
+    pytest.skip("LensKit needs pandas 2: .ci/run tests it apart", allow_module_level=True)
+
+import lenskit
+import torch
+from lenskit import als, basic, flexmf, funksvd, knn
+from lenskit.data import ItemList, RecQuery, from_interactions_df
+from lenskit.pipeline import RecPipelineBuilder
+from lenskit.training import TrainingOptions
+
+DATA = from_interactions_df(RATINGS.assign(timestamp=RATINGS.index))
+READERS = {
+    "item_knn": lambda: knn.ItemKNNScorer(max_nbrs=3),
+    "user_knn": lambda: knn.UserKNNScorer(max_nbrs=5),
+    "ease": lambda: knn.EASEScorer(regularization=10),
+    "implicit_mf": lambda: als.ImplicitMFScorer(embedding_size=4, use_ratings=True, epochs=3),
+    "biased_mf": lambda: als.BiasedMFScorer(embedding_size=4, epochs=3),
+}
+BY_ID = {
+    "stored_mf": lambda: als.ImplicitMFScorer(embedding_size=4, user_embeddings="prefer"),
+    "flex_mf": lambda: flexmf.FlexMFImplicitScorer(embedding_size=4, epochs=40, learning_rate=0.1),
+    # These two read the history, but only for the user's bias.
+    "funk_svd": lambda: funksvd.FunkSVDScorer(embedding_size=2, epochs=5),
+    "bias": basic.BiasScorer,
+    "popular": basic.PopScorer,
+}
+
+
+@cache
+def trained(name):
+    pipeline = lenskit.topn_pipeline((READERS | BY_ID)[name]())
+    # FlexMF would spend half a minute compiling.
+    with torch.compiler.set_stance("force_eager"):
+        pipeline.train(DATA, TrainingOptions(rng=0))
+    return pipeline
+
+
+def library_scores(pipeline, user, ratings):
+    history = ItemList.from_df(ratings.sort_values("item_id")[["item_id", "rating"]])
+    scored = lenskit.score(pipeline, RecQuery(user_id=user, history_items=history), ITEM_IDS)
+    return pd.Series(scored.scores(), scored.ids()).fillna(-np.inf)
+
+
+@pytest.mark.parametrize("name", READERS | BY_ID)
+def test_the_top_k_is_the_librarys_own(name):
+    pipeline = trained(name)
+    run = run_of(pickle.loads(pickle.dumps(from_lenskit(pipeline))))
+    for user in USERS[:15]:
+        theirs, ours = lenskit.recommend(pipeline, user, n=5), run.recommend(user, k=5)
+        # Tied items may come in either order.
+        scores = lenskit.score(pipeline, user, ours.item_id.astype(int).tolist()).scores()
+        np.testing.assert_allclose(scores, theirs.scores(), atol=1e-5)
+        np.testing.assert_allclose(ours.score, theirs.scores(), atol=1e-5)
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_an_edited_history_keeps_its_ratings(name):
+    pipeline, own = trained(name), rated_by("u7")
+    edits = [own.drop(row) for row in own.index]
+    theirs = [library_scores(pipeline, "u7", left) for left in edits]
+    for recommender in from_lenskit(pipeline), from_lenskit(pipeline.component("scorer"), DATA):
+        ours = recommender([Query("u7", left.item_id) for left in edits], ITEMS)
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["item_knn", "implicit_mf"])
+def test_the_library_bears_out_each_explanation(name):
+    pipeline = trained(name)
+    world.assert_explanations_hold(from_lenskit(pipeline), lambda *a: library_scores(pipeline, *a))
+
+
+def test_an_empty_history_is_not_answered_from_the_stored_user():
+    pipeline = trained("implicit_mf")
+    assert np.isfinite(library_scores(pipeline, "u7", RATINGS[:0])).all()
+    assert (from_lenskit(pipeline)([Query("u7")], ITEMS) == -np.inf).all()
+
+
+def test_a_scorer_of_ones_own_gets_every_field():
+    def near_the_newest(query, items):
+        past = query.history_items
+        return ItemList(
+            items, scores=-abs(items.ids() - past.ids()[past.field("timestamp").argmax()])
+        )
+
+    history = rated_by("u7").item_id.tolist()
+    ours = from_lenskit(near_the_newest, DATA)([Query("u7", history[:-1])], ITEMS)[0]
+    np.testing.assert_array_equal(ours, -abs(ITEMS.item_id - history[-2]))
+
+
+@pytest.mark.parametrize("name", BY_ID)
+def test_a_scorer_that_ignores_the_history_is_given_none(name):
+    run = run_of(from_lenskit(trained(name)))
+    with pytest.raises(WhyrecError, match=r"by their id.*ItemKNN") as refusal:
+        run.explain("u0", top_of(run, "u0")[0], method="history")
+    assert ("fold_in=True" in str(refusal.value)) == (name not in ("bias", "popular"))
+
+
+@pytest.mark.parametrize("name", ["stored_mf", "flex_mf"])
+def test_a_fold_in_is_labelled_with_its_agreement(name):
+    world.assert_labelled_stand_in(
+        from_lenskit(trained(name), fold_in=True),
+        lambda user: lenskit.recommend(trained(name), user, n=10).ids(),
+    )
+
+
+def test_answers_say_that_a_reranker_is_left_out():
+    builder = RecPipelineBuilder()
+    builder.scorer(READERS["ease"]())
+    builder.reranker(basic.RandomSelector())
+    pipeline = builder.build()
+    pipeline.train(DATA)
+    assert from_lenskit(pipeline).stand_in.endswith("without its RandomSelector.")
+
+
+def test_a_bare_scorer_needs_the_data_only_for_ratings():
+    ease = trained("ease")
+    assert top_of(run_of(from_lenskit(ease.component("scorer"))), "u0") == [
+        *lenskit.recommend(ease, "u0", n=3).ids()
+    ]
+    assert not from_lenskit(trained("stored_mf").component("scorer")).reads_history
+    for name in ("item_knn", "user_knn", "implicit_mf", "biased_mf"):
+        with pytest.raises(WhyrecError, match="give data="):
+            from_lenskit(trained(name).component("scorer"))
+
+
+def test_a_mistake_is_named():
+    with pytest.raises(WhyrecError, match="Train it first"):
+        from_lenskit(lenskit.topn_pipeline(READERS["ease"]()))
+    with pytest.raises(WhyrecError, match="data is a DataFrame"):
+        from_lenskit(trained("ease"), RATINGS)
+    with pytest.raises(WhyrecError, match="model is a str"):
+        from_lenskit("ease")
+    with pytest.raises(WhyrecError, match="PopScorer has none"):
+        from_lenskit(trained("popular"), fold_in=True)
