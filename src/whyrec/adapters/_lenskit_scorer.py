@@ -60,7 +60,7 @@ class LensKitScorer:
             places = table.pop("user_num"), table.pop("item_num")
             self._fields = {name: column.to_numpy() for name, column in table.items()}
             ratings = self._fields.get("rating", np.ones(len(table)))
-            matrix = csr_matrix((ratings, places), (len(users), len(items)))
+            matrix = csr_matrix((ratings, places), (len(self.users.own), len(self.items.own)))
             self.interactions = Interactions(matrix, self.users)
 
     def item_list(self, numbers: np.ndarray, **fields: np.ndarray) -> Any:
