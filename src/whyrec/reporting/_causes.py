@@ -23,7 +23,9 @@ def count_causes(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
                 (row.method, i, *cause) for cause in sorted(named) for i in (None, row.item_id)
             )
         rows += [(*key, count) for key, count in counts.most_common()]
-    return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+    causes = pd.DataFrame(rows, columns=list(_COLUMNS))
+    # pandas 2 turns a null into "None".
+    return causes.astype(_COLUMNS).where(causes.notna())
 
 
 def _named(cause: str, kinds: Mapping[str, str]) -> tuple[str, str]:
