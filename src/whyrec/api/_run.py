@@ -291,6 +291,11 @@ class Run:
         """
         if max_edits < 1 or (max_users is not None and max_users < 2):
             raise WhyrecError("improve needs max_edits of at least 1, and max_users of at least 2.")
+        if not self._model.declares.reads_listing:
+            raise WhyrecError(
+                f"{self._model.name} reads no listing, so no edit to one can help. Use exposure to"
+                " see who gets the item."
+            )
         item = self._model.items.position(item_id)
         inserted = {"insert_words": words} if words else {}
         context = self._workspace.context({**(constraints or {}), **inserted})

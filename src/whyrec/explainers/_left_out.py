@@ -9,7 +9,7 @@ def by_own_effect(case: Case, table: np.ndarray) -> list[int]:
     """The rows of `table` by how far each moves the item's own score towards the goal."""
     effects = case.goal.gap(table[:, case.rank - 1], case.list_scores[case.rank - 1])
     # Batching moves the last digits, which must not decide an order.
-    return np.argsort(np.round(effects / case.goal.tolerance), kind="stable").tolist()
+    return np.argsort(np.round(effects / (case.goal.tolerance or 1e-12)), kind="stable").tolist()
 
 
 def most_removals(case: Case) -> int:

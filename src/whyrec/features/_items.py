@@ -102,8 +102,9 @@ class Items:
         return SimilarTexts(self.table[self.text_fields[0]])
 
     def terms_of(self, item: int) -> list[Term]:
-        listing = self.listing(item)
-        return self.terms.of({field: listing[field] for field in self.text_fields})
+        if not self.text_fields:
+            return []
+        return _terms_in(self.terms, tuple((f, self.listing(item)[f]) for f in self.text_fields))
 
     def label(self, item: int) -> str:
         return self.title(item) or self.ids[item]
@@ -118,6 +119,11 @@ class Items:
 
     def clean(self, text: str) -> str:
         return text if self.drop_mixed_words is None else clean_text(text, self.drop_mixed_words)
+
+
+@lru_cache(maxsize=1024)
+def _terms_in(terms: Terms, texts: tuple[tuple[str, str], ...]) -> list[Term]:
+    return terms.of(dict(texts))
 
 
 def item_vector(
