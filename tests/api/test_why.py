@@ -76,6 +76,16 @@ def test_with_no_decisive_set_it_names_influences_and_says_that_it_is_for_everyo
     assert "an empty history and for random histories" in why.notes[2]
 
 
+def test_a_lone_history_item_a_short_list_and_a_tie_each_get_a_plain_sentence():
+    run = run_of(history=1)
+    assert 'whole history is "Plain tray"' in str(run.why(None, 9, history=[1]))
+    assert run.why("a", 9, [9, 10]).notes[0].startswith("At most 3 items can be given")
+    flat = whyrec.from_frames(
+        ROWS, ITEMS, recommender=lambda q, rows: np.zeros((len(q), len(rows)))
+    )
+    assert flat.why("a", flat.recommend("a", 9).item_id[8]).notes[0].startswith("It ties with")
+
+
 def test_why_not_says_how_far_off_what_it_lacks_and_what_would_bring_it_in():
     why = run_of(listing=1).why("a", 15, constraints={"insert_words": ["copper", "oak"]})
     assert str(why).splitlines()[:2] == [

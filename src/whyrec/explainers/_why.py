@@ -1,10 +1,11 @@
 """`why`: both halves of a request explained, with a sentence for whatever has no explanation."""
 
+import math
 from collections.abc import Sequence
 
 import pandas as pd
 
-from whyrec.core import Explanation, Why, capitalised, listed
+from whyrec.core import Explanation, Why, asides, capitalised, listed
 from whyrec.explainers._context import Context
 from whyrec.explainers._explain import explain_pairs
 from whyrec.explainers._explainer import Explainer
@@ -38,7 +39,11 @@ class _Inquiry:
 
     def answer(self, by_history: Explainer, by_traits: Explainer) -> Why:
         plain, history, traits = self.plain, self._history(by_history), self._traits(by_traits)
-        if plain.recommended and not (history and history.verified):
+        if self._has_no_rival:
+            self.notes.insert(
+                0, f"At most {plain.top_k} items can be given, so every one of them is."
+            )
+        elif plain.recommended and not (history and history.verified):
             if others := self.probes.is_for_everyone():
                 self.notes.append(
                     f"It is there for everyone: it is also in the top {plain.top_k} for {others}."
@@ -63,11 +68,19 @@ class _Inquiry:
             _plain=plain,
         )
 
+    @property
+    def _has_no_rival(self) -> bool:
+        return self.plain.recommended and not self.pair.margin > -math.inf
+
     def _distance(self) -> str:
         plain = self.plain
         if self.pair.is_owned or self.pair.is_masked or plain.margin_score is None:
             return _OWNED if self.pair.is_owned else _FILTERED
         places = plain.rank_before - plain.top_k
+        if abs(self.pair.score - self.pair.margin) <= self.pair.ranking.tolerance:
+            return (
+                f"It ties with the last of the top {plain.top_k}, and ties fall in a seeded order."
+            )
         own, needed = _apart(plain.score_before, plain.margin_score)
         return (
             f"It is {places:,} place{'s' * (places > 1)} outside the top {plain.top_k}: it scores"
@@ -111,13 +124,17 @@ class _Inquiry:
         return result
 
     def _if_undecided(self, result: Explanation, effects: Sequence[Effect], half: str) -> None:
-        if result.verified or self.pair.is_owned or self.pair.is_masked:
+        if result.verified or self.pair.is_owned or self.pair.is_masked or self._has_no_rival:
             return
         if not self.plain.recommended:
             change = "change to their history" if half == "their history" else "loss of a trait"
             outcome = f"No {change} was found that brings it in."
         elif result.calls:
-            outcome = f"No part of {half} was found that decides it."
+            outcome = " ".join([f"No part of {half} was found that decides it.", *asides(result)])
+        elif half == "their history" and len(self.pair.user.history) == 1:
+            only = self.context.items.label(self.pair.user.history[0])
+            self.notes.append(f'Their whole history is "{only}", so no part of it can be left out.')
+            return
         else:
             outcome = f"{capitalised(half)} gives no reason: {result.reason}."
         named = [

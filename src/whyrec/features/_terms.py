@@ -3,6 +3,7 @@
 Names and phrases come from the catalogue itself: its brands, and the words that keep company.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,8 +25,8 @@ _ALWAYS, _USUALLY, _OFTEN = 0.9, 0.5, 0.25
 _OFTEN_IF_EVERYDAY = 0.15
 # The share of a word's uses that must be in a phrase, if the other word is an everyday one.
 _DEPENDENT = 0.6
-# A log-likelihood ratio that chance passes about once in a thousand times.
-_SIGNIFICANT = 10.8
+# The log-likelihood ratio that chance passes about once in a hundred tests.
+_SIGNIFICANT = 6.6
 _LEAST_COUNT = 3
 
 
@@ -91,7 +92,8 @@ class Terms:
             for text, units in sentences
             for pair in {(a.key, b.key) for a, b in pairwise(units) if are_adjacent(text, a, b)}
         )
-        joins = {}
+        # The more pairs are tested, the higher chance reaches.
+        joins, significant = {}, _SIGNIFICANT + 2 * math.log(1 + len(pairs))
         for (a, b), together in pairs.items():
             if together < 2 or a == b or len(a + b) > _LONGEST_PHRASE or {a, b} & self._brands:
                 continue
@@ -106,7 +108,7 @@ class Terms:
                 together >= _LEAST_COUNT
                 and (dice >= often or leans)
                 and BigramAssocMeasures.pmi(*table) > 1
-                and BigramAssocMeasures.likelihood_ratio(*table) >= _SIGNIFICANT
+                and BigramAssocMeasures.likelihood_ratio(*table) >= significant
             ):
                 joins[a, b] = dice
         return joins

@@ -50,7 +50,7 @@ _APPLIANCES = (
     ("Vacuum Cleaner", "Vacuum Dust Bags"),
 )
 # Of every so many users, one buys each appliance.
-_APPLIANCE_TURNS = 5
+_APPLIANCE_TURNS = 9
 _BRANDS = ("Northfield", "Harbor", "Meadow", "Summit", "Lakeside", "Juniper")
 _STYLES = ("Small", "Large", "Round", "Square", "Classic", "Modern", "Compact", "Tall")
 _ROOMS = ("Kitchen", "Bedroom", "Office", "Hallway", "Living Room", "Patio")
