@@ -161,7 +161,8 @@ class Parameters(Settings):
         derived = {
             "raw": raw,
             "needs_vectors": self.recommender.reads_vectors,
-            "needs_aspects": "counter" in explanation.methods,
+            "needs_aspects": "counter" in explanation.methods
+            and self.recommender.model == "network",
             "sampled_lists": lists | {"candidates": "sampled"},
             "lists": lists | {"candidates": self.candidates},
             **{name: shared | {"enabled": name in explanation.methods} for name in METHOD_NAMES},

@@ -45,7 +45,8 @@ def train_aspect_recommender(
     compute: Compute,
 ) -> Checkpoint:
     if not needed:
-        return Checkpoint(about={"skipped": "counter is not in explanation.methods."})
+        why = "counter runs only beside the network, and only if it is in explanation.methods."
+        return Checkpoint(about={"skipped": why})
     return train_aspect_network(matrices, splits, settings, lists.rule(), compute)
 
 
