@@ -18,6 +18,8 @@ raw_files:
   path: ${param:derived.raw.folder}
   generator: ${param:derived.raw.generator}
   download: ${param:derived.raw.download}
+  interactions: ${param:files.interactions}
+  items: ${param:files.items}
   metadata: *raw
 
 chosen_pairs:

@@ -9,18 +9,33 @@ generator:
   review_words: 0       # filler words added to each review, to make large files
   seed: 0
 
-columns:                # the `tables` source: your header for each of our columns
+files:                  # from `encoding` on, one value or {interactions: ..., items: ...}
+  interactions: null    # the `tables` source: a file in `raw`; null finds interactions.* and items.*
+  items: null           # null, where `interactions` is named, takes the items from its lines
+  encoding: utf-8
+  separator: null       # between cells; null takes a comma, tab, ;, | or :: from the header
+  header: null          # its line number; for a file without one, a list of names, or false
+  quotes: null          # double (as null), backslash or none
+  sheet: null           # of a workbook; null is the first
+
+columns:                # the `tables` source: your header for each of our columns, or null for none
   user_id: user_id
   item_id: item_id
+  catalogue_id: null    # the item id's header in the items file, if it differs
   timestamp: timestamp
   rating: rating
   text: text
   split: split
   title: title
   description: description
-  kinds: {}             # item column: text, category, number or ignore
+  kinds: {}             # item column: text, category, labels, number or ignore
+  unlisted: null        # other item columns: ignore, infer (as init does), or null (number or category)
+  label_separators: {}  # labels column: what stands between its labels; else the first of | ; ,
   decimal: null         # point or comma; needed only where the values don't show it
   date_order: null      # day_first or month_first; likewise
+  date_format: null     # iso, epoch, spreadsheet, or a pattern such as "%d/%m/%y %H:%M"
+  missing_ids: []       # ids that stand for none, such as NA
+  loose_ids: false      # match item ids that differ by case, leading zeros or a final .0
 
 cleaning:
   min_user_rows: 5
@@ -28,6 +43,8 @@ cleaning:
   until_stable: false       # repeat the filter until it drops nothing
   drop_mixed_words: true    # words of digits and letters, which are also model numbers
   skip_broken_lines: false  # skip and count lines that cannot be read
+  at_least: {}              # column: the least value of the rows to keep, such as {rating: 4}
+  as_typed: []              # text columns of the items that are not cleaned
 
 split:
   min_history: 15       # users need more items than this to be trained on

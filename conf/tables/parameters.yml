@@ -1,4 +1,4 @@
-# Your own tables. `raw` holds interactions.* and items.*, as CSV, JSON lines or Parquet.
+# Your own tables. `raw` holds interactions.* and items.*, or the files that `files` names.
 source: tables
 generator:
   kind: null

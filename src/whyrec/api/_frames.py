@@ -48,7 +48,7 @@ from whyrec.recommenders import (
     train_network,
 )
 from whyrec.runtime import Cache, import_object
-from whyrec.sources import RawItems, frame_interactions, frame_items, items_of, with_codes
+from whyrec.sources import RawItems, frame_interactions, frame_items, interaction_schema, items_of
 
 
 def from_frames(
@@ -98,17 +98,22 @@ def from_frames(
     elif not given and settings.recommender.own_code and not settings.recommender.ranker:
         recommender = import_object(settings.recommender.own_code)
     items = items_of(interactions, settings.columns) if items is None else items
+    raw, schema = frame_items(items, settings.columns, settings.constraints.numbers)
+    rows, user_keys = frame_interactions(interactions, set(raw.table.item_id), settings.columns)
     if not given and settings.recommender.model in COLLABORATIVE:
-        model = _collaborative_model(interactions, items, settings)
+        model = _collaborative_model(_as_given(raw, items, settings)[0], rows, settings)
     elif ranker is not None:
-        model = _outside_model(name_of(ranker), ByUserId(ranker), interactions, items, settings)
+        own = _as_given(raw, items, settings)
+        model = _outside_model(name_of(ranker), ByUserId(ranker), *own, rows, user_keys)
         check_ranker(ranker, _probe(model).query.user_id, items)
     elif recommender is not None:
-        model = _outside_model(name_of(recommender), recommender, interactions, items, settings)
+        own = _as_given(raw, items, settings)
+        model = _outside_model(name_of(recommender), recommender, *own, rows, user_keys)
         check_recommender(recommender, _probe(model).query, items)
     else:
-        model = _vector_model(scorer, interactions, items, settings)
-    return Run(model, settings)
+        model = _vector_model(scorer, raw, rows, settings)
+    schema = interaction_schema(interactions, settings.columns) + schema
+    return Run(model, settings, schema=pd.DataFrame(schema))
 
 
 def _probe(model: Model) -> User:
@@ -117,11 +122,8 @@ def _probe(model: Model) -> User:
     return model.user(min(user_ids, key=lambda u: abs(len(model.histories.items(u)) - 5)))
 
 
-def _collaborative_model(
-    interactions: pd.DataFrame, frame: pd.DataFrame, settings: Parameters
-) -> Model:
+def _collaborative_model(items: Items, rows: pd.DataFrame, settings: Parameters) -> Model:
     """Its values are chosen on validation, and then it is fitted on every row."""
-    items, _, rows, _ = _as_given(interactions, frame, settings)
     served = Histories(rows.assign(split="train"), items.ids)
     splits = split_by_time(rows, settings.split, settings.seed)
     checkpoint = train_collaborative(
@@ -139,23 +141,19 @@ def _lists(settings: Parameters) -> ListRule:
 def _outside_model(
     name: str,
     recommender: Recommender,
-    interactions: pd.DataFrame,
-    frame: pd.DataFrame,
-    settings: Parameters,
+    items: Items,
+    own_rows: ItemRows,
+    rows: pd.DataFrame,
+    user_keys: dict[str, Any],
 ) -> Model:
     """The recommender must meet the rows that it knows, so nothing is cleaned or held out."""
-    items, own_rows, rows, user_keys = _as_given(interactions, frame, settings)
     histories = Histories(rows.assign(split="train"), items.ids)
     return Model(name, recommender, items, histories, rows=own_rows, user_keys=user_keys)
 
 
-def _as_given(
-    interactions: pd.DataFrame, frame: pd.DataFrame, settings: Parameters
-) -> tuple[Items, ItemRows, pd.DataFrame, dict[str, Any]]:
-    """The items, their own rows, the interactions in time order, and each user's own id."""
-    columns = with_codes(frame, settings.columns, settings.constraints.numbers)
-    raw, frame = frame_items(frame, columns), frame.reset_index(drop=True)
-    rows, user_keys = frame_interactions(interactions, set(raw.table.item_id), columns)
+def _as_given(raw: RawItems, frame: pd.DataFrame, settings: Parameters) -> tuple[Items, ItemRows]:
+    """The items uncleaned, and their own rows."""
+    columns, frame = settings.columns.for_items(), frame.reset_index(drop=True)
     headers = {columns.our_name(str(header)): header for header in frame.columns}
     text_fields = [field for field, kind in raw.kinds.items() if kind == "text"]
     others = {field: kind for field, kind in raw.kinds.items() if kind != "text"}
@@ -172,14 +170,12 @@ def _as_given(
         if not holds_text(cell)
     }
     items = Items(table, text_fields, TabularLayout.unscaled(table, others), read_only=read_only)
-    return items, ItemRows(items, frame, headers), rows, user_keys
+    return items, ItemRows(items, frame, headers)
 
 
 def _vector_model(
-    scorer: Scorer | None, interactions: pd.DataFrame, frame: pd.DataFrame, settings: Parameters
+    scorer: Scorer | None, raw: RawItems, rows: pd.DataFrame, settings: Parameters
 ) -> Model:
-    raw = frame_items(frame, settings.columns)
-    rows, _ = frame_interactions(interactions, set(raw.table.item_id), settings.columns)
     splits, compute = (
         split_by_time(rows, settings.split, settings.seed),
         settings.where_to_compute(),
@@ -201,16 +197,17 @@ def _vector_model(
 
 
 def _encoded(raw: RawItems, settings: Parameters) -> EncodedItems:
-    compute, drop = settings.where_to_compute(), settings.cleaning.drop_mixed_words
-    table = clean_listings(raw, set(raw.table.item_id), drop)
+    compute, cleaning = settings.where_to_compute(), settings.cleaning
+    as_typed = list(map(settings.columns.for_items().our_name, cleaning.as_typed))
+    table = clean_listings(raw, set(raw.table.item_id), cleaning.drop_mixed_words, as_typed)
     fields = [name for name, kind in raw.kinds.items() if kind == "text" and settings.features.text]
     folder = Path(tempfile.mkdtemp(prefix="whyrec-"))
     encoder = Encoder(settings.encoder, compute)
     weakref.finalize(encoder, shutil.rmtree, folder, ignore_errors=True)
     encode_corpus(table, fields, encoder, Cache(folder / "cache.sqlite")).write(folder / "text")
     text = EncodedText(folder / "text")
-    schema = {"fields": raw.kinds, "optional": [], "drop_mixed_words": drop}
-    vectors = build_vectors(table, schema, text, settings.features)
+    schema = {"fields": raw.kinds, "drop_mixed_words": cleaning.for_edits}
+    vectors = build_vectors(table, schema | {"optional": []}, text, settings.features)
     items = EncodedItems(table, vectors, text, compute)
     # The folder lives as long as this encoder does.
     items.encoder = encoder

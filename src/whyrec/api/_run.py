@@ -50,8 +50,9 @@ class Run:
         tuned: Mapping[str, dict[str, Any]] | None = None,
         baseline: StoredRecommender | None = None,
         is_generated: bool = False,
+        schema: pd.DataFrame | None = None,
     ) -> None:
-        self._model = model
+        self._model, self._schema = model, schema
         self._workspace = Workspace(model, parameters, tuned or {}, baseline, is_generated)
         self._audience: tuple[tuple[ListRule, int], Audience] | None = None
 
@@ -64,6 +65,13 @@ class Run:
     def items(self) -> pd.DataFrame:
         """The items, as whyrec reads them."""
         return self._model.items.table.copy()
+
+    @property
+    def schema(self) -> pd.DataFrame:
+        """How each column is read: `table`, `column`, our `name`, `kind`, `example`, `reason`."""
+        if self._schema is None:
+            raise WhyrecError("A stored run's schema is under `columns` in its environment.")
+        return self._schema.copy()
 
     @property
     def recommender(self) -> Recommender:

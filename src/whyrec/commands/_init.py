@@ -1,39 +1,128 @@
-"""`init`: write an editable environment."""
+"""`init`: write an editable environment, with the schema of the user's own tables."""
 
+import shlex
 import shutil
 from pathlib import Path
+from typing import Any
 
 import click
-import yaml
 
+from whyrec.commands._environment_file import (
+    is_unfinished,
+    literal,
+    read_environment,
+    write_environment,
+)
 from whyrec.commands._errors import plain_errors
+from whyrec.commands._run import kedro_option
+from whyrec.commands._schema_table import print_schema
 from whyrec.core import WhyrecError
 from whyrec.project import BUILT_IN_CONF, Parameters, environment_folder
-from whyrec.sources import data_files
+from whyrec.sources import Survey, data_files
+
+_FILE = click.Path(path_type=Path)
+_HOW_TO_SET = "A setting goes after --params, as in --params files.encoding=cp1252."
 
 
 @click.command()
 @click.argument("name")
+@click.option("--interactions", type=_FILE, help="Your file of orders, ratings or clicks.")
+@click.option("--items", type=_FILE, help="Your file of items, if they have their own.")
+@click.option("--user", metavar="COL", help="The header of the user's id.")
+@click.option("--item", metavar="COL", help="The header of the item's id.")
+@click.option("--time", metavar="COL", help='The header of the time, or "" to go by row order.')
 @click.option(
     "--from", "parent", default="tables", show_default=True, help="The environment to copy."
 )
-@click.option("--raw", type=click.Path(path_type=Path), help="The folder of your files.")
-def init(name: str, parent: str, raw: Path | None) -> None:
+@click.option("--raw", type=_FILE, help="The folder of your files.")
+@click.option(
+    "--params",
+    default="",
+    callback=kedro_option("params").callback,
+    help="Parameters to write, such as files.encoding=cp1252,top_k=10.",
+)
+def init(
+    name: str,
+    interactions: Path | None,
+    items: Path | None,
+    user: str | None,
+    item: str | None,
+    time: str | None,
+    parent: str,
+    raw: Path | None,
+    params: dict[str, Any],
+) -> None:
     """Write conf/NAME, after which `--env NAME` is all there is to type."""
     with plain_errors():
         source, target = environment_folder(parent), Path("conf", name)
-        values = yaml.safe_load((source / "parameters.yml").read_bytes()) | {"corpus": name}
-        if raw:
-            data_files(raw)
-            values["raw"] = str(raw.resolve())
-        Parameters.parse(values).for_nodes()
-        if target.exists() or (BUILT_IN_CONF / name).exists() or name == "local":
+        flags = {"user_id": user, "item_id": item, "timestamp": time}
+        columns = {role: header or None for role, header in flags.items() if header is not None}
+        given = _merged(params, {"corpus": name} | _places(raw, interactions, items))
+        given = _merged(given, {"columns": columns} if columns else {})
+        inherited = read_environment(source)
+        parameters = Parameters.parse(_merged(inherited, given))
+        parameters.for_nodes()
+        names_tables = bool(interactions or items or columns)
+        if names_tables and parameters.source != "tables":
+            raise WhyrecError(f"--from {parent} finds its own files and columns. Give only --raw.")
+        is_taken = target.exists() and not is_unfinished(target)
+        if is_taken or (BUILT_IN_CONF / name).exists() or name == "local":
             raise WhyrecError(f"The environment '{name}' exists. Edit it, or choose another name.")
-        shutil.copytree(source, target)
-        defaults = yaml.safe_dump(Parameters().model_dump(exclude=set(values)), sort_keys=False)
-        text = (
-            f"# Run with: whyrec run --env {name}\n{yaml.safe_dump(values, allow_unicode=True)}\n"
-            "# The other parameters, with their defaults. Uncomment what you change.\n"
-        ) + "".join(f"# {line}\n" for line in defaults.splitlines())
-        (target / "parameters.yml").write_text(text, encoding="utf-8")
-    click.echo(f"Wrote {target / 'parameters.yml'}. Next: whyrec run --env {name}")
+        values, problem = _merged(inherited, literal(given)), None
+        if parameters.source == "tables" and "raw" in given:
+            try:
+                values = _with_schema(values, parameters)
+            except WhyrecError as error:
+                problem = (
+                    f"{error}\n{_HOW_TO_SET}"
+                    if "files." in str(error) or "columns." in str(error)
+                    else str(error)
+                )
+                if names_tables:
+                    raise WhyrecError(problem) from None
+                # Given only a folder, its files may still be added, or described by hand.
+                values = _merged({"columns": {"unlisted": "infer"}}, values)
+                click.echo(f"No schema yet: {problem}\nRun init again, or edit the file below.")
+        shutil.copytree(source, target, dirs_exist_ok=True)
+        write_environment(target, values, unfinished=bool(problem))
+    click.echo(f"Wrote {target / 'parameters.yml'}. Next: whyrec run --env {shlex.quote(name)}")
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    groups = [
+        k for k, v in changes.items() if isinstance(v, dict) and isinstance(base.get(k), dict)
+    ]
+    return base | changes | {key: _merged(base[key], changes[key]) for key in groups}
+
+
+def _places(raw: Path | None, interactions: Path | None, items: Path | None) -> dict[str, Any]:
+    """The parameters that say where the files are. Those in the folder go by their names alone."""
+    files = {}
+    for table, path in {"interactions": interactions, "items": items}.items():
+        if path:
+            path = raw / path if raw and (raw / path).exists() else path.expanduser()
+            if not path.exists():
+                raise WhyrecError(f"--{table}: {path} does not exist.")
+            files[table] = path.absolute().parent.resolve() / path.name
+    if raw:
+        data_files(folder := raw.expanduser().resolve())
+    elif "interactions" in files:
+        folder = files["interactions"].parent
+    elif files:
+        raise WhyrecError("--items needs --interactions, with the file of who chose what.")
+    else:
+        return {}
+    names = {table: p.name if p.parent == folder else str(p) for table, p in files.items()}
+    only_lines = {"items": None} if interactions else {}
+    return {"raw": str(folder)} | ({"files": only_lines | names} if names else {})
+
+
+def _with_schema(values: dict[str, Any], parameters: Parameters) -> dict[str, Any]:
+    survey = Survey(Path(parameters.raw or "").expanduser(), parameters.files, parameters.columns)
+    has_features = any(kind != "ignore" for kind in survey.columns.kinds.values())
+    if not has_features and parameters.recommender.reads_vectors:
+        values = _merged({"recommender": {"model": "ease"}}, values)
+        survey.notes.append("Nothing describes the items, so recommender.model is ease.")
+    print_schema(survey)
+    schema = {"files": survey.files.model_dump(), "columns": survey.columns.model_dump()}
+    return values | literal(schema)

@@ -14,6 +14,8 @@ from whyrec.core import WhyrecError, suggest
 
 # Kedro would read the name 007 as the number 7.
 _NAMES = ("corpus", "experiment", "raw", "data_dir", "explanation.pairs")
+# And YAML cannot start a value with % or |, unless it is quoted.
+_MARKS = ("columns.date_format", "files.separator", "columns.label_separators")
 _FILTERS = ("tags", "node_names", "from_nodes", "to_nodes", "from_inputs", "to_outputs")
 
 
@@ -26,7 +28,11 @@ def kedro_option(name: str) -> click.Parameter:
                 pairs = [item.partition("=") for item in text.split(",")]
                 text = ",".join(
                     f"{key}={json.dumps(value.strip(), ensure_ascii=False)}"
-                    if key.strip() in _NAMES and value.strip() not in ("", "null")
+                    if (
+                        key.strip() in _NAMES
+                        or (key.strip().startswith(_MARKS) and value[:1] not in "'\"")
+                    )
+                    and value.strip() not in ("", "null")
                     else key + sign + value
                     for key, sign, value in pairs
                 )

@@ -1,4 +1,4 @@
-"""A day's opening hours, written as one span such as `18:00-02:00`."""
+"""A day's opening hours, written as `18:00-02:00`, or with a break as `11:00-14:00,17:00-22:00`."""
 
 import re
 from functools import lru_cache
@@ -12,9 +12,10 @@ def day_of(field: str) -> str:
 
 @lru_cache(maxsize=1024)
 def parse_hours(value: str) -> tuple[int, int]:
-    """The opening and closing hour. Closing passes 24 when it falls on the next day."""
-    match = re.fullmatch(r"(\d\d):00-(\d\d):00", value)
-    if not match or int(match[1]) > 23 or int(match[2]) > 24:
+    """The first opening and the last closing hour. Closing passes 24 on the next day."""
+    spans = [re.fullmatch(r"([01]\d|2[0-3]):00-([01]\d|2[0-4]):00", s) for s in value.split(",")]
+    hours = [(int(span[1]), int(span[2])) for span in spans if span]
+    if len(hours) < len(spans):
         raise WhyrecError(f"Hours should read like 08:00-19:00, not {value!r}.")
-    opens, closes = int(match[1]), int(match[2])
-    return opens, closes if closes > opens else closes + 24
+    reopens, closes = hours[-1]
+    return hours[0][0], closes if closes > reopens else closes + 24

@@ -1,5 +1,6 @@
 """What a run reads but does not version: raw files, a file of pairs, and stores of work."""
 
+import os
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,6 +15,7 @@ from whyrec.sources import (
     download_missing,
     generate,
     is_generated,
+    parts_of,
     read_pairs,
 )
 
@@ -44,6 +46,9 @@ class RawDataset(InputDataset):
         path: The folder.
         generator: The parameter group of that name, if the corpus is generated.
         download: Addresses of files to fetch when they are absent.
+        interactions: The name of that table, if it is not found by its name. Then only the named
+            tables and an `aspects.*` file count as inputs, whatever else the folder holds.
+        items: Likewise.
         metadata: Kedro's own, such as the layer that kedro-viz shows.
 
     Example:
@@ -58,12 +63,16 @@ class RawDataset(InputDataset):
         path: str,
         generator: dict[str, Any] | None = None,
         download: list[str] | None = None,
+        interactions: str | None = None,
+        items: str | None = None,
         metadata: dict[str, Any] | None = None,
     ) -> None:
         super().__init__(path=path, metadata=metadata)
         self._folder = Path(path)
         self._generator = GeneratorSettings(**generator) if generator else None
         self._download = download or []
+        self._is_named = bool(interactions)
+        self._named = [self._folder / name for name in (interactions, items) if name]
 
     def _prepare(self) -> None:
         if self._generator:
@@ -77,7 +86,17 @@ class RawDataset(InputDataset):
         if not self._folder.is_dir():
             return None
         files = [path for path in data_files(self._folder) if path.suffix.lower() != ".md"]
-        return {f"raw/{path.name}": _remembered_digest(path, cache) for path in files}
+        if self._is_named:
+            files = [path for path in files if path.name.lower().startswith("aspects.")]
+        if not all(path.exists() for path in self._named):
+            return None
+        return {
+            f"raw/{Path(os.path.relpath(part, self._folder)).as_posix()}": _remembered_digest(
+                part, cache
+            )
+            for path in [*files, *self._named]
+            for part in parts_of(path)
+        }
 
     def load(self) -> Path:
         self._prepare()

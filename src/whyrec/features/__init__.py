@@ -2,7 +2,7 @@
 
 from whyrec.features._aspect_extraction import mentions_in
 from whyrec.features._aspects import AspectMatrices, AspectSettings, build_matrices
-from whyrec.features._cleaning import CleaningSettings, clean_corpus, clean_listings
+from whyrec.features._cleaning import CleaningSettings, clean_corpus
 from whyrec.features._encoded_text import CachedEncoding, EncodedText, encode_corpus
 from whyrec.features._encoder import Encoder, EncoderSettings
 from whyrec.features._hours import WEEK_HOURS, open_hours, other_hours
@@ -18,6 +18,7 @@ from whyrec.features._items import (
 )
 from whyrec.features._labels import label_cell, labels_in
 from whyrec.features._lexicon import is_common_word, noun_starts
+from whyrec.features._listings import clean_listings
 from whyrec.features._replacements import Place, Replacer
 from whyrec.features._splits import (
     Histories,

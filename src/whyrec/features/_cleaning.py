@@ -4,19 +4,17 @@ from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress, islice
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from whyrec.core import WhyrecError
-from whyrec.features._text import clean_text
-from whyrec.runtime import Settings
-from whyrec.sources import Interaction, Mention, RawItems, Source, Tally, Tip, read_aspect_lines
-
-MAX_ITEM_WORDS = 200_000
+from whyrec.features._listings import checked_text, clean_listings, text_warnings
+from whyrec.runtime import Settings, added
+from whyrec.sources import Interaction, Mention, Source, Tally, Tip, read_aspect_lines
 
 _INTERACTIONS = pa.schema(
     [
@@ -36,6 +34,16 @@ class CleaningSettings(Settings):
     until_stable: bool = False
     drop_mixed_words: bool = True
     skip_broken_lines: bool = False
+    at_least: dict[str, float] = added({})
+    # --params cannot hold a comma, so one value may stand for a list.
+    as_typed: Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = (
+        added([])
+    )
+
+    @property
+    def for_edits(self) -> bool | None:
+        """`drop_mixed_words` for edited text. None leaves it uncleaned, as typed text must be."""
+        return None if self.as_typed else self.drop_mixed_words
 
 
 @dataclass
@@ -52,14 +60,17 @@ class CleanedCorpus:
 def clean_corpus(source: Source, settings: CleaningSettings) -> CleanedCorpus:
     """Filter on ids alone, then read the kept rows again, so review text is never all in memory."""
     tally = Tally()
-    rows = _read_ids(source, tally)
+    rows, measures = _read_ids(source, tally, list(settings.at_least))
     total = len(rows)
 
-    def drop(unwanted: pd.Series, reason: str) -> pd.DataFrame:
+    def drop(unwanted: pd.Series | np.ndarray, reason: str) -> pd.DataFrame:
         tally.drop("interactions", reason, unwanted.sum())
         return rows[~unwanted]
 
     rows = drop(rows.user_id.isna() | rows.item_id.isna(), "no user or item id")
+    for (name, least), values in zip(settings.at_least.items(), measures, strict=True):
+        rows = drop(np.isnan(values[rows.index]), f"no {name}")
+        rows = drop(values[rows.index] < least, f"{name} below {least:g}")
     rows = drop(~rows.timestamp.between(0, 1e11), "missing or impossible time")
     rows = rows.sort_values("timestamp", kind="stable")
     rows = drop(rows.duplicated(["user_id", "item_id"]), "repeated user and item")
@@ -82,63 +93,71 @@ def clean_corpus(source: Source, settings: CleaningSettings) -> CleanedCorpus:
     kept = np.zeros(total, dtype=bool)
     kept[rows.index] = True
     batches = _kept_batches(source, kept, settings)
+    as_typed = list(map(source.field_name, settings.as_typed))
+    listings = clean_listings(items, kept_items, settings.drop_mixed_words, as_typed)
+    tips = _clean_tips(source, kept_items, tally, settings)
+    mentions = _kept_mentions(source, rows, tally)
+    # Where there are tips, they are the items' text, and are joined to the listings later.
+    warnings = [] if "tips" in tally.read else list(text_warnings(items, listings, as_typed))
+    warnings = [*tally.warnings.values(), *warnings]
     return CleanedCorpus(
         interactions=pa.RecordBatchReader.from_batches(_INTERACTIONS, batches),
         short_histories=short.astype({"user_id": "str", "item_id": "str"}),
-        listings=clean_listings(items, kept_items, settings.drop_mixed_words),
-        tips=_clean_tips(source, kept_items, tally, settings),
-        mentions=_kept_mentions(source, rows, tally),
+        listings=listings,
+        tips=tips,
+        mentions=mentions,
         schema={
             "fields": items.kinds,
             "optional": items.optional,
-            "drop_mixed_words": settings.drop_mixed_words,
+            "drop_mixed_words": settings.for_edits,
             "planted": source.planted(),
         },
-        report={"users": rows.user_id.nunique(), **tally.report()},
+        report={"users": rows.user_id.nunique(), **tally.report()}
+        | ({"warnings": warnings} if warnings else {}),
     )
 
 
-def _read_ids(source: Source, tally: Tally) -> pd.DataFrame:
+def _read_ids(source: Source, tally: Tally, measured: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
+    """Each row's ids and time, and an array with a row for each of the `measured` columns."""
     users: dict[str, int] = {}
     items: dict[str, int] = {}
-    user_codes, item_codes, times = array("i"), array("i"), array("d")
-    for user, item, time, *_ in source.interactions(tally):
+    user_codes, item_codes, times, measures = array("i"), array("i"), array("d"), array("d")
+    for (user, item, time, *_), values in source.measured(tally, measured):
         user_codes.append(-1 if user is None else users.setdefault(user, len(users)))
         item_codes.append(-1 if item is None else items.setdefault(item, len(items)))
         times.append(np.nan if time is None else time)
-    return pd.DataFrame(
+        for value in values:
+            measures.append(np.nan if value is None else value)
+    rows = pd.DataFrame(
         {
             "user_id": pd.Categorical.from_codes(np.asarray(user_codes), list(users)),
             "item_id": pd.Categorical.from_codes(np.asarray(item_codes), list(items)),
             "timestamp": np.asarray(times),
         }
     )
+    return rows, np.asarray(measures).reshape(len(rows), len(measured)).T
 
 
 def _nothing_left(source: Source, tally: Tally, settings: CleaningSettings) -> str:
     reasons = ", ".join(f"{n:,} {why}" for why, n in tally.dropped["interactions"].items())
     if not reasons:
         return f"{source.folder} holds no interactions. Check that its files have rows."
-    if "too few" in reasons:
-        fix = (
-            f"Lower cleaning.min_user_rows (now {settings.min_user_rows}) or"
-            f" cleaning.min_item_rows (now {settings.min_item_rows})."
-        )
-    else:
-        fix = "Check that the files have rows and use the same item ids."
+    dropped = tally.dropped["interactions"]
+    fixes = {
+        "user has too few rows": f"Lower cleaning.min_user_rows (now {settings.min_user_rows}) or"
+        f" cleaning.min_item_rows (now {settings.min_item_rows}).",
+        "item has no metadata": "Check that the files use the same item ids.",
+        "missing or impossible time": "Check columns.timestamp, or set it to null for row order.",
+        "no user or item id": "Check columns.user_id and columns.item_id.",
+        "broken line": "Unset cleaning.skip_broken_lines to see what is wrong with the lines.",
+    }
+    fixes["item has too few rows"] = fixes["user has too few rows"]
+    # The last step to drop rows is the one that left none.
+    fix = " ".join(
+        [fixes.get(list(dropped)[-1], "Lower cleaning.at_least."), *tally.warnings.values()]
+    )
     read = tally.read["interactions"]
     return f"None of the {read:,} interactions in {source.folder} is left ({reasons}). {fix}"
-
-
-def _clean(text: Any, owner: str, drop_mixed_words: bool) -> str:
-    if not isinstance(text, str):
-        return ""
-    try:
-        if len(text) > MAX_ITEM_WORDS and len(text.split()) > MAX_ITEM_WORDS:
-            raise ValueError(f"it has more than the limit of {MAX_ITEM_WORDS:,} words")
-        return clean_text(text, drop_mixed_words)
-    except ValueError as error:
-        raise WhyrecError(f"{owner}: {error}. Shorten that text in the raw file.") from None
 
 
 def _kept_batches(
@@ -148,29 +167,12 @@ def _kept_batches(
     while chunk := list(islice(rows, 20_000)):
         columns = dict(zip(Interaction._fields, zip(*chunk, strict=True), strict=True))
         columns["text"] = tuple(
-            _clean(row.text, f"{row.user_id}'s review of {row.item_id}", settings.drop_mixed_words)
+            checked_text(
+                row.text, f"{row.user_id}'s review of {row.item_id}", settings.drop_mixed_words
+            )
             for row in chunk
         )
         yield pa.RecordBatch.from_pydict(columns, _INTERACTIONS)
-
-
-def clean_listings(items: RawItems, kept: set[str], drop_mixed_words: bool) -> pd.DataFrame:
-    table = items.table[items.table.item_id.isin(kept)].sort_values("item_id")
-    columns = {"item_id": pd.Series(list(table.item_id), dtype="str")}
-    for name in table.columns.drop("item_id"):
-        kind = items.kinds.get(name)
-        if kind == "number":
-            numbers = pd.Series(list(table[name]), dtype="float64")
-            columns[name] = numbers.where(np.isfinite(numbers))
-            continue
-        cleaned: list[Any] = [
-            _clean(value, f"Item {item_id}, {name}", drop_mixed_words and kind == "text")
-            for item_id, value in zip(table.item_id, table[name], strict=True)
-        ]
-        if kind != "text":
-            cleaned = [value.replace("\n", " ") or None for value in cleaned]
-        columns[name] = pd.Series(cleaned, dtype="str")
-    return pd.DataFrame(columns)
 
 
 def _clean_tips(
@@ -180,7 +182,7 @@ def _clean_tips(
     for user, item, raw in source.tips(tally):
         if item not in kept_items:
             tally.drop("tips", "item not kept")
-        elif text := _clean(raw, f"{user}'s tip on {item}", settings.drop_mixed_words):
+        elif text := checked_text(raw, f"{user}'s tip on {item}", settings.drop_mixed_words):
             tips.append(Tip(user, item, text.replace("\n", " ")))
         else:
             tally.drop("tips", "no text")

@@ -5,7 +5,7 @@ import pandas as pd
 from pydantic import Field
 
 from whyrec.core import WhyrecError, digest, known_id
-from whyrec.features._cleaning import MAX_ITEM_WORDS
+from whyrec.features._listings import MAX_ITEM_WORDS
 from whyrec.runtime import Settings
 
 HELD_OUT = ("validation", "test")

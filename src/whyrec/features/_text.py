@@ -3,6 +3,7 @@
 import unicodedata
 
 import regex
+from icu4py.breakers import WordBreaker
 from selectolax.lexbor import LexborHTMLParser
 
 from whyrec.core import spelling
@@ -27,33 +28,62 @@ _DIGIT = regex.compile(r"\d")
 _BARE_ANGLE = regex.compile(
     r"<(?!/?[a-zA-Z][\w:-]{0,30}(?:\s*/?>|\s+[\w:-]+\s*=|\s[\w\s]{0,30}/?>)|!--|!\w|\?xml)"
 )
+# HTML would also read the "&not" of "salt&notes" as an entity, though it has no semicolon.
+_BARE_AMPERSAND = regex.compile(r"&(?!#|\w+;|(?:amp|nbsp|quot|lt|gt)\b)")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 _INLINE_TAGS = ["a", "b", "big", "em", "font", "i", "small", "span", "strong", "sub", "sup", "u"]
 _MAX_PASSES = 20
 _MAX_TAGS = 20_000
 
 
-def clean_text(text: str, drop_mixed_words: bool = True) -> str:
+def clean_text(text: str, drop_mixed_words: bool = True, drop_urls: bool = True) -> str:
     """Text without markup, entities, URLs or words that mix digits and letters.
 
     Line breaks stay, as they part bullets and tips. Cleaning the result changes nothing.
     """
     # One step can uncover work for another, as when an entity decodes to a tag.
     for _ in range(_MAX_PASSES):
-        cleaned = _clean_once(text, drop_mixed_words)
+        cleaned = _clean_once(text, drop_mixed_words, drop_urls)
         if cleaned == text or (cleaned.isascii() and "&" not in cleaned and "<" not in cleaned):
             return cleaned
         text = cleaned
     raise ValueError(f"markup is escaped more than the limit of {_MAX_PASSES} times")
 
 
-def _clean_once(text: str, drop_mixed_words: bool) -> str:
+def clean_raw_text(text: str, drop_mixed_words: bool) -> str:
+    """`clean_text`, with spaces between the words of scripts that are written without them.
+
+    The spaces are stored, so edits and word vectors never depend on the dictionary that set them.
+    """
+    if not text.isascii() and _UNSPACED.search(text):
+        text = _WORD.sub(_spaced, clean_text(text, drop_mixed_words=False))
+    return clean_text(text, drop_mixed_words)
+
+
+def _spaced(run: regex.Match[str]) -> str:
+    return " ".join(WordBreaker(run[0], "und")) if _UNSPACED.search(run[0]) else run[0]
+
+
+def visible_text(text: str) -> str:
+    """The text as typed, but for characters that show nothing and runs of white space."""
+    lines = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).splitlines()
+    return "\n".join(" ".join(line.split()) for line in lines if line.strip())
+
+
+def first_tag(text: str) -> str | None:
+    """The first piece of markup that cleaning takes out, if there is one."""
+    tag = regex.search(r"<[^<>]{0,30}>?", _BARE_ANGLE.sub("", text)) if "<" in text else None
+    return tag[0] if tag else None
+
+
+def _clean_once(text: str, drop_mixed_words: bool, drop_urls: bool) -> str:
     if not (text.isascii() and text.replace("\n", "").isprintable()):
         text = _INVISIBLE.sub("", text)
     if "<" in text or "&" in text:
         text = _without_markup(text)
     if not (text.isascii() and text.replace("\n", "").isprintable()):
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
-    if "://" in text or "ww." in text.lower():
+    if drop_urls and ("://" in text or "ww." in text.lower()):
         text = _URL.sub(" ", text)
     lines = []
     for line in text.splitlines():
@@ -68,7 +98,7 @@ def _clean_once(text: str, drop_mixed_words: bool) -> str:
 def _without_markup(text: str) -> str:
     if text.count("<") > _MAX_TAGS:
         raise ValueError(f"a text holds more than the limit of {_MAX_TAGS:,} tags")
-    tree = LexborHTMLParser("<body>" + _BARE_ANGLE.sub("&lt;", text))
+    tree = LexborHTMLParser("<body>" + _BARE_ANGLE.sub("&lt;", _BARE_AMPERSAND.sub("&amp;", text)))
     if "<" in text:
         tree.strip_tags(["script", "style", "noscript"], recursive=True)
         tree.unwrap_tags(_INLINE_TAGS, delete_empty=True)

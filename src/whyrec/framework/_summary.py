@@ -35,7 +35,9 @@ def print_summary(made: Mapping[str, Stored]) -> None:
     out.print()
     if "cleaning_report" in made:
         for table, counts in made["cleaning_report"].load().items():
-            if table != "users":
+            if table == "warnings":
+                out.print("\n".join(f"Warning: {warning}" for warning in counts))
+            elif table != "users":
                 reasons = "".join(f"; {n:,} {why}" for why, n in counts["dropped"].items())
                 out.print(f"Kept {counts['kept']:,} of {counts['read']:,} {table}{reasons}.")
     for name, stored in made.items():

@@ -31,7 +31,7 @@ from whyrec.features import (
 )
 from whyrec.recommenders import Candidates, ListRule, RecommenderSettings, TrainingSettings
 from whyrec.runtime import Compute, Settings, UserCount
-from whyrec.sources import ColumnSettings, GeneratorSettings
+from whyrec.sources import ColumnSettings, FileSettings, GeneratorSettings
 from whyrec.tuning import TuningSettings
 
 
@@ -120,6 +120,7 @@ class Parameters(Settings):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     download: list[str] = []
     generator: GeneratorSettings = GeneratorSettings()
+    files: FileSettings = FileSettings()
     columns: ColumnSettings = ColumnSettings()
     cleaning: CleaningSettings = CleaningSettings()
     split: SplitSettings = SplitSettings()

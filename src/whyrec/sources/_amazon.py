@@ -1,28 +1,35 @@
 """Amazon's 2014, 2018 and 2023 editions."""
 
 import csv
+import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from whyrec.core import WhyrecError
 from whyrec.sources._files import (
+    LineReader,
     WrongFile,
     as_id,
     as_number,
     as_text,
     find_file,
+    find_files,
     first_of,
+    only_file,
     parse_record,
-    read_lines,
     suffix,
 )
+from whyrec.sources._labels import as_list
+from whyrec.sources._settings import FileSettings
 from whyrec.sources._source import Interaction, RawItems, Source, Tally, is_wanted, seconds
+from whyrec.sources._table_files import Row, TableFile
+from whyrec.sources._tables import SPLITS
 
 _KINDS = {
     "title": "text",
@@ -32,43 +39,79 @@ _KINDS = {
     "price": "number",
 }
 _PRICE = re.compile(r"\$?(\d[\d,]{0,12}(?:\.\d+)?)(?: - \$[\d,.]+)?")
+_REVIEW_KEYS = (("reviewerID", "user_id"), ("parent_asin", "asin"), ("unixReviewTime", "timestamp"))
+
+Parsed = TypeVar("Parsed")
 
 
 class AmazonSource(Source):
-    def __init__(self, folder: Path, skip_broken: bool) -> None:
-        super().__init__(folder, skip_broken)
+    def __init__(self, folder: Path, skip_broken: bool, files: FileSettings | None = None) -> None:
+        super().__init__(folder, skip_broken, files)
         self._metadata = find_file(folder, "meta_* file", _is_metadata)
-        self._reviews = find_file(folder, "reviews or ratings file", _is_reviews)
+        found = find_files(folder, "reviews or ratings file", _is_reviews)
+        found = [path for path in found if suffix(path) != ".parquet"] or found
+        self._reviews = {path: _split_of(path) for path in found}
+        splits = list(self._reviews.values())
+        if len(found) == 1 or None in splits or len(set(splits)) < len(splits):
+            self._reviews = {only_file(found, "reviews or ratings file"): None}
 
     def interactions(self, tally: Tally) -> Iterator[Interaction]:
-        if suffix(self._reviews) != ".csv":
-            yield from read_lines(self._reviews, _review, "interactions", tally, self.skip_broken)
-            return
-        for first, second, rating, time in self._ratings(tally):
-            user, item = (second, first) if self._item_comes_first else (first, second)
-            yield Interaction(user, item, time, rating)
+        for path, split in self._reviews.items():
+            if suffix(path) != ".csv" or self._has_header(path):
+                rows = self._records(path, "interactions", _review, tally)
+            elif self._item_comes_first:
+                rows = (
+                    Interaction(b, a, time, rating)
+                    for a, b, rating, time in self._ratings(path, tally)
+                )
+            else:
+                rows = (
+                    Interaction(a, b, time, rating)
+                    for a, b, rating, time in self._ratings(path, tally)
+                )
+            yield from (row._replace(split=split) for row in rows) if split else rows
 
     def items(self, wanted: set[str], tally: Tally) -> RawItems:
         rows: dict[str, dict[str, Any]] = {}
         for item_id, record in self._listings(tally):
             if is_wanted(item_id, wanted, rows, tally):
                 price = _PRICE.fullmatch(as_text(record.get("price")).strip())
+                title = as_text(record.get("title"))
                 rows[item_id] = {
                     "item_id": item_id,
-                    "title": as_text(record.get("title")),
-                    "description": as_text(record.get("description")),
-                    "feature": as_text(first_of(record, "feature", "features")),
-                    "brand": as_text(first_of(record, "brand", "store")),
+                    # The 2018 crawl sometimes took the page's script for its title.
+                    "title": "" if "getTime" in title else title,
+                    "description": _text(record.get("description")),
+                    "feature": _text(first_of(record, "feature", "features")),
+                    "brand": html.unescape(as_text(first_of(record, "brand", "store"))),
                     "price": float(price[1].replace(",", "")) if price else None,
                 }
         table = pd.DataFrame(list(rows.values()), columns=["item_id", *_KINDS], dtype=object)
         return RawItems(table, dict(_KINDS), optional=["brand", "price"])
 
-    def _listings(self, tally: Tally) -> Iterator[tuple[str, dict[str, Any]]]:
-        return read_lines(self._metadata, _listing, "items", tally, self.skip_broken)
+    def _listings(self, tally: Tally) -> Iterator[tuple[str, Row]]:
+        return self._records(self._metadata, "items", _listing, tally)
 
-    def _ratings(self, tally: Tally) -> Iterator[tuple[Any, ...]]:
-        for row in read_lines(self._reviews, _rating, "interactions", tally, self.skip_broken):
+    def _records(
+        self, path: Path, table: str, parse: Callable[[Row], Parsed], tally: Tally
+    ) -> Iterator[Parsed]:
+        lines = LineReader(self, path, table, tally)
+        if suffix(path) not in (".csv", ".tsv", ".parquet"):
+            yield from lines.parsed(lambda line: parse(parse_record(line)))
+            return
+        for place, row in TableFile(self, path, table, ["parent_asin", "asin"]).rows(tally):
+            try:
+                yield parse(row)
+            except ValueError as error:
+                self.refuse(f"{place}: {error}", table, tally)
+
+    def _has_header(self, path: Path) -> bool:
+        lines = LineReader(self, path, "interactions", Tally())
+        first = next((line for line in lines if line.strip()), "")
+        return all(set(keys) & set(re.findall(r"\w+", first)) for keys in _REVIEW_KEYS)
+
+    def _ratings(self, path: Path, tally: Tally) -> Iterator[tuple[Any, ...]]:
+        for row in LineReader(self, path, "interactions", tally).parsed(_rating):
             if row:
                 yield row
             else:
@@ -77,7 +120,8 @@ class AmazonSource(Source):
     @cached_property
     def _item_comes_first(self) -> bool:
         """Editions order the two id columns differently: the item's matches the metadata."""
-        sample = list(islice(self._ratings(Tally()), 10_000))
+        path = next(iter(self._reviews))
+        sample = list(islice(self._ratings(path, Tally()), 10_000))
         first, second = ({row[column] for row in sample} for column in (0, 1))
         in_first = in_second = 0
         for item_id, _ in self._listings(Tally()):
@@ -85,7 +129,7 @@ class AmazonSource(Source):
             in_second += item_id in second
         if in_first == in_second:
             raise WhyrecError(
-                f"Cannot tell the item column of {self._reviews}: its first two columns match"
+                f"Cannot tell the item column of {path}: its first two columns match"
                 f" {in_first} ids of {self._metadata.name} each. Use the metadata of the same"
                 " category."
             )
@@ -98,11 +142,20 @@ def _is_metadata(path: Path) -> bool:
 
 def _is_reviews(path: Path) -> bool:
     other = _is_metadata(path) or path.name.lower().startswith(("aspects.", "planted."))
-    return not other and suffix(path) in (".json", ".jsonl", ".csv")
+    return not other and suffix(path) in (".json", ".jsonl", ".csv", ".parquet")
 
 
-def _review(line: str) -> Interaction:
-    record = parse_record(line)
+def _split_of(path: Path) -> str | None:
+    words = re.findall("[a-z]+", path.name.lower())
+    return next((SPLITS[word] for word in reversed(words) if word in SPLITS), None)
+
+
+def _text(value: Any) -> str:
+    entries = as_list(value)
+    return as_text(value if entries is None else entries)
+
+
+def _review(record: Row) -> Interaction:
     if "reviewerID" not in record and "user_id" not in record:
         raise WrongFile("expected a review, with reviewerID or user_id")
     time = as_number(first_of(record, "unixReviewTime", "timestamp"), "the time")
@@ -116,7 +169,7 @@ def _review(line: str) -> Interaction:
 
 
 def _rating(line: str) -> tuple[Any, ...]:
-    """Two ids, the rating and the time; nothing for the 2023 edition's header."""
+    """Two ids, the rating and the time; nothing for a header."""
     try:
         cells = next(csv.reader([line]))
     except csv.Error as error:
@@ -130,8 +183,7 @@ def _rating(line: str) -> tuple[Any, ...]:
     return as_id(cells[0]), as_id(cells[1]), rating, None if time is None else seconds(time)
 
 
-def _listing(line: str) -> tuple[str, dict[str, Any]]:
-    record = parse_record(line)
+def _listing(record: Row) -> tuple[str, Row]:
     item_id = as_id(first_of(record, "parent_asin", "asin"))
     if item_id is None or "reviewerID" in record or "user_id" in record:
         raise WrongFile("expected an item's metadata, with asin or parent_asin and no reviewer")

@@ -1,27 +1,26 @@
-"""Numbers and dates as people write them. What could mean two things is never guessed."""
+"""Cells as people write them. A number that could mean two things is never guessed."""
 
-import re
 from collections.abc import Iterable
-from datetime import UTC, date, datetime
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from dateutil import parser
+import regex
+from babel.numbers import is_currency, parse_decimal
 
 from whyrec.core import WhyrecError
-from whyrec.sources._source import seconds
+from whyrec.sources._files import as_id, as_text
 
+# Where a cell stands, and its value.
 Cell = tuple[str, Any]
 
-_BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
-_NUMBER = {
-    mark: re.compile(
-        rf"[+-]?(?:[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+|\d*)(?:[{mark}]\d+)?(?:[eE][+-]?\d{{1,3}})?"
-    )
-    for mark, group in ((".", ", '’\u00a0\u202f"), (",", ". '’\u00a0\u202f"))
-}
-_DAY_AND_MONTH = re.compile(r"(\d\d?)[./-](\d\d?)[./-](?:\d{4}|\d\d)(?!\d)")
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+_BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
+_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|(?P<code>[A-Z]{3})|zł|kr\.?|Kč|Ft|lei|Rs\.?|руб\.?|[円元원])"
+_AMOUNT = regex.compile(
+    rf"(?P<sign>[+-]?){_CURRENCY}?\s*(?P<digits>[+-]?[.,]?\d(?:[\d.,eE+'’\s-]*\d)?)\s*{_CURRENCY}?"
+)
+_OTHER_GROUP_MARK = regex.compile(r"['’\s]")
 
 
 def is_blank(value: Any) -> bool:
@@ -30,18 +29,50 @@ def is_blank(value: Any) -> bool:
     return value is None or value != value
 
 
+def cell_text(value: Any) -> str:
+    """One missing number turns a column into floats, so 7.0 is "7"."""
+    if isinstance(value, float):
+        return "" if value != value else f"{value:.0f}" if value.is_integer() else str(value)
+    return as_text(value)
+
+
+def cell_id(value: Any) -> str | None:
+    return as_id(cell_text(value) if isinstance(value, float | bytes) else value)
+
+
+def loose_id(item_id: str) -> str:
+    """What is left of an id whatever a spreadsheet did to it."""
+    return item_id.lower().removesuffix(".0").lstrip("0")
+
+
 def to_number(value: Any, decimal: str) -> float | None:
-    if not isinstance(value, str):
-        is_number = isinstance(value, int | float | Decimal) and not isinstance(value, bool)
-        return float(value) if is_number else None
-    text = value.replace("−", "-").strip("$€£¥ \u00a0")
-    if not re.match(r"[+-]?[.,]?\d", text) or not _NUMBER[decimal].fullmatch(text):
+    if isinstance(value, str):
+        return float(value) if value.isdecimal() else _parse_number(value, decimal)
+    is_number = isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+    return float(Decimal(value)) if is_number else None
+
+
+def any_number(value: Any) -> float | None:
+    """With a decimal point, or failing that a decimal comma."""
+    number = to_number(value, ".")
+    return to_number(value, ",") if number is None else number
+
+
+@lru_cache(maxsize=65_536)
+def _parse_number(text: str, decimal: str) -> float | None:
+    amount = len(text) < 100 and _AMOUNT.fullmatch(text.replace("−", "-").strip())
+    if not amount or not all(map(is_currency, amount.captures("code"))):
         return None
-    return float(re.sub(rf"[^\d{decimal}eE+-]", "", text).replace(",", "."))
+    locale, group = ("en", ",") if decimal == "." else ("de", ".")
+    digits = _OTHER_GROUP_MARK.sub(group, amount["sign"] + amount["digits"]).removeprefix("+")
+    try:
+        return float(parse_decimal(digits, locale, strict=True))
+    except (ValueError, ArithmeticError):
+        return None
 
 
-def decimal_mark(cells: Iterable[Cell], name: str, delimiter: str | None) -> str:
-    """The mark that a column's own values show. `1,234` alone shows neither."""
+def decimal_mark(cells: Iterable[Cell], name: str, separator: str | None) -> str | None:
+    """The mark that a column's own values show, if any. `1,234` alone shows neither."""
     shown: dict[str, Cell] = {}
     doubtful = None
     for place, value in cells:
@@ -49,7 +80,7 @@ def decimal_mark(cells: Iterable[Cell], name: str, delimiter: str | None) -> str
             point, comma = to_number(value, "."), to_number(value, ",")
             if (point is None) != (comma is None):
                 shown.setdefault("." if comma is None else ",", (place, value))
-            elif point != comma and ("," in value or delimiter == ";"):
+            elif point != comma and ("," in value or separator == ";"):
                 doubtful = doubtful or (place, value)
     if len(shown) == 2:
         (place, value), (other, _) = shown[","], shown["."]
@@ -61,53 +92,4 @@ def decimal_mark(cells: Iterable[Cell], name: str, delimiter: str | None) -> str
             f"{doubtful[0]}: {name} {doubtful[1]!r} could hold a decimal or a thousands mark."
             " Set columns.decimal to point or comma."
         )
-    return next(iter(shown), ".")
-
-
-def is_day_first(cells: Iterable[Cell]) -> bool:
-    """The order that a column's own dates show. 01/02/2024 alone shows neither."""
-    doubtful = None
-    for place, value in cells:
-        if isinstance(value, str) and (match := _DAY_AND_MONTH.match(value.strip())):
-            first, second = int(match[1]), int(match[2])
-            if max(first, second) > 12:
-                return first > 12
-            if first != second:
-                doubtful = doubtful or (place, value)
-    if doubtful:
-        raise WhyrecError(
-            f"{doubtful[0]}: the date {doubtful[1]!r} could have the day or the month first."
-            " Set columns.date_order to day_first or month_first."
-        )
-    return False
-
-
-def to_timestamp(value: Any, decimal: str, day_first: bool) -> float | None:
-    """Epoch seconds. A date without a zone is taken as UTC."""
-    if is_blank(value):
-        return None
-    if isinstance(value, date):
-        value = value.isoformat()
-    if (number := to_number(value, decimal)) is not None:
-        if isinstance(value, str) and re.fullmatch(r"\d[.,]?\d{0,6}E\+\d\d", value):
-            raise ValueError(f"the time {value!r} was rounded by a spreadsheet")
-        return seconds(number)
-    return _parse_date(str(value).strip(), day_first)
-
-
-@lru_cache(maxsize=65_536)
-def _parse_date(text: str, day_first: bool) -> float:
-    numeric = _DAY_AND_MONTH.match(text)
-    try:
-        # Two different defaults expose a text that leaves the year, month or day out.
-        moment, again = (
-            parser.parse(text[:100], default=default, dayfirst=day_first and bool(numeric))
-            for default in (datetime(2000, 1, 1), datetime(2001, 2, 2))
-        )
-    except (ValueError, OverflowError):
-        raise ValueError(f"{text[:40]!r} is neither a date nor epoch seconds") from None
-    if moment != again:
-        raise ValueError(f"{text[:40]!r} is not a whole date")
-    if numeric and int(numeric[2 if day_first else 1]) > 12:
-        raise ValueError(f"{text!r} is not {'day' if day_first else 'month'} first, as others are")
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return next(iter(shown), None)

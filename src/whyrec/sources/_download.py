@@ -1,6 +1,7 @@
 """Fetch raw files that are absent, never leaving a partial one."""
 
 import http.client
+import socket
 import urllib.request
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -28,19 +29,17 @@ def _is_present(target: Path) -> bool:
 
 def _download(url: str, target: Path) -> None:
     partial = target.with_name(f".{target.name}.partial")
+    # urlretrieve takes no timeout of its own.
+    usual_timeout = socket.getdefaulttimeout()
+    socket.setdefaulttimeout(60)
     try:
-        with urllib.request.urlopen(url, timeout=60) as response, partial.open("wb") as file:
-            size = int(response.headers.get("Content-Length", 0)) or None
-            with progress(None, f"Downloading {target.name}", "bytes", size) as bar:
-                bar.unit_scale = True
-                while block := response.read(2**20):
-                    bar.update(file.write(block))
-            if size and file.tell() != size:
-                raise OSError(f"it ended after {file.tell()} of {size} bytes")
+        with progress(None, f"Downloading {target.name}", "kB") as bar:
+            urllib.request.urlretrieve(url, partial, lambda _, size, __: bar.update(size // 1024))
         partial.replace(target)
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise WhyrecError(
             f"Cannot download {url}: {error}. Run again, or save the file as {target} yourself."
         ) from None
     finally:
+        socket.setdefaulttimeout(usual_timeout)
         partial.unlink(missing_ok=True)

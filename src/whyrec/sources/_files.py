@@ -3,18 +3,23 @@
 import ast
 import gzip
 import json
+import tarfile
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from whyrec.core import WhyrecError
 from whyrec.runtime import progress
-from whyrec.sources._source import Tally
+from whyrec.sources._source import Source, Tally
 
 MAX_LINE_BYTES = 16 * 2**20
 MAX_NESTING = 64
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".parquet", ".dat", *WORKBOOKS)
+_ARCHIVES = (".tar", ".tgz", ".zip", ".7z", ".rar", ".bz2", ".xz", ".zst")
+_LITERAL = ("{'", "{u'", '{u"')
 
 Row = TypeVar("Row")
 
@@ -27,46 +32,77 @@ def suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def refuse_archive(path: Path) -> None:
+    unknown = path.is_file() and suffix(path) not in SUFFIXES
+    if unknown and (suffix(path) in _ARCHIVES or tarfile.is_tarfile(path)):
+        raise WhyrecError(f"{path} is an archive. Unpack it, and use the files that it holds.")
+
+
 def data_files(folder: Path) -> list[Path]:
-    if folder.name.lower().endswith((".tar", ".tgz", ".tar.gz", ".zip")):
-        raise WhyrecError(f"{folder} is an archive. Unpack it and set raw to the folder.")
+    """The folder's files, and its folders that hold one table in parts."""
+    refuse_archive(folder)
     if not folder.is_dir():
         state = "is a file" if folder.exists() else "does not exist"
         raise WhyrecError(f"raw: {folder} {state}. Set raw to the folder that holds your files.")
-    return sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith((".", "~$")))
+    shown = (path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
+    return sorted(path for path in shown if path.is_file() or suffix(path) in SUFFIXES)
 
 
-def find_file(folder: Path, expected: str, matches: Callable[[Path], bool]) -> Path:
+def parts_of(path: Path) -> list[Path]:
+    """The file, or a folder's part files without the marks that Spark and Dask leave."""
+    if not path.is_dir():
+        return [path]
+    files = (part.relative_to(path) for part in path.rglob("*") if part.is_file())
+    return sorted(path / file for file in files if all(n[0] not in "._" for n in file.parts))
+
+
+def find_files(folder: Path, expected: str, matches: Callable[[Path], bool]) -> list[Path]:
     files = data_files(folder)
-    found = [path for path in files if matches(path)]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        names = ", ".join(path.name for path in found)
-        raise WhyrecError(f"{folder} should hold one {expected}, but has {names}. Keep one.")
+    if found := [path for path in files if matches(path)]:
+        # A plain file is often exported beside the workbook or the parts that it came from.
+        return [p for p in found if p.is_file() and suffix(p) not in (".dat", *WORKBOOKS)] or found
     for path in files:
-        if suffix(path) in (".tar", ".tgz", ".zip"):
-            raise WhyrecError(f"{path} is an archive. Unpack it in that folder and run again.")
+        refuse_archive(path)
     names = ", ".join(path.name for path in files[:10]) or "nothing"
     raise WhyrecError(
-        f"{folder} has no {expected}; it holds {names}. Add the file, or choose the --env for"
-        " these files: amazon, yelp or tables."
+        f"{folder} has no {expected}; it holds {names}. Add the file, choose the --env for these"
+        " files (amazon, yelp or tables), or name yours with whyrec init --interactions FILE."
     )
 
 
-class LineReader:
-    """A plain or gzipped UTF-8 file. A broken line stops the run, or is skipped and counted."""
+def only_file(found: list[Path], expected: str) -> Path:
+    if len(found) > 1:
+        names = ", ".join(path.name for path in found)
+        raise WhyrecError(
+            f"{found[0].parent} should hold one {expected}, but has {names}. Keep one."
+        )
+    return found[0]
 
-    def __init__(self, path: Path, table: str, tally: Tally, skip_broken: bool) -> None:
-        self.path, self.table, self.tally, self.skip_broken = path, table, tally, skip_broken
-        self.number = 0
+
+def find_file(folder: Path, expected: str, matches: Callable[[Path], bool]) -> Path:
+    return only_file(find_files(folder, expected, matches), expected)
+
+
+class LineReader:
+    """A plain or gzipped text file. A broken line stops the run, or is skipped and counted."""
+
+    def __init__(self, source: Source, path: Path, table: str, tally: Tally) -> None:
+        self.path, self.table, self.tally, self.skip_broken = path, table, tally, source.skip_broken
+        self.encoding: str = source.files.of(table, "encoding")
+        self.unit, self.number = "line", 0
         self._accepted = 0
         self._first_problem: str | None = None
 
-    def __iter__(self) -> Iterator[str]:
+    @property
+    def place(self) -> str:
+        return f"{self.path}, {self.unit} {self.number}"
+
+    def open(self, errors: str = "surrogateescape") -> IO[str]:
         opener: Any = gzip.open if self.path.name.lower().endswith(".gz") else open
-        label = f"Reading {self.path.name}"
-        with opener(self.path, "rb") as file, progress(None, label, "lines") as bar:
+        return opener(self.path, "rt", encoding=self.encoding, errors=errors)
+
+    def __iter__(self) -> Iterator[str]:
+        with self.open() as file, progress(None, f"Reading {self.path.name}", "lines") as bar:
             try:
                 while line := file.readline(MAX_LINE_BYTES + 1):
                     self.number += 1
@@ -74,13 +110,13 @@ class LineReader:
                         bar.update(4096)
                     if len(line) > MAX_LINE_BYTES:
                         self.refuse(f"longer than the limit of {MAX_LINE_BYTES >> 20} MB")
-                        while line and not line.endswith(b"\n"):
+                        while line and not line.endswith("\n"):
                             line = file.readline(MAX_LINE_BYTES)
-                        continue
-                    try:
-                        yield line.decode("utf-8-sig")
-                    except UnicodeDecodeError:
-                        self.refuse("not UTF-8 text", "Save the file as UTF-8")
+                    elif line.isascii() or self._is_decoded(line):
+                        yield line.removeprefix("\ufeff")
+            except UnicodeError:
+                why = f"{self.path} is not {self.encoding} text. {self.encoding_fix}."
+                raise WhyrecError(why) from None
             except (EOFError, gzip.BadGzipFile, zlib.error) as error:
                 self.number += 1
                 why = f"cut-off or damaged gzip ({error})"
@@ -88,12 +124,32 @@ class LineReader:
         if self._first_problem and not self._accepted:
             raise WhyrecError(f"{self._first_problem} No line of the file could be read.")
 
+    @property
+    def encoding_fix(self) -> str:
+        setting = "Set files.encoding to the file's encoding (such as cp1252 or utf-16), or save"
+        return f"{'Save' if self.table == 'pairs' else setting} it as UTF-8"
+
+    def _is_decoded(self, line: str) -> bool:
+        try:
+            line.encode()
+        except UnicodeEncodeError:
+            self.refuse(f"not {self.encoding.upper()} text", self.encoding_fix)
+            return False
+        return True
+
+    def numbered(self, rows: Iterable[Row], unit: str) -> Iterator[Row]:
+        """For a file that is not read by lines: each of its `rows` in turn is the place."""
+        self.unit = unit
+        for row in rows:
+            self.number += 1
+            yield row
+
     def accept(self) -> None:
         self._accepted += 1
         self.tally.read[self.table] += 1
 
     def refuse(self, why: object, fix: str = "Fix it", reason: str = "broken line") -> None:
-        problem = f"{self.path}, line {self.number}: {why}."
+        problem = f"{self.place}: {why}."
         if not self.skip_broken:
             if isinstance(why, WrongFile) and not self._accepted:
                 raise WhyrecError(f"{problem} Are the files swapped or misnamed?")
@@ -118,16 +174,10 @@ class LineReader:
                     yield row
 
 
-def read_lines(
-    path: Path, parse: Callable[[str], Row], table: str, tally: Tally, skip_broken: bool
-) -> Iterator[Row]:
-    return LineReader(path, table, tally, skip_broken).parsed(parse)
-
-
 def parse_record(line: str) -> dict[str, Any]:
     """One JSON object, or the Python dictionary literal that older dumps hold instead."""
     try:
-        record = parse_literal(line) if line.startswith("{'") else json.loads(line)
+        record = parse_literal(line) if line.startswith(_LITERAL) else json.loads(line)
     except json.JSONDecodeError as error:
         raise ValueError(f"not one JSON object ({error.msg}, column {error.colno})") from None
     except RecursionError:
@@ -135,7 +185,7 @@ def parse_record(line: str) -> dict[str, Any]:
     if not isinstance(record, dict):
         raise WrongFile("expected one JSON object a line")
     if line.count("[") + line.count("{") > MAX_NESTING:
-        _check_nesting(record)
+        check_nesting(record)
     return record
 
 
@@ -150,7 +200,7 @@ def parse_literal(text: str) -> Any:
         ) from None
 
 
-def _check_nesting(record: dict[str, Any]) -> None:
+def check_nesting(record: dict[str, Any]) -> None:
     level: list[Any] = [record]
     for _ in range(MAX_NESTING):
         children = (c for v in level for c in (v.values() if isinstance(v, dict) else v))
@@ -183,4 +233,6 @@ def as_text(value: Any) -> str:
     """Text, with the entries of a list one a line."""
     if isinstance(value, list):
         return "\n".join(map(as_text, value))
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     return "" if value is None else str(value)

@@ -1,6 +1,5 @@
 """A caller's own DataFrames, read as the `tables` source reads files."""
 
-import re
 from collections.abc import Collection
 from typing import Any
 
@@ -8,15 +7,14 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError, id_text
-from whyrec.sources._source import RawItems
-from whyrec.sources._tables import TEXT_COLUMNS, ColumnSettings, typed_items
+from whyrec.sources._cells import cell_text
+from whyrec.sources._item_table import numbers_of, typed_items
+from whyrec.sources._kinds import title_header
+from whyrec.sources._schema import SchemaRow, example_of, item_kinds
+from whyrec.sources._settings import ROLE_NAMES, ColumnSettings
+from whyrec.sources._source import RawItems, Tally
 
-# The last word of a header under which whole numbers name things, and measure nothing.
-_CODE_WORDS = frozenset(
-    "id code key no sku ean upc isbn gtin barcode zip zipcode postcode type kind class group"
-    " category subcategory genre brand colour color department dept aisle store shop seller vendor"
-    " supplier region country cluster segment".split()
-)
+_BY_NAME = "its header, or `columns`, says so"
 
 
 def _renamed(
@@ -52,21 +50,67 @@ def _id_texts(ids: pd.Series) -> tuple[pd.Series, dict[str, Any]]:
 def items_of(interactions: pd.DataFrame, columns: ColumnSettings) -> pd.DataFrame:
     """An item table that holds only the ids in `interactions`."""
     ids = _renamed(interactions, "interactions", ["item_id"], columns).item_id
-    return ids.drop_duplicates().to_frame()
+    return ids.drop_duplicates().to_frame(columns.for_items().item_id)
 
 
-def frame_items(items: pd.DataFrame, columns: ColumnSettings) -> RawItems:
-    """The rows stay in their order."""
-    items = _renamed(items, "items", ["item_id"], columns)
-    ids, _ = _id_texts(items.item_id)
+def frame_items(
+    items: pd.DataFrame, columns: ColumnSettings, quantities: Collection[str] = ()
+) -> tuple[RawItems, list[SchemaRow]]:
+    """The items in their order, and their schema. `quantities` are numbers in any case.
+
+    A column that is no feature stays in the table, so that constraints may still name it.
+    """
+    columns = columns.for_items()
+    renamed = _renamed(items, "items", ["item_id"], columns)
+    ids, _ = _id_texts(renamed.item_id)
     if len(repeated := ids[ids.duplicated()]):
         raise WhyrecError(f"items has '{repeated.iloc[0]}' twice. Keep one row an item.")
-    cells = {name: _plain_cells(items[name]) for name in items.columns.drop("item_id")}
+    headers = dict(zip(renamed.columns, map(str, items.columns), strict=True))
+    schema = [SchemaRow("items", headers.pop("item_id"), "item_id", "item", ids[0], _BY_NAME)]
+    cells = {name: _plain_cells(renamed[name]) for name in headers}
+    places = [f"items, row {n}" for n in range(len(ids))]
+    found = item_kinds({headers[name]: column for name, column in cells.items()}, columns)
+    asked = {*map(columns.our_name, columns.kinds)}
+    kinds, no_features = {}, {}
+    for name, column in cells.items():
+        kind, reason = found[headers[name]]
+        if name not in asked and kind != "text":
+            if name in quantities:
+                kind, reason = "number", "constraints.numbers names it"
+            elif isinstance(renamed[name].dtype, pd.CategoricalDtype) and kind != "labels":
+                kind, reason = "category", "a pandas category"
+            if kind == "number" and any(isinstance(cell, str) for cell in column):
+                try:
+                    numbers_of(name, list(zip(places, column, strict=True)), columns, None)
+                except WhyrecError as error:
+                    kind, reason = "category", f"not plainly numbers ({error})"
+            if kind == "ignore":
+                no_features[name] = [cell_text(cell) or None for cell in column]
+        kinds[name] = kind
+        schema.append(SchemaRow("items", headers[name], name, kind, example_of(column), reason))
     rows = {
-        item_id: (f"items, row {n}", {name: column[n] for name, column in cells.items()})
+        item_id: (places[n], {name: column[n] for name, column in cells.items()})
         for n, item_id in enumerate(ids)
     }
-    return typed_items(rows, columns, None)
+    columns = columns.model_copy(update={"kinds": columns.kinds | kinds, "unlisted": None})
+    raw = typed_items(rows, columns, None, Tally())
+    for name, column in no_features.items():
+        raw.table[name] = pd.Series(column, dtype=object)
+    # A field keeps the name that the caller's constraints know it by, even if it is the title.
+    title = title_header(name for name in kinds if kinds[name] == "text")
+    if title not in (None, "title", "name"):
+        raw.table["shown_title"] = raw.table[title]
+    return raw, schema
+
+
+def interaction_schema(interactions: pd.DataFrame, columns: ColumnSettings) -> list[SchemaRow]:
+    rows = []
+    for header, column in interactions.head(100).items():
+        name, example = columns.our_name(str(header)), example_of(_plain_cells(column))
+        is_read = name in ("user_id", "item_id", "timestamp", "split")
+        kind, reason = (ROLE_NAMES[name], _BY_NAME) if is_read else ("ignore", "it has no role")
+        rows.append(SchemaRow("interactions", str(header), name, kind, example, reason))
+    return rows
 
 
 def _plain_cells(column: pd.Series) -> list[Any]:
@@ -80,30 +124,6 @@ def _plain_cells(column: pd.Series) -> list[Any]:
         list(cell) if isinstance(cell, tuple | np.ndarray) else cell
         for cell in (c.item() if isinstance(c, np.number | np.bool_) else c for c in cells)
     ]
-
-
-def with_codes(
-    items: pd.DataFrame, columns: ColumnSettings, quantities: Collection[str]
-) -> ColumnSettings:
-    """`columns`, with each column of codes as a category, unless it has a kind already.
-
-    A code is a pandas category, or a whole number under a header such as `brand_id`.
-    """
-    _renamed(items, "items", ["item_id"], columns)
-    settled = {"item_id", *TEXT_COLUMNS, *quantities, *map(columns.our_name, columns.kinds)}
-    codes = {}
-    for header, column in items.items():
-        if (name := columns.our_name(str(header))) in settled:
-            continue
-        words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", str(header))
-        is_named = bool(words) and words[-1].lower() in _CODE_WORDS
-        if isinstance(column.dtype, pd.CategoricalDtype) or (is_named and _is_whole(column)):
-            codes[name] = "category"
-    return columns.model_copy(update={"kinds": codes | columns.kinds})
-
-
-def _is_whole(column: pd.Series) -> bool:
-    return all(id_text(cell).lstrip("-").isdigit() for cell in column.dropna())
 
 
 def frame_interactions(

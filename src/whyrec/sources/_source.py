@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from whyrec.core import WhyrecError
+from whyrec.sources._settings import FileSettings
+
 
 class Interaction(NamedTuple):
     user_id: str | None
@@ -17,6 +20,9 @@ class Interaction(NamedTuple):
     rating: float | None = None
     text: str | None = None
     split: str | None = None
+
+
+Measured = tuple[Interaction, list[float | None]]
 
 
 class Tip(NamedTuple):
@@ -35,19 +41,24 @@ class Mention(NamedTuple):
 
 @dataclass
 class RawItems:
-    """The wanted items, uncleaned. `kinds` maps each feature column to its kind."""
+    """The wanted items, uncleaned. `kinds` maps each feature column to its kind.
+
+    `separators` has what stood between the labels of each column of that kind.
+    """
 
     table: pd.DataFrame
     kinds: dict[str, str]
     optional: list[str] = field(default_factory=list)
+    separators: dict[str, str] = field(default_factory=dict)
 
 
 class Tally:
-    """Rows read and dropped, by table and reason."""
+    """Rows read and dropped, by table and reason, and a warning for each topic that has one."""
 
     def __init__(self) -> None:
         self.read: Counter[str] = Counter()
         self.dropped: dict[str, Counter[str]] = defaultdict(Counter)
+        self.warnings: dict[str, str] = {}
 
     def drop(self, table: str, reason: str, rows: int = 1) -> None:
         if rows:
@@ -67,18 +78,37 @@ class Tally:
 class Source:
     """A folder of raw files. Interactions stream, and can be read more than once."""
 
-    def __init__(self, folder: Path, skip_broken: bool) -> None:
-        self.folder = folder
-        self.skip_broken = skip_broken
+    def __init__(self, folder: Path, skip_broken: bool, files: FileSettings | None = None) -> None:
+        self.folder, self.skip_broken, self.files = folder, skip_broken, files or FileSettings()
 
     def interactions(self, tally: Tally) -> Iterator[Interaction]:
         raise NotImplementedError
+
+    def measured(self, tally: Tally, columns: list[str]) -> Iterator[Measured]:
+        """The interactions, each with its number in each of the `columns`."""
+        for name in columns:
+            if name.lower() not in ("rating", "overall", "stars"):
+                raise WhyrecError(f"cleaning.at_least: there is no column '{name}'. Use rating.")
+        return ((row, [row.rating] * len(columns)) for row in self.interactions(tally))
+
+    def field_name(self, header: str) -> str:
+        """Our name for one of the items' columns."""
+        return header
 
     def items(self, wanted: set[str], tally: Tally) -> RawItems:
         raise NotImplementedError
 
     def tips(self, tally: Tally) -> Iterator[Tip]:
         return iter(())
+
+    def refuse(self, problem: str, table: str, tally: Tally) -> None:
+        """Stop at a row that was read but makes no sense, or skip and count it."""
+        if not self.skip_broken:
+            raise WhyrecError(
+                f"{problem}. Fix it, or set cleaning.skip_broken_lines=true to skip and count"
+                " such lines."
+            )
+        tally.drop(table, "broken line")
 
     def planted(self) -> dict[str, list[str]]:
         """Each user's true causes, which only the generators know."""

@@ -1,108 +1,267 @@
-"""Read a CSV, JSON lines or Parquet file as rows of cells, however it was saved."""
+"""Read a delimited, Excel, JSON or Parquet file as rows of cells, however it was saved."""
 
 import csv
-import io
-import re
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain, islice
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from python_calamine import CalamineError, CalamineWorkbook
 
-from whyrec.core import WhyrecError
-from whyrec.sources._files import MAX_LINE_BYTES, LineReader, parse_record, suffix
-from whyrec.sources._source import Tally
+from whyrec.core import WhyrecError, suggest
+from whyrec.sources._cells import cell_text
+from whyrec.sources._files import (
+    MAX_LINE_BYTES,
+    SUFFIXES,
+    WORKBOOKS,
+    LineReader,
+    check_nesting,
+    parse_record,
+    parts_of,
+    refuse_archive,
+    suffix,
+)
+from whyrec.sources._settings import header_key
+from whyrec.sources._source import Source, Tally
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".parquet")
+MAX_DOCUMENT_BYTES = 2**28
 _MAX_TITLE_LINES = 50
+_SEPARATORS = (",", "\t", ";", "|", "::")
+_QUOTES: dict[str | None, dict[str, Any]] = {
+    "backslash": {"escapechar": "\\"},
+    "none": {"quoting": csv.QUOTE_NONE},
+}
+_QUOTES_FIX = 'set files.quotes to none (they are plain text) or backslash (they are written \\")'
 
 Row = dict[str, Any]
 
 
-def header_key(name: str) -> str:
-    """`User ID`, `userId` and `user_id` are one header."""
-    return "".join(filter(str.isalnum, name.lower()))
+class _Line(NamedTuple):
+    number: int
+    cells: list[str]
+    separator: str | None = None
 
 
 class TableFile:
-    """A CSV's header is its first row that holds one of `id_headers`."""
+    """The header is the first row that holds one of `id_headers`, unless `files.header` says.
 
-    def __init__(self, path: Path, table: str, id_headers: list[str], skip_broken: bool) -> None:
-        self.path, self.table, self.skip_broken = path, table, skip_broken
-        self.id_headers = id_headers
-        self.delimiter: str | None = None
+    With `any_header`, a file that has none of them is read from the first row of its table.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        path: Path,
+        table: str,
+        id_headers: list[str],
+        any_header: bool = False,
+    ) -> None:
+        if not path.exists():
+            raise WhyrecError(f"{path} does not exist. Set files.{table} to your file's name.")
+        refuse_archive(path)
+        self._source, self.path, self.table = source, path, table
+        self._id_headers, self._any_header = id_headers, any_header
+        self.separator: str | None = None
+
+    def _setting(self, name: str) -> Any:
+        return self._source.files.of(self.table, name)
 
     def rows(self, tally: Tally) -> Iterator[tuple[str, Row]]:
         """Each row that isn't blank, after the place where it stands."""
-        lines = LineReader(self.path, self.table, tally, self.skip_broken)
-        if suffix(self.path) == ".parquet":
-            for number, row in enumerate(self._parquet_rows(), 1):
-                lines.accept()
-                yield f"{self.path}, row {number}", row
-            return
-        is_json = "json" in suffix(self.path)
-        for row in lines.parsed(parse_record) if is_json else self._csv_rows(lines):
-            yield f"{self.path}, line {lines.number}", row
+        for part in parts_of(self.path):
+            lines = LineReader(self._source, part, self.table, tally)
+            form = suffix(part) if suffix(part) in SUFFIXES else suffix(self.path)
+            if form in (".parquet", ".pq"):
+                rows = _parquet_rows(lines)
+            elif form in WORKBOOKS:
+                rows = self._sheet_rows(lines)
+            else:
+                rows = _json_rows(lines) if "json" in form else self._delimited_rows(lines)
+            # A partitioned table keeps some of its columns in its folders' names.
+            folders = part.relative_to(self.path).parts[:-1]
+            shared = dict(name.split("=", 1) for name in folders if "=" in name)
+            for row in rows:
+                yield lines.place, shared | row if shared else row
 
-    def _parquet_rows(self) -> Iterator[Row]:
+    def _sheet_rows(self, lines: LineReader) -> Iterator[Row]:
         try:
-            for batch in pq.ParquetFile(self.path).iter_batches(10_000):
-                yield from batch.to_pylist()
-        except (pa.ArrowException, OSError) as error:
-            raise WhyrecError(f"{self.path} is not Parquet ({error}). Save it again.") from None
-
-    def _csv_rows(self, lines: LineReader) -> Iterator[Row]:
-        csv.field_size_limit(MAX_LINE_BYTES)
-        text = chain.from_iterable(io.StringIO(line, newline=None) for line in lines)
-        header = self._header(text)
-        reader = csv.reader(
-            text, delimiter=self.delimiter or ",", strict=True, skipinitialspace=True
+            with CalamineWorkbook.from_path(lines.path) as book:
+                names, name = book.sheet_names, self._setting("sheet")
+                if name not in (None, *names):
+                    raise WhyrecError(f"files.sheet: there is no '{name}'. {suggest(name, names)}")
+                sheet = book.get_sheet_by_name(name or names[0]).to_python(skip_empty_area=False)
+        except CalamineError as error:
+            raise WhyrecError(f"{lines.path} is no workbook ({error}). Save it again.") from None
+        if len(names) > 1 and not name:
+            lines.tally.warnings[f"sheets of {self.table}"] = (
+                f"Only the sheet '{names[0]}' of {lines.path.name} was read. files.sheet chooses."
+            )
+        top = enumerate(sheet[:_MAX_TITLE_LINES], 1)
+        header = self._header([_Line(n, list(map(cell_text, cells))) for n, cells in top])
+        return _under(
+            header.cells, islice(lines.numbered(sheet, "row"), header.number, None), lines
         )
+
+    def _delimited_rows(self, lines: LineReader) -> Iterator[Row]:
+        csv.field_size_limit(MAX_LINE_BYTES)
+        given, top = self._setting("separator"), []
+        peek = LineReader(self._source, lines.path, self.table, Tally())
+        for line in islice(peek, _MAX_TITLE_LINES):
+            peek.accept()
+            ways = [
+                _Line(peek.number, next(self._split([line], mark, strict=False), []), mark)
+                for mark in ([given] if given else _SEPARATORS)
+            ]
+            top += sorted(ways, key=lambda way: -len(way.cells))
+        header = self._header(top)
+        self.separator = header.separator
+        text = dropwhile(lambda _: lines.number <= header.number, lines)
+        return _under(header.cells, self._records(text, header, lines), lines)
+
+    def _split(self, text: Iterable[str], separator: str, strict: bool) -> Iterator[list[str]]:
+        if len(separator) > 1:
+            return (line.split(separator) for line in text)
+        quotes = _QUOTES.get(self._setting("quotes"), {})
+        return csv.reader(text, delimiter=separator, strict=strict, skipinitialspace=True, **quotes)
+
+    def _records(
+        self, text: Iterable[str], header: _Line, lines: LineReader
+    ) -> Iterator[list[str]]:
+        separator = header.separator or ","
+        reader = self._split(text, separator, strict=True)
         while True:
-            began = lines.number + 1
+            began = max(lines.number, header.number) + 1
             try:
-                cells = [cell.strip() for cell in next(reader)]
+                cells = next(reader)
             except StopIteration:
                 return
             except csv.Error as error:
                 if lines.number > began:
                     raise WhyrecError(
-                        f"{self.path}, line {began}: a quote is never closed. Close it, or double"
-                        " it inside quotes."
+                        f"{lines.path}, line {began}: a quote is never closed. Close it, double it"
+                        f" inside quotes, or {_QUOTES_FIX}."
                     ) from None
-                lines.refuse(f"a stray quote ({error})")
+                lines.refuse(f"a stray quote ({error})", f"Fix it, {_QUOTES_FIX}")
                 continue
-            if not any(cells) or cells == header:
-                continue
-            if len(cells) < len(header) or any(cells[len(header) :]):
-                lines.refuse(f"{len(cells)} cells under a header of {len(header)}")
-            else:
-                lines.accept()
-                yield {name: cell for name, cell in zip(header, cells, strict=False) if name}
+            if lines.number > began and not self._setting("quotes"):
+                widths = [line.count(separator) + 1 for line in separator.join(cells).split("\n")]
+                if len(widths) > 1 and set(widths) == {len(header.cells)}:
+                    lines.tally.warnings[f"quotes of {self.table}"] = (
+                        f"{lines.path}, line {began}: a quoted cell spans {len(widths)} lines that"
+                        " each look like a row. Set files.quotes to none if they are rows, or to"
+                        " double if they are one cell."
+                    )
+            yield cells
 
-    def _header(self, text: Iterator[str]) -> list[str]:
-        wanted = set(map(header_key, self.id_headers))
-        first = ""
-        for line in islice(text, _MAX_TITLE_LINES):
-            first = first or line.strip()
-            # Sniffed on the header alone: a ragged row or a title misleads a whole-file guess.
-            self.delimiter = ","
-            with suppress(csv.Error):
-                marks = re.sub(r'"[^"]*"|[^,;\t|]', "x", line[:10_000].rstrip("\n"))
-                self.delimiter = csv.Sniffer().sniff(marks, ",;\t|").delimiter
-            cells = next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True), [])
-            if wanted & set(map(header_key, cells)):
-                names = [header_key(cell) for cell in cells if cell.strip()]
-                if repeated := [name for name in names if names.count(name) > 1]:
-                    raise WhyrecError(f"{self.path} has two '{repeated[0]}' columns. Rename one.")
-                while not cells[-1].strip():
-                    cells.pop()
-                return [cell.strip() for cell in cells]
+    def _header(self, top: list[_Line]) -> _Line:
+        """`top` has the first lines, each cut at every separator in turn, the most cells first."""
+        given, wanted = self._setting("header"), set(map(header_key, self._id_headers))
+        top = [line for line in top if any(cell.strip() for cell in line.cells)]
+        if top and (given is False or isinstance(given, list)):
+            numbers = [str(n + 1) for n in range(len(top[0].cells))]
+            return _Line(0, given or numbers, top[0].separator)
+        if type(given) is int:
+            found = [line for line in top if line.number == given]
+        else:
+            found = [line for line in top if wanted & set(map(header_key, line.cells))]
+            if not found and self._any_header:
+                found = [line for line in top if _starts_table(line, top)] or top
+        if not found:
+            start = (top[0].separator or ",").join(top[0].cells).strip() if top else ""
+            setting = "catalogue_id" if self.table == "items" else "user_id"
+            raise WhyrecError(
+                f"{self.path} has no header with '{self._id_headers[0]}'; it starts {start[:80]!r}."
+                f" Set columns.{setting} to your column's name, check files.separator"
+                " and that the files are not swapped, or name the columns in files.header."
+            )
+        cells = [cell.strip() for cell in found[0].cells]
+        while not cells[-1]:
+            cells.pop()
+        _refuse_repeats(self.path, cells)
+        return found[0]._replace(cells=cells)
+
+
+def _starts_table(line: _Line, top: list[_Line]) -> bool:
+    """Unlike a title, a header names most of the cells of the row below it."""
+    below = (o.cells for o in top if o.number > line.number and o.separator == line.separator)
+    names, width = sum(bool(cell.strip()) for cell in line.cells), len(next(below, line.cells))
+    return names > 1 and 2 * names > width >= names
+
+
+def _refuse_repeats(path: Path, headers: list[str]) -> None:
+    seen = set()
+    for header in filter(None, headers):
+        if header.lower() in seen:
+            raise WhyrecError(f"{path} has two '{header}' columns. Rename one.")
+        seen.add(header.lower())
+
+
+def _under(header: list[str], records: Iterable[list[Any]], lines: LineReader) -> Iterator[Row]:
+    for record in records:
+        cells = [cell.strip() if isinstance(cell, str) else cell for cell in record]
+        if cells.count("") == len(cells) or cells == header:
+            continue
+        if len(cells) < len(header) or any(cells[len(header) :]):
+            lines.refuse(f"{len(cells)} cells under a header of {len(header)}")
+        else:
+            lines.accept()
+            row = dict(zip(header, cells, strict=False))
+            # A column without a name is a saved index.
+            row.pop("", None)
+            yield row
+
+
+def _parquet_rows(lines: LineReader) -> Iterator[Row]:
+    try:
+        file = pq.ParquetFile(lines.path)
+        _refuse_repeats(lines.path, file.schema_arrow.names)
+        for batch in file.iter_batches(10_000):
+            for row in lines.numbered(batch.to_pylist(), "row"):
+                lines.accept()
+                yield row
+    except (pa.ArrowException, OSError) as error:
+        raise WhyrecError(f"{lines.path} is not Parquet ({error}). Save it again.") from None
+
+
+def _json_rows(lines: LineReader) -> Iterator[Row]:
+    """An object a line, or one document that holds a list of them."""
+    try:
+        with lines.open() as file:
+            start = file.read(1000).lstrip("\ufeff \t\n")
+    except (UnicodeError, EOFError, OSError, zlib.error):
+        start = ""  # Reading it by lines names the fault.
+    if not start.startswith(("[", "{\n")):
+        yield from lines.parsed(parse_record)
+        return
+    for row in lines.numbered(_document_rows(lines), "entry"):
+        if isinstance(row, dict):
+            lines.accept()
+            yield row
+        else:
+            lines.refuse("expected an object with a key for each column")
+
+
+def _document_rows(lines: LineReader) -> list[Any]:
+    try:
+        with lines.open("strict") as file:
+            text = file.read(MAX_DOCUMENT_BYTES + 1)
+        if len(text) > MAX_DOCUMENT_BYTES:
+            raise ValueError(f"longer than the limit of {MAX_DOCUMENT_BYTES >> 20} MB")
+        document = json.loads(text.removeprefix("\ufeff"))
+        check_nesting({"": document})
+    except UnicodeError:
+        why = f"{lines.path} is not {lines.encoding} text. {lines.encoding_fix}."
+        raise WhyrecError(why) from None
+    except (ValueError, RecursionError, EOFError, OSError, zlib.error) as error:
         raise WhyrecError(
-            f"{self.path} has no header with '{self.id_headers[0]}'; it starts {first[:80]!r}."
-            f" Add a header, set columns.{self.id_headers[-1]} to your column's name, or check"
-            " that the files are not swapped."
-        )
+            f"{lines.path} cannot be read as one JSON document: {error}. Fix it, or save it with"
+            " one object a line."
+        ) from None
+    if isinstance(document, list):
+        return document
+    lists = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    return lists[0] if len(lists) == 1 else [document]

@@ -1,128 +1,204 @@
-"""A user's own `interactions.*` and `items.*` tables."""
+"""A user's own tables: interactions and items, or one file of order lines."""
 
-import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
-
-import pandas as pd
+from typing import Any
 
 from whyrec.core import WhyrecError, suggest
-from whyrec.runtime import Settings
 from whyrec.sources._cells import (
-    Cell,
+    DECIMAL_MARKS,
+    cell_id,
     decimal_mark,
     is_blank,
-    is_day_first,
+    loose_id,
     to_number,
-    to_timestamp,
 )
-from whyrec.sources._files import as_id, as_text, find_file, suffix
-from whyrec.sources._source import Interaction, RawItems, Source, Tally, is_wanted
-from whyrec.sources._table_files import SUFFIXES, Row, TableFile, header_key
+from whyrec.sources._files import SUFFIXES, as_text, find_file, suffix
+from whyrec.sources._item_table import ItemRows, commonest_rows, typed_items
+from whyrec.sources._settings import ColumnSettings, FileSettings, header_key
+from whyrec.sources._source import Interaction, Measured, RawItems, Source, Tally, is_wanted
+from whyrec.sources._table_files import Row, TableFile
+from whyrec.sources._times import TimeFormat, time_examples, time_format
 
-TEXT_COLUMNS = ("title", "description", "text")
-_SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(
+SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(
     ("validation", "valid", "val"), "validation"
 )
+# A JSON row may leave a key out, so a column is missed only once this many rows lack it.
+_ROWS_TO_SHOW_A_COLUMN = 50_000
 
 
-class ColumnSettings(Settings):
-    """Your header for each of our columns, the kinds of item columns, and two conventions."""
+def find_table(folder: Path, name: str) -> Path:
+    def matches(path: Path) -> bool:
+        return path.name.lower().startswith(f"{name}.") and suffix(path) in SUFFIXES
 
-    user_id: str = "user_id"
-    item_id: str = "item_id"
-    timestamp: str = "timestamp"
-    rating: str = "rating"
-    text: str = "text"
-    split: str = "split"
-    title: str = "title"
-    description: str = "description"
-    kinds: dict[str, Literal["text", "category", "number", "ignore"]] = {}
-    decimal: Literal["point", "comma"] | None = None
-    date_order: Literal["day_first", "month_first"] | None = None
-
-    def our_name(self, header: str) -> str:
-        ours = [*Interaction._fields, "title", "description"]
-        known = {header_key(name): name for name in ours}
-        known |= {header_key(getattr(self, name)): name for name in ours}
-        return known.get(header_key(header)) or re.sub(r"[\s-]+", "_", header.strip().lower())
+    return find_file(folder, f"{name}.csv, .xlsx, .jsonl or .parquet", matches)
 
 
 class TablesSource(Source):
-    def __init__(self, folder: Path, skip_broken: bool, columns: ColumnSettings) -> None:
-        super().__init__(folder, skip_broken)
-        self._columns = columns
-        self._interactions = self._open("interactions", [columns.user_id, "user_id"])
-        self._items = self._open("items", [columns.item_id, "item_id"])
+    def __init__(
+        self,
+        folder: Path,
+        skip_broken: bool,
+        columns: ColumnSettings,
+        files: FileSettings | None = None,
+    ) -> None:
+        super().__init__(folder, skip_broken, files)
+        self._columns, self._item_columns = columns, columns.for_items()
+        named, items = self.files.interactions, self.files.items
+        path = folder / named if named else find_table(folder, "interactions")
+        self._lines = TableFile(self, path, "interactions", [columns.user_id, "user_id"])
+        self._items = None
+        if items or not named:
+            path = folder / items if items else find_table(folder, "items")
 
-    def _open(self, name: str, id_headers: list[str]) -> TableFile:
-        def matches(path: Path) -> bool:
-            return path.name.lower().startswith(f"{name}.") and suffix(path) in SUFFIXES
+            self._items = TableFile(self, path, "items", [self._item_columns.item_id, "item_id"])
 
-        path = find_file(self.folder, f"{name}.csv, .jsonl or .parquet", matches)
-        return TableFile(path, name, id_headers, self.skip_broken)
+    def field_name(self, header: str) -> str:
+        return self._item_columns.our_name(header)
+
+    def _line_rows(self, tally: Tally) -> Iterator[tuple[str, Row]]:
+        columns, required = self._columns, ["user_id", "item_id"]
+        if columns.timestamp and (columns.is_written or columns.timestamp != "timestamp"):
+            required.append("timestamp")
+        return named_rows(self._lines, columns, required, tally)
 
     def interactions(self, tally: Tally) -> Iterator[Interaction]:
-        required = ["user_id", "item_id", "timestamp"]
-        decimal, day_first = self._time_conventions
-        has_split = None
-        for place, row in named_rows(self._interactions, self._columns, required, tally):
+        return (row for row, _ in self.measured(tally, []))
+
+    def measured(self, tally: Tally, columns: list[str]) -> Iterator[Measured]:
+        times, has_split, marks = self._times, None, [self._measure(name) for name in columns]
+        missing = set(self._columns.missing_ids)
+        if times is None:
+            tally.warnings["times"] = (
+                f"{self._lines.path.name} has no times, so its row order stands for them. If it"
+                " does have some, set columns.timestamp to their header."
+            )
+        for number, (place, row) in enumerate(self._line_rows(tally)):
             try:
                 split = as_text(row.get("split")).strip().lower()
                 has_split = bool(split) if has_split is None else has_split
-                if bool(split) != has_split or (split and split not in _SPLITS):
+                if bool(split) != has_split or (split and split not in SPLITS):
                     raise ValueError(
                         f"split is {split!r}, but should be train, validation or test on every"
                         " row, or on none"
                     )
-                yield Interaction(
-                    _id(row.get("user_id")),
-                    _id(row.get("item_id")),
-                    to_timestamp(row.get("timestamp"), decimal, day_first),
-                    _rating(row.get("rating")),
+                user_id, item_id = cell_id(row.get("user_id")), cell_id(row.get("item_id"))
+                rating = row.get("rating")
+                interaction = Interaction(
+                    None if user_id in missing else user_id,
+                    None if item_id in missing else self._respelt(item_id),
+                    float(number) if times is None else times.read(row.get("timestamp")),
+                    _number(rating, "the rating", "," if "," in str(rating) else "."),
                     as_text(row.get("text")),
-                    _SPLITS.get(split),
+                    SPLITS.get(split),
                 )
+                yield interaction, [_number(row.get(name), name, mark) for name, mark in marks]
             except ValueError as error:
-                self._refuse(f"{place}: {error}", "interactions", tally)
+                self.refuse(f"{place}: {error}", "interactions", tally)
+
+    @cached_property
+    def _times(self) -> TimeFormat | None:
+        """None if the file has no column of times."""
+        columns = self._columns
+        if columns.timestamp is None:
+            return None
+        if columns.is_written and columns.date_format:
+            return TimeFormat(columns.date_format)
+        if not any("timestamp" in row for _, row in self._line_rows(Tally())):
+            return None
+        cells = ((place, row.get("timestamp")) for place, row in self._line_rows(Tally()))
+        return time_format(time_examples(cells), columns)
+
+    def _measure(self, header: str) -> tuple[str, str]:
+        """Our name for a column of numbers, and its decimal mark."""
+        names: dict[str, str] = {}
+        wanted = [header_key(self._columns.our_name(header)), header_key(header)]
+        for _, row in self._line_rows(Tally()):
+            names |= {header_key(name): name for name in row}
+            if name := next((names[key] for key in wanted if key in names), None):
+                cells = ((place, row.get(name)) for place, row in self._line_rows(Tally()))
+                given = DECIMAL_MARKS.get(self._columns.decimal or "")
+                return name, given or decimal_mark(cells, header, self._lines.separator) or "."
+            if self._lines.separator:
+                break
+        raise WhyrecError(
+            f"cleaning.at_least: {self._lines.path} has no column '{header}'."
+            f" {suggest(header.lower(), names.values())}"
+        )
 
     def items(self, wanted: set[str], tally: Tally) -> RawItems:
-        rows: dict[str, tuple[str, Row]] = {}
-        for place, row in named_rows(self._items, self._columns, ["item_id"], tally):
-            if "user_id" in row and "timestamp" in row:
+        rows: ItemRows = {}
+        others = set()
+        for item_id, place, row in self._item_rows(tally):
+            if is_wanted(item_id, wanted, rows, tally):
+                rows[item_id] = place, row
+            elif item_id not in wanted:
+                others.add(item_id)
+        _warn_of_near_ids(wanted - rows.keys(), others | rows.keys(), tally)
+        return typed_items(rows, self._item_columns, (self._items or self._lines).separator, tally)
+
+    def _item_rows(self, tally: Tally) -> Iterator[tuple[str, str, Row]]:
+        columns = self._item_columns
+        if self._items:
+            yield from self._with_ids(named_rows(self._items, columns, ["item_id"], tally), tally)
+            return
+        kept = [columns.our_name(name) for name, kind in columns.kinds.items() if kind != "ignore"]
+        lines = self._with_ids(named_rows(self._lines, columns, [], Tally()), Tally())
+        items = commonest_rows(lines, dict.fromkeys(["title", *kept, "description"]))
+        tally.read["items"] += len(items)
+        yield from ((item_id, place, row) for item_id, (place, row) in items.items())
+
+    def _with_ids(
+        self, rows: Iterator[tuple[str, Row]], tally: Tally
+    ) -> Iterator[tuple[str, str, Row]]:
+        may_be_swapped = self._items and not self._columns.is_written
+        for place, row in rows:
+            if may_be_swapped and "user_id" in row and "timestamp" in row:
                 raise WhyrecError(f"{place}: expected an item, not an interaction. Swap the files.")
             try:
-                item_id = _id(row.pop("item_id", None))
+                item_id = cell_id(row.pop("item_id", None))
             except ValueError as error:
-                self._refuse(f"{place}: {error}", "items", tally)
+                self.refuse(f"{place}: {error}", "items", tally)
                 continue
             if item_id is None:
                 tally.drop("items", "no item id")
-            elif is_wanted(item_id, wanted, rows, tally):
-                rows[item_id] = place, row
-        return typed_items(rows, self._columns, self._items.delimiter)
+            else:
+                yield item_id, place, row
 
-    def _refuse(self, problem: str, table: str, tally: Tally) -> None:
-        if not self.skip_broken:
-            raise WhyrecError(
-                f"{problem}. Fix it, or set cleaning.skip_broken_lines=true to skip and count"
-                " such lines."
-            )
-        tally.drop(table, "broken line")
+    def _respelt(self, item_id: str | None) -> str | None:
+        if not (item_id and self._columns.loose_ids):
+            return item_id
+        return self._listed_ids.get(loose_id(item_id), item_id)
 
     @cached_property
-    def _time_conventions(self) -> tuple[str, bool]:
-        def times() -> Iterator[Cell]:
-            rows = named_rows(self._interactions, self._columns, [], Tally())
-            return ((place, row.get("timestamp")) for place, row in rows)
+    def _listed_ids(self) -> dict[str, str]:
+        """The items' own spelling of each loose id that only one of them has."""
+        ids = {item_id for item_id, _, _ in self._item_rows(Tally())}
+        counts = Counter(map(loose_id, ids))
+        return {loose_id(item_id): item_id for item_id in ids if counts[loose_id(item_id)] == 1}
 
-        order = self._columns.date_order
-        return (
-            _decimal(self._columns, times(), "timestamp", None),
-            order == "day_first" if order else is_day_first(times()),
+
+def _warn_of_near_ids(unlisted: set[str], listed: set[str], tally: Tally) -> None:
+    spellings = {loose_id(item_id): item_id for item_id in sorted(listed)} if unlisted else {}
+    if near := sorted(item_id for item_id in unlisted if loose_id(item_id) in spellings):
+        one, other = near[0], spellings[loose_id(near[0])]
+        how = "a leading zero" if one.startswith("0") or other.startswith("0") else "a final .0"
+        tally.warnings["near ids"] = (
+            f"The two files spell {len(near):,} of the item ids differently, so those have no"
+            f" metadata: '{one}' and '{other}' differ only by"
+            f" {'case' if one.lower() == other.lower() else how}. If they are the same items, set"
+            " columns.loose_ids=true."
         )
+
+
+def _number(value: Any, name: str, decimal: str) -> float | None:
+    if is_blank(value):
+        return None
+    if (number := to_number(value, decimal)) is None:
+        raise ValueError(f"{name} should be a number, not {str(value)[:40]!r}")
+    return number
 
 
 def named_rows(
@@ -130,109 +206,33 @@ def named_rows(
 ) -> Iterator[tuple[str, Row]]:
     """A file's rows under our column names."""
     names: dict[str, str] = {}
-    for place, row in file.rows(tally):
+    absent = required
+    for count, (place, row) in enumerate(file.rows(tally)):
         if not row.keys() <= names.keys():
-            is_first = not names
             names |= {header: columns.our_name(header) for header in row}
-            if is_first and (absent := [n for n in required if n not in names.values()]):
-                raise WhyrecError(
-                    f"{file.path} has no '{getattr(columns, absent[0])}' column; it has"
-                    f" {', '.join(row)}. Set columns.{absent[0]} to your column's name, or check"
-                    " that the files are not swapped."
-                )
+            absent = [name for name in required if name not in names.values()]
+        if absent and (file.separator or count > _ROWS_TO_SHOW_A_COLUMN):
+            break
         renamed = {names[header]: cell for header, cell in row.items()}
         if len(renamed) < len(row):
             raise WhyrecError(f"{place}: two of {', '.join(row)} name one column. Rename one.")
         yield place, renamed
-
-
-def typed_items(
-    rows: dict[str, tuple[str, Row]], columns: ColumnSettings, delimiter: str | None
-) -> RawItems:
-    """Give each column its kind. Only in a delimited file can a string be a number unasked."""
-    names = list(dict.fromkeys(name for _, row in rows.values() for name in row))
-    asked = {columns.our_name(name): kind for name, kind in columns.kinds.items()}
-    if rows and (unknown := sorted(asked.keys() - set(names))):
+    if absent and names:
+        setting = "catalogue_id" if file.table == "items" else absent[0]
         raise WhyrecError(
-            f"columns.kinds: no item column '{unknown[0]}'. {suggest(unknown[0], names)}"
+            f"{file.path} has no '{getattr(columns, absent[0])}' column; it has"
+            f" {', '.join(names)}. Set columns.{setting} to your column's name, or check that the"
+            " files are not swapped."
         )
-    table: dict[str, list[Any]] = {"item_id": list(rows)}
-    kinds: dict[str, str] = {}
-    for name in names:
-        cells = [(place, row.get(name)) for place, row in rows.values()]
-        kind = asked.get(name) or _kind_of(name, cells, delimiter)
-        if kind == "number":
-            table[name] = _numbers(name, cells, _decimal(columns, iter(cells), name, delimiter))
-        elif kind == "text":
-            table[name] = [_label(value) for _, value in cells]
-        elif kind == "category":
-            table[name] = [_flag(_label(value)) for _, value in cells]
-        else:
-            continue
-        kinds[name] = kind
-    return RawItems(pd.DataFrame(table, dtype=object), kinds)
-
-
-def _kind_of(name: str, cells: list[Cell], delimiter: str | None) -> str:
-    if name in TEXT_COLUMNS:
-        return "text"
-    stated = [value for _, value in cells if not is_blank(value)]
-    numeric = sum(
-        (to_number(value, ".") is not None or to_number(value, ",") is not None)
-        and not (isinstance(value, str) and (delimiter is None or re.match(r"0\d", value)))
-        for value in stated
-    )
-    is_code = any(isinstance(value, str) and re.fullmatch(r"0\d+", value) for value in stated)
-    return "number" if 2 * numeric > len(stated) and not is_code else "category"
-
-
-def _numbers(name: str, cells: list[Cell], decimal: str) -> list[float | None]:
-    numbers = [None if is_blank(value) else to_number(value, decimal) for _, value in cells]
-    for (place, value), number in zip(cells, numbers, strict=True):
-        if number is None and not is_blank(value):
-            raise WhyrecError(
-                f"{place}: {name} holds numbers, but here it is {str(value)[:40]!r}. Fix it, or"
-                f" set columns.kinds.{name}=category."
-            )
-    return numbers
-
-
-def _decimal(
-    columns: ColumnSettings, cells: Iterator[Cell], name: str, delimiter: str | None
-) -> str:
-    if columns.decimal:
-        return "," if columns.decimal == "comma" else "."
-    return decimal_mark(cells, name, delimiter)
-
-
-def _rating(value: Any) -> float | None:
-    rating = to_number(value.replace(",", ".") if isinstance(value, str) else value, ".")
-    if rating is None and not is_blank(value):
-        raise ValueError(f"the rating should be a number, not {str(value)[:40]!r}")
-    return rating
-
-
-def _label(value: Any) -> str:
-    if isinstance(value, float):
-        return "" if value != value else f"{value:.0f}" if value.is_integer() else str(value)
-    return as_text(value)
-
-
-def _flag(label: str) -> str:
-    return {"true": "yes", "false": "no", "yes": "yes", "no": "no"}.get(label.lower(), label)
-
-
-def _id(value: Any) -> str | None:
-    return as_id(_label(value) if isinstance(value, float) else value)
 
 
 def read_pairs(path: Path) -> list[tuple[str, str]]:
     """The distinct rows of a table with `user_id` and `item_id` columns."""
-    file = TableFile(path, "pairs", ["user_id"], skip_broken=False)
+    file = TableFile(Source(path.parent, skip_broken=False), path, "pairs", ["user_id"])
     pairs = {}
     for place, row in named_rows(file, ColumnSettings(), ["user_id", "item_id"], Tally()):
         try:
-            user_id, item_id = _id(row.get("user_id")), _id(row.get("item_id"))
+            user_id, item_id = cell_id(row.get("user_id")), cell_id(row.get("item_id"))
         except ValueError as error:
             raise WhyrecError(f"{place}: {error}. Fix it.") from None
         if user_id is None or item_id is None:

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from whyrec.sources._files import (
+    LineReader,
     WrongFile,
     as_id,
     as_number,
@@ -18,8 +19,8 @@ from whyrec.sources._files import (
     find_file,
     parse_literal,
     parse_record,
-    read_lines,
 )
+from whyrec.sources._settings import FileSettings
 from whyrec.sources._source import Interaction, RawItems, Source, Tally, Tip, is_wanted
 
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -29,22 +30,22 @@ _HOURS_COLUMNS = [f"hours.{day}" for day in DAYS]
 
 
 class YelpSource(Source):
-    def __init__(self, folder: Path, skip_broken: bool) -> None:
-        super().__init__(folder, skip_broken)
+    def __init__(self, folder: Path, skip_broken: bool, files: FileSettings | None = None) -> None:
+        super().__init__(folder, skip_broken, files)
         self._paths = {
             name: find_file(folder, f"{name}.json", partial(_is_named, name))
             for name in ("business", "review", "tip")
         }
 
     def interactions(self, tally: Tally) -> Iterator[Interaction]:
-        return read_lines(self._paths["review"], _review, "interactions", tally, self.skip_broken)
+        return LineReader(self, self._paths["review"], "interactions", tally).parsed(_review)
 
     def tips(self, tally: Tally) -> Iterator[Tip]:
-        return read_lines(self._paths["tip"], _tip, "tips", tally, self.skip_broken)
+        return LineReader(self, self._paths["tip"], "tips", tally).parsed(_tip)
 
     def items(self, wanted: set[str], tally: Tally) -> RawItems:
         rows: dict[str, dict[str, Any]] = {}
-        for row in read_lines(self._paths["business"], _business, "items", tally, self.skip_broken):
+        for row in LineReader(self, self._paths["business"], "items", tally).parsed(_business):
             if is_wanted(row["item_id"], wanted, rows, tally):
                 rows[row["item_id"]] = row
         fixed = [*_OWN_COLUMNS, *_HOURS_COLUMNS]
@@ -92,11 +93,15 @@ def _business(line: str) -> dict[str, Any]:
     item_id = as_id(record.get("business_id"))
     if item_id is None or "user_id" in record:
         raise WrongFile("expected a business, with business_id and no user_id")
-    row: dict[str, Any] = dict(_attributes(_mapping(record.get("attributes"), ": ")))
-    for day, span in _mapping(record.get("hours"), " ").items():
+    row: dict[str, Any] = dict(_attributes(dict(_entries(record.get("attributes"), ": "))))
+    days: dict[str, list[tuple[int, int]]] = {}
+    for day, hours in _entries(record.get("hours"), " "):
         if day not in DAYS:
             raise ValueError(f"hours name the unknown day {day!r}")
-        row[f"hours.{day}"] = _hours(span)
+        spans = hours.split(",") if isinstance(hours, str) else hours
+        spans = spans if isinstance(spans, list) else [spans]
+        days.setdefault(day, []).extend(_whole_hours(span) for span in spans if span)
+    row |= {f"hours.{day}": _hours_cell(spans) for day, spans in days.items()}
     return row | {
         "item_id": item_id,
         "name": as_text(record.get("name")),
@@ -106,12 +111,12 @@ def _business(line: str) -> dict[str, Any]:
     }
 
 
-def _mapping(value: Any, separator: str) -> dict[str, Any]:
-    """A dictionary, also from the 2017 form's list of `key<separator>value` strings."""
+def _entries(value: Any, separator: str) -> list[tuple[str, Any]]:
+    """A dictionary's, or those of the 2017 form's list of `key<separator>value` strings."""
     if isinstance(value, list):
-        return {key: rest for key, _, rest in (str(entry).partition(separator) for entry in value)}
+        return [str(entry).partition(separator)[::2] for entry in value]
     if isinstance(value, dict) or value in (None, "None", ""):
-        return value if isinstance(value, dict) else {}
+        return list(value.items()) if isinstance(value, dict) else []
     raise ValueError(f"attributes and hours should be objects or lists, not {str(value)[:40]!r}")
 
 
@@ -132,10 +137,8 @@ def _unquoted(value: str) -> Any:
     return parse_literal(value) if is_literal else value
 
 
-def _hours(span: Any) -> str | None:
-    """Whole hours, widened outwards. Equal opening and closing times mean 24 hours."""
-    if not span:
-        return None
+def _whole_hours(span: Any) -> tuple[int, int]:
+    """Widened outwards. Equal opening and closing times mean 24 hours."""
     if isinstance(span, dict):
         span = f"{span.get('open')}-{span.get('close')}"
     match = _SPAN.fullmatch(str(span).strip())
@@ -144,5 +147,15 @@ def _hours(span: Any) -> str | None:
     opens = (int(match[1]) + int(match[2]) / 60) % 24
     closes = int(match[3]) + int(match[4]) / 60
     first = math.floor(opens)
-    last = min(math.ceil(closes if closes > opens else closes + 24), first + 24)
-    return f"{first:02}:00-{last if last <= 24 else last - 24:02}:00"
+    return first, min(math.ceil(closes if closes > opens else closes + 24), first + 24)
+
+
+def _hours_cell(spans: list[tuple[int, int]]) -> str | None:
+    """A day's spans in order, with those that touch as one."""
+    merged: list[list[int]] = []
+    for opens, closes in sorted(spans):
+        if merged and opens <= merged[-1][1]:
+            merged[-1][1] = min(max(merged[-1][1], closes), merged[-1][0] + 24)
+        else:
+            merged.append([opens, closes])
+    return ",".join(f"{a:02}:00-{b if b <= 24 else b - 24:02}:00" for a, b in merged) or None

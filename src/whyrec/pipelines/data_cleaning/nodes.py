@@ -7,17 +7,25 @@ import pandas as pd
 from pyarrow.dataset import Dataset
 
 from whyrec.features import CleaningSettings, SplitSettings, clean_corpus, split_by_time
-from whyrec.sources import AmazonSource, ColumnSettings, Source, TablesSource, YelpSource
+from whyrec.sources import (
+    AmazonSource,
+    ColumnSettings,
+    FileSettings,
+    Source,
+    TablesSource,
+    YelpSource,
+)
 
 
 def clean_tables(
-    raw: Path, kind: str, columns: ColumnSettings, settings: CleaningSettings
+    raw: Path, kind: str, files: FileSettings, columns: ColumnSettings, settings: CleaningSettings
 ) -> dict[str, Any]:
     source: Source
+    skip_broken = settings.skip_broken_lines
     if kind == "tables":
-        source = TablesSource(raw, settings.skip_broken_lines, columns)
+        source = TablesSource(raw, skip_broken, columns, files)
     else:
-        source = {"amazon": AmazonSource, "yelp": YelpSource}[kind](raw, settings.skip_broken_lines)
+        source = {"amazon": AmazonSource, "yelp": YelpSource}[kind](raw, skip_broken, files)
     return vars(clean_corpus(source, settings))
 
 

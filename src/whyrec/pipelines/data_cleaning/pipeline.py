@@ -17,7 +17,7 @@ def create_pipeline() -> Pipeline:
         [
             Node(
                 clean_tables,
-                ["raw_files", "params:source", "params:columns", "params:cleaning"],
+                ["raw_files", "params:source", "params:files", "params:columns", "params:cleaning"],
                 cleaned,
                 name="clean_tables",
             ),

@@ -1,0 +1,85 @@
+"""Clean the items' text for the encoder, and keep what people see as it was written."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec.core import WhyrecError, suggest
+from whyrec.features._text import clean_raw_text, clean_text, first_tag, visible_text
+from whyrec.sources import RawItems
+
+MAX_ITEM_WORDS = 200_000
+
+
+def checked_text(text: Any, owner: str, drop_mixed_words: bool | None) -> str:
+    """Cleaned within the limits. With None for `drop_mixed_words`, it stays as typed."""
+    if not isinstance(text, str):
+        return ""
+    try:
+        if len(text) > MAX_ITEM_WORDS and len(text.split()) > MAX_ITEM_WORDS:
+            raise ValueError(f"it has more than the limit of {MAX_ITEM_WORDS:,} words")
+        if drop_mixed_words is None:
+            return visible_text(text)
+        return clean_raw_text(text, drop_mixed_words)
+    except ValueError as error:
+        raise WhyrecError(f"{owner}: {error}. Shorten that text in the raw file.") from None
+
+
+def clean_listings(
+    items: RawItems, kept: set[str], drop_mixed_words: bool, as_typed: Collection[str] = ()
+) -> pd.DataFrame:
+    """Only text is cleaned. Where that changes a title, `shown_title` has it as written."""
+    table = items.table[items.table.item_id.isin(kept)].sort_values("item_id")
+    for name in set(as_typed) - set(table.columns):
+        raise WhyrecError(f"cleaning.as_typed: no item column '{name}'. {suggest(name, table)}")
+    columns = {"item_id": _strings(list(table.item_id))}
+    for name in table.columns.drop("item_id"):
+        kind = items.kinds.get(name)
+        if kind == "number":
+            numbers = pd.Series(list(table[name]), dtype="float64")
+            columns[name] = numbers.where(np.isfinite(numbers))
+            continue
+        drop = drop_mixed_words if kind == "text" and name not in as_typed else None
+        cleaned: list[Any] = [
+            checked_text(value, f"Item {item_id}, {name}", drop)
+            for item_id, value in zip(table.item_id, table[name], strict=True)
+        ]
+        if kind != "text":
+            cleaned = [value.replace("\n", " ") or None for value in cleaned]
+        columns[name] = _strings(cleaned)
+    title = next((name for name in ("shown_title", "title", "name") if name in columns), "")
+    if title == "shown_title" or (items.kinds.get(title) == "text" and title not in as_typed):
+        shown = [clean_text(text or "", False, drop_urls=False) for text in table[title]]
+        if title == "shown_title" or shown != list(columns[title]):
+            columns["shown_title"] = _strings(shown)
+    return pd.DataFrame(columns)
+
+
+def _strings(values: list[Any]) -> pd.Series:
+    """Under pandas 2, the dtype would make "None" of a missing value."""
+    column = pd.Series(values, dtype=object)
+    return column.astype("str").where(column.notna())
+
+
+def text_warnings(items: RawItems, listings: pd.DataFrame, as_typed: list[str]) -> Iterator[str]:
+    fields = [name for name, kind in items.kinds.items() if kind == "text"]
+    if fields and len(empty := listings.item_id[listings[fields].eq("").all(axis=1)]):
+        yield (
+            f"{len(empty):,} of {len(listings):,} items {'has' if len(empty) == 1 else 'have'} no"
+            f" text, such as {empty.iloc[0]}. No word can explain those."
+        )
+    table = items.table[items.table.item_id.isin(listings.item_id)]
+    tags = [
+        (item_id, name, tag)
+        for name in fields
+        for item_id, text in zip(table.item_id, table[name], strict=True)
+        if name not in as_typed and isinstance(text, str) and (tag := first_tag(text))
+    ]
+    if tags:
+        item_id, name, tag = tags[0]
+        yield (
+            f"{len(tags):,} item text{'s' * (len(tags) > 1)} lost markup, such as {tag!r} in the"
+            f" {name} of {item_id}. If it is no markup, set cleaning.as_typed={name}."
+        )

@@ -1,0 +1,122 @@
+"""The schema of a user's files: how they are saved, and what each column is."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
+
+from whyrec.runtime import Settings, added
+
+# Our columns of the interactions, and what people call each.
+ROLE_NAMES = {
+    "user_id": "user",
+    "item_id": "item",
+    "timestamp": "time",
+    "rating": "rating",
+    "text": "review",
+    "split": "split",
+}
+ROLES = (*ROLE_NAMES, "title", "description")
+# --params cannot hold a comma, and drops white space.
+_SEPARATORS = {"comma": ",", "tab": "\t", "\\t": "\t", "space": " ", "semicolon": ";"}
+
+Value = TypeVar("Value")
+PerTable: TypeAlias = Value | dict[Literal["interactions", "items"], Value]
+
+
+def header_key(name: str) -> str:
+    """`User ID`, `userId` and `user_id` are one header."""
+    return "".join(filter(str.isalnum, name.lower())) or name.strip()
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError("should name an encoding, such as utf-8, cp1252 or utf-16") from None
+    return name
+
+
+def _separator(text: str) -> str:
+    if not text or {*text} & {*'"\r\n'}:
+        raise ValueError("should be what stands between cells, such as ; or :: or tab or comma")
+    return _SEPARATORS.get(text, text)
+
+
+def _date_format(text: str) -> str:
+    if text not in ("iso", "epoch", "spreadsheet"):
+        try:
+            is_read = datetime.strptime(datetime(2001, 2, 3, tzinfo=UTC).strftime(text), text)
+        except (ValueError, re.error):
+            is_read = None
+        if not is_read or is_read.year != 2001:
+            raise ValueError("should be iso, epoch, spreadsheet or a pattern such as %d/%m/%Y")
+    return text
+
+
+Encoding = Annotated[str, AfterValidator(_encoding)]
+Separator = Annotated[str, AfterValidator(_separator)]
+Names = Annotated[list[str], BeforeValidator(lambda v: v.split() if isinstance(v, str) else v)]
+Header = StrictBool | Annotated[int, Field(ge=1)] | Names
+Kind = Literal["text", "category", "labels", "number", "ignore"]
+
+
+class FileSettings(Settings):
+    """Which file is which, and how they are saved. A value may be given for each table."""
+
+    interactions: str | None = added(None)
+    items: str | None = added(None)
+    encoding: PerTable[Encoding] = added("utf-8")
+    separator: PerTable[Separator | None] = added(None)
+    header: PerTable[Header | None] = added(None)
+    quotes: PerTable[Literal["double", "backslash", "none"] | None] = added(None)
+    sheet: PerTable[str | None] = added(None)
+
+    def of(self, table: str, name: str) -> Any:
+        value = getattr(self, name)
+        if isinstance(value, dict):
+            return value.get(table, FileSettings.model_fields[name].default)
+        # One list of column names cannot serve both tables.
+        return None if isinstance(value, list) and table != "interactions" else value
+
+
+class ColumnSettings(Settings):
+    """Your header for each of our columns, the kinds of item columns, and their conventions."""
+
+    user_id: str = "user_id"
+    item_id: str = "item_id"
+    catalogue_id: str | None = added(None)
+    timestamp: str | None = "timestamp"
+    rating: str | None = "rating"
+    text: str | None = "text"
+    split: str | None = "split"
+    title: str | None = "title"
+    description: str | None = "description"
+    kinds: dict[str, Kind] = {}
+    unlisted: Literal["infer", "ignore"] | None = added(None)
+    label_separators: dict[str, Separator] = added({})
+    decimal: Literal["point", "comma"] | None = None
+    date_order: Literal["day_first", "month_first"] | None = None
+    date_format: Annotated[str, AfterValidator(_date_format)] | None = added(None)
+    missing_ids: Names = added([])
+    loose_ids: bool = added(False)
+
+    @property
+    def is_written(self) -> bool:
+        """Whether this is a whole schema, as `init` writes it, so that nothing is inferred."""
+        return self.unlisted == "ignore"
+
+    def our_name(self, header: str) -> str:
+        yours = {role: own for role in ROLES if (own := getattr(self, role)) is not None}
+        name = re.sub(r"[\s-]+", "_", header.strip().lower())
+        known = {} if self.is_written else {header_key(role): role for role in yours}
+        known |= {header_key(own): role for role, own in yours.items()}
+        # A header that only looks like one of ours must not take its place.
+        is_taken = name in (*ROLES, "shown_title")
+        return known.get(header_key(header)) or f"other_{name}" * is_taken or name
+
+    def for_items(self) -> "ColumnSettings":
+        """The same, as it applies to a table of items."""
+        roles = {role: role for role in ROLE_NAMES} if self.is_written else {}
+        return self.model_copy(update=roles | {"item_id": self.catalogue_id or self.item_id})
