@@ -2,6 +2,7 @@ import gzip
 import json
 from datetime import UTC, datetime
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -139,3 +140,21 @@ def test_any_values_are_read_or_refused_and_every_row_is_counted(tmp_path_factor
     files = {"meta_A.json": meta, "A.json": review("u", "B2") + review("u", "C", **values)}
     rows, _, report = clean(tmp_path_factory.mktemp("raw"), files, skip=True)
     assert len(rows) + sum(report["interactions"]["dropped"].values()) == 2
+
+
+def test_benchmark_files_give_their_splits_whatever_columns_they_add(tmp_path):
+    header = "user_id,parent_asin,rating,timestamp,history\n"
+    files = {"A.train.csv": header + "u,007,5,1,", "A.valid.csv": header + "u,B2,2,2,007"}
+    rows, _, _ = clean(tmp_path, files | {"meta_A.json": META})
+    assert rows[["item_id", "split"]].to_numpy().tolist() == [
+        ["007", "train"],
+        ["B2", "validation"],
+    ]
+    assert list(clean(tmp_path, {}, at_least={"rating": 4})[0].item_id) == ["007"]
+
+
+def test_parquet_reviews_and_metadata_saved_as_csv(tmp_path):
+    pd.DataFrame([json.loads(review("u", "007"))]).to_parquet(tmp_path / "A.parquet")
+    meta = "asin,title,feature\n007,var t = new Date().getTime();,\"['Brass', 'Loud']\"\n"
+    _, items, _ = clean(tmp_path, {"meta_A.csv": meta})
+    assert items.loc["007", ["title", "feature"]].tolist() == ["", "Brass\nLoud"]

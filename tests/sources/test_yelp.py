@@ -4,6 +4,7 @@ import pytest
 
 from whyrec.features._cleaning import CleaningSettings, clean_corpus
 from whyrec.features._hours import open_hours
+from whyrec.sources import Tally
 from whyrec.sources._yelp import YelpSource
 
 FORMS = {
@@ -52,3 +53,12 @@ def test_every_edition_gives_the_same_business(tmp_path, year):
     # Monday 9 to 18, Saturday 20 to midnight, and all of Sunday.
     assert len({hour for day in days.items() for hour in open_hours(*day)}) == 9 + 4 + 24
     assert list(corpus.tips.text) == ["Good soup"]
+
+
+def test_a_day_keeps_each_of_its_spans(tmp_path):
+    hours = ["Friday 18:0-23:0", "Friday 12:0-14:30", "Sunday 9:0-12:30", "Sunday 12:45-15:0"]
+    for name in ("review", "tip"):
+        (tmp_path / f"{name}.json").touch()
+    (tmp_path / "business.json").write_text(json.dumps({"business_id": "b", "hours": hours}))
+    row = YelpSource(tmp_path, False).items({"b"}, Tally()).table.iloc[0]
+    assert (row["hours.Friday"], row["hours.Sunday"]) == ("12:00-15:00,18:00-23:00", "09:00-15:00")

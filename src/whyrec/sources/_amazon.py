@@ -26,9 +26,10 @@ from whyrec.sources._files import (
     suffix,
 )
 from whyrec.sources._labels import as_list
+from whyrec.sources._record_files import Row
 from whyrec.sources._settings import FileSettings
 from whyrec.sources._source import Interaction, RawItems, Source, Tally, is_wanted, seconds
-from whyrec.sources._table_files import Row, TableFile
+from whyrec.sources._table_files import TableFile
 from whyrec.sources._tables import SPLITS
 
 _KINDS = {

@@ -16,7 +16,9 @@ Cell = tuple[str, Any]
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 _BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
-_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|(?P<code>[A-Z]{3})|zł|kr\.?|Kč|Ft|lei|Rs\.?|руб\.?|[円元원])"
+_CURRENCY = (
+    r"(?:(?:[A-Z]{1,2} ?)?\p{Sc}|zł|kr\.?|Kč|Ft|lei|Rs\.?|руб\.?|[円元원]|(?P<code>[A-Za-z]{3}))"
+)
 _AMOUNT = regex.compile(
     rf"(?P<sign>[+-]?){_CURRENCY}?\s*(?P<digits>[+-]?[.,]?\d(?:[\d.,eE+'’\s-]*\d)?)\s*{_CURRENCY}?"
 )
@@ -61,7 +63,7 @@ def any_number(value: Any) -> float | None:
 @lru_cache(maxsize=65_536)
 def _parse_number(text: str, decimal: str) -> float | None:
     amount = len(text) < 100 and _AMOUNT.fullmatch(text.replace("−", "-").strip())
-    if not amount or not all(map(is_currency, amount.captures("code"))):
+    if not amount or not all(is_currency(code.upper()) for code in amount.captures("code")):
         return None
     locale, group = ("en", ",") if decimal == "." else ("de", ".")
     digits = _OTHER_GROUP_MARK.sub(group, amount["sign"] + amount["digits"]).removeprefix("+")

@@ -1,12 +1,14 @@
 """Find raw files and stream their lines, within the stated limits."""
 
 import ast
+import codecs
 import gzip
 import json
 import tarfile
 import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -89,13 +91,14 @@ class LineReader:
     def __init__(self, source: Source, path: Path, table: str, tally: Tally) -> None:
         self.path, self.table, self.tally, self.skip_broken = path, table, tally, source.skip_broken
         self.encoding: str = source.files.of(table, "encoding")
-        self.unit, self.number = "line", 0
+        self._name, self.unit, self.number = str(path), "line", 0
         self._accepted = 0
+        self._may_be_utf8 = "utf" not in codecs.lookup(self.encoding).name
         self._first_problem: str | None = None
 
     @property
     def place(self) -> str:
-        return f"{self.path}, {self.unit} {self.number}"
+        return f"{self._name}, {self.unit} {self.number}"
 
     def open(self, errors: str = "surrogateescape") -> IO[str]:
         opener: Any = gzip.open if self.path.name.lower().endswith(".gz") else open
@@ -135,6 +138,16 @@ class LineReader:
         except UnicodeEncodeError:
             self.refuse(f"not {self.encoding.upper()} text", self.encoding_fix)
             return False
+        if self._may_be_utf8:
+            # Most encodings accept any bytes, but real text in them is hardly ever valid UTF-8.
+            self._may_be_utf8 = False
+            with suppress(UnicodeError):
+                meant = line.encode(self.encoding).decode().strip()
+                self.tally.warnings[f"encoding of {self.table}"] = (
+                    f"{self.place} is read as {self.encoding}, but looks like UTF-8:"
+                    f" {meant[:60]!r}. files.encoding.interactions and files.encoding.items set"
+                    " the encoding of one file alone."
+                )
         return True
 
     def numbered(self, rows: Iterable[Row], unit: str) -> Iterator[Row]:

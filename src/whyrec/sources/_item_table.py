@@ -10,9 +10,9 @@ from whyrec.core import WhyrecError, suggest
 from whyrec.sources._cells import DECIMAL_MARKS, Cell, cell_text, decimal_mark, is_blank, to_number
 from whyrec.sources._kinds import TEXT_COLUMNS, basic_kind, infer_kind
 from whyrec.sources._labels import as_list, label_separator, split_labels
+from whyrec.sources._record_files import Row
 from whyrec.sources._settings import ColumnSettings
 from whyrec.sources._source import RawItems, Tally
-from whyrec.sources._table_files import Row
 
 # Each item's row, after the place where it stands.
 ItemRows = dict[str, tuple[str, Row]]
@@ -108,11 +108,11 @@ def commonest_rows(lines: Iterable[tuple[str, str, Row]], names: Collection[str]
         if item_id not in items:
             items[item_id] = place, {}
         for name in names:
-            if name in row and not is_blank(value := row[name]):
+            if name in row:
+                items[item_id][1][name] = None
+            if not is_blank(value := row.get(name)):
                 values.setdefault((name, text := str(value)), value)
                 counts[item_id, name][text] += 1
-            elif name in row:
-                items[item_id][1][name] = None
     for (item_id, name), texts in counts.items():
         items[item_id][1][name] = values[name, texts.most_common(1)[0][0]]
     return items

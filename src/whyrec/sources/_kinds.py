@@ -31,7 +31,7 @@ MONEY_WORDS = frozenset("price cost msrp rrp preis prix precio prezzo".split())
 _MEASURE_WORDS = MONEY_WORDS | frozenset(
     "amount weight width height length depth revenue budget sales views count".split()
 )
-_CODE_WORDS = frozenset("id code key no nr ref".split())
+_CODE_WORDS = frozenset("id code key no nr number ref".split())
 _IDENTIFIER_WORDS = frozenset(
     "sku ean upc isbn issn gtin barcode asin mpn uuid guid handle slug url uri link".split()
 )
@@ -101,7 +101,7 @@ def _number_kind(words: list[str], stated: list[Any], texts: list[str]) -> tuple
     # "TOP 10" and "2 CUP" would be money too, so a currency's letters need cents or a header.
     numeric = [
         any_number(value) is not None
-        and (is_measure or not re.fullmatch(r"[A-Z]{3} ?\d+|\d+ ?[A-Z]{3}", text))
+        and (is_measure or not re.fullmatch(r"(?i)[a-z]+ ?\d+|\d+ ?[a-z]+", text))
         for value, text in zip(stated, texts, strict=True)
     ]
     if is_measure and _most(numeric):
@@ -164,7 +164,7 @@ def basic_kind(name: str, values: list[Any], is_delimited: bool) -> Kind:
     """For an environment without a schema. Only in a delimited file can a string be a number."""
     if name in TEXT_COLUMNS:
         return "text"
-    if name.startswith("__index_level_"):
+    if name.startswith(("__index_level_", "unnamed:_")):
         return "ignore"
     stated = [value for value in values if not is_blank(value)]
     plain = re.compile(r"(?!0\d)[\d\s.,'’eE+−$€£¥-]+")

@@ -13,8 +13,10 @@ from whyrec.sources._kinds import (
     header_words,
     is_saved_index,
     title_header,
+    word_count,
 )
 from whyrec.sources._samples import Sample
+from whyrec.sources._schema import item_kinds
 from whyrec.sources._settings import ColumnSettings, header_key
 from whyrec.sources._tables import SPLITS
 from whyrec.sources._times import TimeFormat
@@ -30,6 +32,10 @@ _HEADERS = {
     "rating": ("rating", rf"({_USER}|{_ITEM}|review|star)rating|stars|overall"),
     "text": ("text", "review(text|body)?"),
     "split": ("split",),
+}
+LIKELY_IDS = {
+    "interactions": "|".join(_HEADERS["user_id"][:2]),
+    "items": f"{_HEADERS['item_id'][1]}|id",
 }
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "ts", "day", "at", "created", "datum"}
 QUANTITY_WORDS = frozenset({"quantity", "qty", "units", "menge", "anzahl"})
@@ -103,7 +109,7 @@ def _are_times(values: list[Any], is_named: bool, pattern: str | None) -> bool:
     if None not in numbers:
         return is_named and all(n and (n > 1e7 or 25_000 < n < 75_000) for n in numbers)
     dates = [value for value, number in zip(values, numbers, strict=True) if number is None]
-    forms = (TimeFormat(pattern), TimeFormat(pattern, day_first=True))
+    forms = (TimeFormat(pattern), TimeFormat(), TimeFormat(day_first=True))
     read = sum(any(form.reading([("", value)]) for form in forms) for value in dates)
     return read > 0.9 * len(values)
 
@@ -140,14 +146,42 @@ def why_not_of_the_item(sample: Sample, header: str, item_header: str) -> str | 
     is_named = (
         (words != ["name"] and title_header([header]))
         or words[-1] in PROSE_WORDS | {"brand", "category", "genre", "genres"}
-        or (words[-1] in MONEY_WORDS and words[0] in MONEY_WORDS | {"unit", "item", "lineitem"})
+        or (words[0] in {*MONEY_WORDS, "unit", "item", "lineitem"} and MONEY_WORDS & set(words))
     )
     if not overall or (is_named and (repeats < 20 or agreeing > 0.2 * repeats)):
         return None
-    if len(overall) == 1:
+    if len(overall) == 1 < len(by_item):
         return "the same on every line"
     # Most customers may share a country, so agreement counts only above that by chance.
     chance = max(overall.values()) / overall.total()
     if repeats and agreeing / repeats - chance >= 0.9 * (1 - chance):
         return None
     return "it differs between an item's lines" if repeats else "it may belong to the order line"
+
+
+def text_headers(cells: dict[str, list[Any]], columns: ColumnSettings) -> dict[str, str | None]:
+    """The title and the description. Where no header says so, the first short text is the title."""
+    texts = [header for header, (kind, _) in item_kinds(cells, columns).items() if kind == "text"]
+    described = [header for header in cells if header_key(header) == "description"]
+    lengths = {h: word_count(map(cell_text, filter(None, cells[h]))) for h in described + texts}
+    short = [h for h, length in lengths.items() if 0 < length <= (10 if h in described else 6)]
+    title = title_header(texts) or next(iter(short), None)
+    return {"title": title, "description": next((h for h in described if h != title), None)}
+
+
+def least_value_note(header: str, counts: Counter[str], is_rating: bool) -> str | None:
+    """Points out `cleaning.at_least` for ratings, and for quantities that may be returns."""
+    values = {text: n for text in counts if (n := any_number(text)) is not None}
+    setting = f"cleaning.at_least.{header if header.isidentifier() else header_key(header)}"
+    if is_rating and len({*values.values()}) > 1:
+        low, high = min(values.values()), max(values.values())
+        return (
+            f"Ratings run from {low:g} to {high:g}, and even the lowest counts as a choice. To keep"
+            f" only the high ones, set {setting}={round(0.8 * high, 1):g}."
+        )
+    if not is_rating and (returns := sum(counts[text] for text, n in values.items() if n <= 0)):
+        return (
+            f"{header} is 0 or less on {returns:,} of {counts.total():,} lines, which may be"
+            f" returns. To drop them, set {setting}=1."
+        )
+    return None

@@ -8,9 +8,12 @@ from typing import Any
 
 from whyrec.core import WhyrecError
 from whyrec.sources._cells import is_blank
+from whyrec.sources._files import SUFFIXES, data_files, suffix
+from whyrec.sources._record_files import Row
 from whyrec.sources._settings import FileSettings, header_key
 from whyrec.sources._source import Source, Tally
-from whyrec.sources._table_files import Row, TableFile
+from whyrec.sources._table_files import TableFile
+from whyrec.sources._tables import find_table
 
 SAMPLE_ROWS = 50_000
 
@@ -38,13 +41,28 @@ class Sample:
         return [row[header] for _, row in self.rows if not is_blank(row.get(header))]
 
 
-def sample_of(path: Path, table: str, id_headers: list[str], files: FileSettings) -> Sample:
+def with_names(folder: Path, files: FileSettings) -> FileSettings:
+    """A folder holds `interactions.*` and `items.*`, or one file of order lines."""
+    if files.interactions:
+        return files
+    tables = [path for path in data_files(folder) if suffix(path) in SUFFIXES]
+    if len(tables) == 1 and not files.items:
+        return files.model_copy(update={"interactions": tables[0].name})
+    names = {"interactions": find_table(folder, "interactions").name}
+    return files.model_copy(
+        update=names | {"items": files.items or find_table(folder, "items").name}
+    )
+
+
+def sample_of(
+    path: Path, table: str, id_header: str, likely_ids: str, files: FileSettings
+) -> Sample:
     """Read with the usual quoting, or with another where only that makes a row of each line."""
     given = files.of(table, "quotes")
 
     def read(quotes: str | None, skip_broken: bool = False) -> Sample:
         source = Source(path.parent, skip_broken, files.model_copy(update={"quotes": quotes}))
-        file, tally = TableFile(source, path, table, id_headers, any_header=True), Tally()
+        file, tally = TableFile(source, path, table, [id_header], likely_ids), Tally()
         if not (rows := list(islice(file.rows(tally), SAMPLE_ROWS))):
             raise WhyrecError(f"{path} has no rows. Check that it is the right file.")
         return Sample(file, rows, tally.warnings, quotes)

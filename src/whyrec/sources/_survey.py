@@ -15,25 +15,26 @@ from whyrec.sources._cells import (
     decimal_mark,
     is_blank,
 )
-from whyrec.sources._files import SUFFIXES, data_files, suffix
 from whyrec.sources._item_table import commonest_rows, numbers_of
-from whyrec.sources._kinds import header_words, title_header, word_count
+from whyrec.sources._kinds import header_words
 from whyrec.sources._labels import label_separator
+from whyrec.sources._record_files import Row
 from whyrec.sources._roles import (
+    LIKELY_IDS,
     QUANTITY_WORDS,
     Found,
+    least_value_note,
     line_header,
     matching_header,
     named_header,
+    text_headers,
     time_header,
     why_not_of_the_item,
 )
-from whyrec.sources._samples import Sample, sample_of
+from whyrec.sources._samples import Sample, sample_of, with_names
 from whyrec.sources._schema import SchemaRow, example_of, item_kinds
 from whyrec.sources._settings import ROLE_NAMES, ROLES, ColumnSettings, FileSettings, header_key
 from whyrec.sources._source import Tally
-from whyrec.sources._table_files import Row
-from whyrec.sources._tables import find_table
 from whyrec.sources._times import one_pattern, time_examples, time_format
 
 
@@ -51,11 +52,13 @@ class Survey:
         self._given = columns.model_dump(exclude_defaults=True)
         self._samples: dict[str, Sample] = {}
         self._numbers: list[tuple[str, list[Cell], str | None]] = []
-        self.files = _with_names(folder, files)
-        ids = {"interactions": [columns.user_id], "items": [columns.for_items().item_id]}
-        for table, id_headers in ids.items():
+        self.files = with_names(folder, files)
+        ids = {"interactions": columns.user_id, "items": columns.for_items().item_id}
+        for table, id_header in ids.items():
             if name := getattr(self.files, table):
-                self._samples[table] = sample_of(folder / name, table, id_headers, files)
+                self._samples[table] = sample_of(
+                    folder / name, table, id_header, LIKELY_IDS[table], files
+                )
         self._lines, self._items = self._samples["interactions"], self._samples.get("items")
         self._record_forms()
         try:
@@ -191,14 +194,7 @@ class Survey:
         self._set(kinds=kinds, label_separators=marks)
 
     def _text_roles(self, sample: Sample, cells: dict[str, list[Any]]) -> dict[str, str | None]:
-        """Without a header that says so, the title is the first text that is short enough."""
-        kinds = item_kinds(cells, self.columns.for_items())
-        texts = [header for header, (kind, _) in kinds.items() if kind == "text"]
-        described = [header for header in cells if header_key(header) == "description"]
-        lengths = {h: word_count(map(cell_text, filter(None, cells[h]))) for h in described + texts}
-        short = [h for h, length in lengths.items() if 0 < length <= (10 if h in described else 6)]
-        title = title_header(texts) or next(iter(short), None)
-        roles = {"title": title, "description": next((h for h in described if h != title), None)}
+        roles = text_headers(cells, self.columns.for_items())
         for role in roles.keys() & self._given.keys():
             header = self._given[role] and named_header(sample, role, self._given[role])[0]
             roles = {other: None if h == header else h for other, h in roles.items()} | {
@@ -227,7 +223,8 @@ class Survey:
         for header, counts in numbers.items():
             place = str(lines.file.path)
             self._numbers.append((header, [(place, text) for text in counts], lines.file.separator))
-            self._point_out(header, counts)
+            note = least_value_note(header, counts, is_rating=header == self.columns.rating)
+            self.notes += filter(None, [note])
 
     def _settle_times(self, examples: list[Cell]) -> None:
         found = time_format(examples, self.columns)
@@ -246,21 +243,6 @@ class Survey:
             for row in self.rows
         ]
 
-    def _point_out(self, header: str, counts: Counter[str]) -> None:
-        values = {text: n for text in counts if (n := any_number(text)) is not None}
-        name = header if header.isidentifier() else header_key(header)
-        if header == self.columns.rating and len({*values.values()}) > 1:
-            low, high = min(values.values()), max(values.values())
-            self.notes.append(
-                f"Ratings run from {low:g} to {high:g}, and each counts as a choice. To keep only"
-                f" the high ones, set cleaning.at_least.{name}={round(0.8 * high)}."
-            )
-        elif returns := sum(counts[text] for text, number in values.items() if number <= 0):
-            self.notes.append(
-                f"{header} is 0 or less on {returns:,} of {counts.total():,} lines, which may be"
-                f" returns. To drop them, set cleaning.at_least.{name}=1."
-            )
-
     def _settle_decimal(self) -> None:
         """One column's mark settles another's, unless some column shows the other mark."""
         marks = set()
@@ -274,16 +256,3 @@ class Survey:
             if name in {row.name for row in self.rows if row.kind == "number"}:
                 with self._noting_problems():
                     numbers_of(name, cells, self.columns, separator)
-
-
-def _with_names(folder: Path, files: FileSettings) -> FileSettings:
-    """A folder holds `interactions.*` and `items.*`, or one file of order lines."""
-    if files.interactions:
-        return files
-    tables = [path for path in data_files(folder) if suffix(path) in SUFFIXES]
-    if len(tables) == 1 and not files.items:
-        return files.model_copy(update={"interactions": tables[0].name})
-    names = {"interactions": find_table(folder, "interactions").name}
-    return files.model_copy(
-        update=names | {"items": files.items or find_table(folder, "items").name}
-    )

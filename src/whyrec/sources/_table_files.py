@@ -1,15 +1,12 @@
 """Read a delimited, Excel, JSON or Parquet file as rows of cells, however it was saved."""
 
 import csv
-import json
-import zlib
+import re
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
 from whyrec.core import WhyrecError, suggest
@@ -19,16 +16,14 @@ from whyrec.sources._files import (
     SUFFIXES,
     WORKBOOKS,
     LineReader,
-    check_nesting,
-    parse_record,
     parts_of,
     refuse_archive,
     suffix,
 )
+from whyrec.sources._record_files import Row, json_rows, parquet_rows, refuse_repeats
 from whyrec.sources._settings import header_key
 from whyrec.sources._source import Source, Tally
 
-MAX_DOCUMENT_BYTES = 2**28
 _MAX_TITLE_LINES = 50
 _SEPARATORS = (",", "\t", ";", "|", "::")
 _QUOTES: dict[str | None, dict[str, Any]] = {
@@ -36,8 +31,6 @@ _QUOTES: dict[str | None, dict[str, Any]] = {
     "none": {"quoting": csv.QUOTE_NONE},
 }
 _QUOTES_FIX = 'set files.quotes to none (they are plain text) or backslash (they are written \\")'
-
-Row = dict[str, Any]
 
 
 class _Line(NamedTuple):
@@ -49,7 +42,8 @@ class _Line(NamedTuple):
 class TableFile:
     """The header is the first row that holds one of `id_headers`, unless `files.header` says.
 
-    With `any_header`, a file that has none of them is read from the first row of its table.
+    A file whose schema is unknown may have none of them. Then `likely_ids` is a pattern of headers
+    to try next, and failing those the header is the first row of its table.
     """
 
     def __init__(
@@ -58,13 +52,14 @@ class TableFile:
         path: Path,
         table: str,
         id_headers: list[str],
-        any_header: bool = False,
+        likely_ids: str | None = None,
     ) -> None:
         if not path.exists():
             raise WhyrecError(f"{path} does not exist. Set files.{table} to your file's name.")
         refuse_archive(path)
         self._source, self.path, self.table = source, path, table
-        self._id_headers, self._any_header = id_headers, any_header
+        self._id_headers, self._likely_ids = id_headers, likely_ids
+        self._id_keys = set(map(header_key, id_headers))
         self.separator: str | None = None
 
     def _setting(self, name: str) -> Any:
@@ -76,11 +71,13 @@ class TableFile:
             lines = LineReader(self._source, part, self.table, tally)
             form = suffix(part) if suffix(part) in SUFFIXES else suffix(self.path)
             if form in (".parquet", ".pq"):
-                rows = _parquet_rows(lines)
+                rows = parquet_rows(lines)
             elif form in WORKBOOKS:
                 rows = self._sheet_rows(lines)
+            elif "json" in form:
+                rows = json_rows(lines, self._id_keys)
             else:
-                rows = _json_rows(lines) if "json" in form else self._delimited_rows(lines)
+                rows = self._delimited_rows(lines)
             # A partitioned table keeps some of its columns in its folders' names.
             folders = part.relative_to(self.path).parts[:-1]
             shared = dict(name.split("=", 1) for name in folders if "=" in name)
@@ -93,15 +90,23 @@ class TableFile:
                 names, name = book.sheet_names, self._setting("sheet")
                 if name not in (None, *names):
                     raise WhyrecError(f"files.sheet: there is no '{name}'. {suggest(name, names)}")
-                sheet = book.get_sheet_by_name(name or names[0]).to_python(skip_empty_area=False)
+                sheets = {n: book.get_sheet_by_name(n) for n in ([name] if name else names)}
         except CalamineError as error:
             raise WhyrecError(f"{lines.path} is no workbook ({error}). Save it again.") from None
-        if len(names) > 1 and not name:
+        tops = {
+            key: [
+                _Line(number, list(map(cell_text, cells)))
+                for number, cells in enumerate(sheet.to_python(False, _MAX_TITLE_LINES), 1)
+            ]
+            for key, sheet in sheets.items()
+        }
+        name = next((key for key, top in tops.items() if self._with_ids(top)), next(iter(tops)))
+        if len(sheets) > 1:
             lines.tally.warnings[f"sheets of {self.table}"] = (
-                f"Only the sheet '{names[0]}' of {lines.path.name} was read. files.sheet chooses."
+                f"The {self.table} are read from the sheet '{name}' of {lines.path.name}."
+                f" files.sheet.{self.table} chooses another."
             )
-        top = enumerate(sheet[:_MAX_TITLE_LINES], 1)
-        header = self._header([_Line(n, list(map(cell_text, cells))) for n, cells in top])
+        header, sheet = self._header(tops[name]), sheets[name].to_python(skip_empty_area=False)
         return _under(
             header.cells, islice(lines.numbered(sheet, "row"), header.number, None), lines
         )
@@ -157,21 +162,31 @@ class TableFile:
                     )
             yield cells
 
+    def _with_ids(self, top: list[_Line]) -> list[_Line]:
+        keys = [(line, [*filter(None, map(header_key, line.cells))]) for line in top]
+        found = [line for line, own in keys if self._id_keys.intersection(own)]
+        if found or not self._likely_ids:
+            return found
+        pattern = re.compile(self._likely_ids)
+        return [line for line, own in keys if len(own) > 1 and any(map(pattern.fullmatch, own))]
+
     def _header(self, top: list[_Line]) -> _Line:
         """`top` has the first lines, each cut at every separator in turn, the most cells first."""
-        given, wanted = self._setting("header"), set(map(header_key, self._id_headers))
+        given = self._setting("header")
         top = [line for line in top if any(cell.strip() for cell in line.cells)]
-        if top and (given is False or isinstance(given, list)):
+        if not top:
+            raise WhyrecError(f"{self.path} has no rows. Check that it is the right file.")
+        if given is False or isinstance(given, list):
             numbers = [str(n + 1) for n in range(len(top[0].cells))]
             return _Line(0, given or numbers, top[0].separator)
         if type(given) is int:
             found = [line for line in top if line.number == given]
         else:
-            found = [line for line in top if wanted & set(map(header_key, line.cells))]
-            if not found and self._any_header:
+            found = self._with_ids(top)
+            if not found and self._likely_ids:
                 found = [line for line in top if _starts_table(line, top)] or top
         if not found:
-            start = (top[0].separator or ",").join(top[0].cells).strip() if top else ""
+            start = (top[0].separator or ",").join(top[0].cells).strip()
             setting = "catalogue_id" if self.table == "items" else "user_id"
             raise WhyrecError(
                 f"{self.path} has no header with '{self._id_headers[0]}'; it starts {start[:80]!r}."
@@ -181,23 +196,15 @@ class TableFile:
         cells = [cell.strip() for cell in found[0].cells]
         while not cells[-1]:
             cells.pop()
-        _refuse_repeats(self.path, cells)
+        refuse_repeats(self.path, cells)
         return found[0]._replace(cells=cells)
 
 
 def _starts_table(line: _Line, top: list[_Line]) -> bool:
-    """Unlike a title, a header names most of the cells of the row below it."""
+    """Unlike a title, a header names most of the cells of some row below it."""
     below = (o.cells for o in top if o.number > line.number and o.separator == line.separator)
-    names, width = sum(bool(cell.strip()) for cell in line.cells), len(next(below, line.cells))
-    return names > 1 and 2 * names > width >= names
-
-
-def _refuse_repeats(path: Path, headers: list[str]) -> None:
-    seen = set()
-    for header in filter(None, headers):
-        if header.lower() in seen:
-            raise WhyrecError(f"{path} has two '{header}' columns. Rename one.")
-        seen.add(header.lower())
+    names = sum(bool(cell.strip()) for cell in line.cells)
+    return names > 1 and any(names <= len(cells) < 2 * names for cells in below)
 
 
 def _under(header: list[str], records: Iterable[list[Any]], lines: LineReader) -> Iterator[Row]:
@@ -213,55 +220,3 @@ def _under(header: list[str], records: Iterable[list[Any]], lines: LineReader) -
             # A column without a name is a saved index.
             row.pop("", None)
             yield row
-
-
-def _parquet_rows(lines: LineReader) -> Iterator[Row]:
-    try:
-        file = pq.ParquetFile(lines.path)
-        _refuse_repeats(lines.path, file.schema_arrow.names)
-        for batch in file.iter_batches(10_000):
-            for row in lines.numbered(batch.to_pylist(), "row"):
-                lines.accept()
-                yield row
-    except (pa.ArrowException, OSError) as error:
-        raise WhyrecError(f"{lines.path} is not Parquet ({error}). Save it again.") from None
-
-
-def _json_rows(lines: LineReader) -> Iterator[Row]:
-    """An object a line, or one document that holds a list of them."""
-    try:
-        with lines.open() as file:
-            start = file.read(1000).lstrip("\ufeff \t\n")
-    except (UnicodeError, EOFError, OSError, zlib.error):
-        start = ""  # Reading it by lines names the fault.
-    if not start.startswith(("[", "{\n")):
-        yield from lines.parsed(parse_record)
-        return
-    for row in lines.numbered(_document_rows(lines), "entry"):
-        if isinstance(row, dict):
-            lines.accept()
-            yield row
-        else:
-            lines.refuse("expected an object with a key for each column")
-
-
-def _document_rows(lines: LineReader) -> list[Any]:
-    try:
-        with lines.open("strict") as file:
-            text = file.read(MAX_DOCUMENT_BYTES + 1)
-        if len(text) > MAX_DOCUMENT_BYTES:
-            raise ValueError(f"longer than the limit of {MAX_DOCUMENT_BYTES >> 20} MB")
-        document = json.loads(text.removeprefix("\ufeff"))
-        check_nesting({"": document})
-    except UnicodeError:
-        why = f"{lines.path} is not {lines.encoding} text. {lines.encoding_fix}."
-        raise WhyrecError(why) from None
-    except (ValueError, RecursionError, EOFError, OSError, zlib.error) as error:
-        raise WhyrecError(
-            f"{lines.path} cannot be read as one JSON document: {error}. Fix it, or save it with"
-            " one object a line."
-        ) from None
-    if isinstance(document, list):
-        return document
-    lists = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-    return lists[0] if len(lists) == 1 else [document]

@@ -17,9 +17,10 @@ from whyrec.sources._cells import (
 )
 from whyrec.sources._files import SUFFIXES, as_text, find_file, suffix
 from whyrec.sources._item_table import ItemRows, commonest_rows, typed_items
+from whyrec.sources._record_files import Row
 from whyrec.sources._settings import ColumnSettings, FileSettings, header_key
 from whyrec.sources._source import Interaction, Measured, RawItems, Source, Tally, is_wanted
-from whyrec.sources._table_files import Row, TableFile
+from whyrec.sources._table_files import TableFile
 from whyrec.sources._times import TimeFormat, time_examples, time_format
 
 SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(

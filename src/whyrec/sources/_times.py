@@ -21,6 +21,7 @@ _NUMERIC_DATE = re.compile(
     r"(\d\d?)(?:[./-] ?| )(\d\d?)(?:[./-] ?| )(\d{4}(?!\d)|\d\d(?![\d:]))"
 )
 _COMPACT = {"%Y%m%d": 8, "%Y%m%d%H%M": 12, "%Y%m%d%H%M%S": 14, "%d%m%Y": 8, "%m%d%Y": 8}
+_SHORT = ("%y%m%d", "%d%m%y", "%m%d%y")
 # A spreadsheet counts days, and these are the first of 1970 and of 2100.
 _FIRST_SERIAL, _LAST_SERIAL = 25_569, 73_051
 
@@ -68,7 +69,13 @@ def time_format(examples: list[Cell], columns: ColumnSettings) -> TimeFormat:
         return TimeFormat(None, _is_day_first(texts, columns.date_order))
     if all(_FIRST_SERIAL <= (number or 0) < _LAST_SERIAL for number in numbers):
         return TimeFormat("spreadsheet")
-    compact = [pattern for pattern in _COMPACT if _is_compact(texts, pattern)]
+    # Six digits may also be a counter, as which an environment without a schema has read them.
+    if columns.unlisted and any(_is_compact(texts, pattern, 6) for pattern in _SHORT):
+        raise WhyrecError(
+            f"{texts[0][0]}: the time {texts[0][1]!r} could be a date or a count. Set"
+            " columns.date_format to its pattern, such as %y%m%d, or to epoch."
+        )
+    compact = [pattern for pattern, size in _COMPACT.items() if _is_compact(texts, pattern, size)]
     if compact == ["%d%m%Y", "%m%d%Y"]:
         spelt = [(place, f"{text[:2]}/{text[2:4]}/{text[4:]}") for place, text in texts]
         return TimeFormat(compact[not _is_day_first(spelt, columns.date_order)])
@@ -86,8 +93,8 @@ def one_pattern(examples: list[Cell], found: TimeFormat) -> str | None:
     return next((p for p in patterns if TimeFormat(p).reading(examples) == times), None)
 
 
-def _is_compact(texts: list[Cell], pattern: str) -> bool:
-    if any(len(text) != _COMPACT[pattern] for _, text in texts):
+def _is_compact(texts: list[Cell], pattern: str, digits: int) -> bool:
+    if any(len(text) != digits for _, text in texts):
         return False
     times = TimeFormat(pattern).reading(texts) or [None]
     return all(time is not None and 0 <= time < 4e9 for time in times)

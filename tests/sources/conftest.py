@@ -1,0 +1,46 @@
+from dataclasses import dataclass
+
+import pandas as pd
+import pytest
+
+from whyrec.features import CleaningSettings, clean_corpus
+from whyrec.sources import ColumnSettings, FileSettings, Survey, TablesSource
+
+
+@dataclass
+class Cleaned:
+    survey: Survey
+    rows: pd.DataFrame
+    items: pd.DataFrame
+    kinds: dict
+    report: dict
+
+    @property
+    def days(self):
+        return list(pd.to_datetime(self.rows.timestamp, unit="s").dt.strftime("%Y-%m-%d"))
+
+
+@pytest.fixture(scope="session")
+def cleaned(tmp_path_factory):
+    """Saves `tables`, surveys them as `init` does, and cleans them by the schema that it gives."""
+
+    def clean(tables, files=(), columns=(), **cleaning):
+        folder = tmp_path_factory.mktemp("raw")
+        for name, content in tables.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            if callable(content):
+                content(folder / name)
+            else:
+                (folder / name).write_bytes(content.encode() if type(content) is str else content)
+        survey = Survey(
+            folder, FileSettings.parse(dict(files)), ColumnSettings.parse(dict(columns))
+        )
+        written = ColumnSettings.parse(survey.columns.model_dump())
+        source = TablesSource(folder, False, written, FileSettings.parse(survey.files.model_dump()))
+        corpus = clean_corpus(
+            source, CleaningSettings(min_user_rows=1, min_item_rows=1, **cleaning)
+        )
+        rows, items = corpus.interactions.read_pandas(), corpus.listings.set_index("item_id")
+        return Cleaned(survey, rows, items, corpus.schema["fields"], corpus.report)
+
+    return clean
