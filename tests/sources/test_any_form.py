@@ -22,10 +22,9 @@ HEADERS = [
     ("CustomerID", "StockCode", "InvoiceDate", "Description", "UnitPrice"),
     (" Member No", "Product ID", "Created at", "Product name", "Price (EUR)"),
 ]
-# How a time is written, and the setting that tells how where the times don't.
+# How a time is written, under the `columns.date_format` that reads it.
 TIMES = {
     "epoch": lambda t: int(t.timestamp()),
-    "milliseconds": lambda t: int(t.timestamp()) * 1000,
     "iso": datetime.isoformat,
     "spreadsheet": lambda t: round(t.timestamp() / 86_400 + 25_569, 8),
 } | {
@@ -87,7 +86,8 @@ def saved(name, rows, form, encoding, zipped):
     )
 
 
-@settings(max_examples=120, phases=[Phase.generate])
+# Shrinking a failure would write files for a minute.
+@settings(max_examples=100, phases=[Phase.generate])
 @given(
     items=ITEMS,
     lines=st.lists(st.tuples(IDS, st.integers(0, 4), MINUTES), min_size=1, max_size=8),

@@ -38,6 +38,7 @@ KINDS = [
     ("uses", ["['march', 'folk']", "['march']", "[]"], "labels"),
     ("uses", [["march", "folk"], ["march"], None], "labels"),
     ("maker", ["Acme, Inc.", "Boom, Inc.", "Clang and Sons of Leeds"], "category"),
+    ("aisle", ["Tin &amp; oak", "Tin &amp; wool", "Oak"], "category"),
     ("town", ["Salem, OR", "Bend, OR", "Salem, OR"], "category"),
     ("section_no", [16, 61, 16], "category"),
     ("plan", ["TOP 10", "TOP 20", "TOP 10"], "category"),
@@ -84,6 +85,11 @@ def test_one_file_of_order_lines(cleaned):
     dropped = {"no user or item id": 1, "qty below 1": 1, "repeated user and item": 1}
     assert result.report["interactions"] == {"read": 6, "kept": 3, "dropped": dropped}
     assert "cleaning.at_least.Qty=1" in result.survey.notes[0]
+
+
+@pytest.mark.parametrize("name", ["Description", "title"])
+def test_a_setting_takes_your_header_or_our_name(cleaned, name):
+    assert cleaned({"a.csv": ORDERS}, as_typed=name).items.title["B2"] == "Drum XR200"
 
 
 def test_the_two_files_may_name_the_id_differently(cleaned):

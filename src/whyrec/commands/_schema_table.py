@@ -28,3 +28,5 @@ def print_schema(survey: Survey) -> None:
         out.print(note)
     for problem in survey.problems:
         out.print(f"Before you run: {problem}")
+    if any("set " in line.lower() for line in (*survey.notes, *survey.problems)):
+        out.print("A setting goes in the file below, or after the run's --params.")

@@ -77,8 +77,8 @@ def clean_corpus(source: Source, settings: CleaningSettings) -> CleanedCorpus:
     items = source.items(set(rows.item_id.unique()), tally)
     rows = listed = drop(~rows.item_id.isin(items.table.item_id), "item has no metadata")
     while True:
-        few_user = rows.groupby("user_id").timestamp.transform("size") < settings.min_user_rows
-        few_item = rows.groupby("item_id").timestamp.transform("size") < settings.min_item_rows
+        few_user = _row_counts(rows, "user_id") < settings.min_user_rows
+        few_item = _row_counts(rows, "item_id") < settings.min_item_rows
         tally.drop("interactions", "user has too few rows", few_user.sum())
         tally.drop("interactions", "item has too few rows", (few_item & ~few_user).sum())
         rows = rows[~(few_user | few_item)]
@@ -93,7 +93,7 @@ def clean_corpus(source: Source, settings: CleaningSettings) -> CleanedCorpus:
     kept = np.zeros(total, dtype=bool)
     kept[rows.index] = True
     batches = _kept_batches(source, kept, settings)
-    as_typed = list(map(source.field_name, settings.as_typed))
+    as_typed = [n if n in items.table else source.field_name(n) for n in settings.as_typed]
     listings = clean_listings(items, kept_items, settings.drop_mixed_words, as_typed)
     tips = _clean_tips(source, kept_items, tally, settings)
     mentions = _kept_mentions(source, rows, tally)
@@ -115,6 +115,10 @@ def clean_corpus(source: Source, settings: CleaningSettings) -> CleanedCorpus:
         report={"users": rows.user_id.nunique(), **tally.report()}
         | ({"warnings": warnings} if warnings else {}),
     )
+
+
+def _row_counts(rows: pd.DataFrame, column: str) -> pd.Series:
+    return rows.groupby(column, observed=True).timestamp.transform("size")
 
 
 def _read_ids(source: Source, tally: Tally, measured: list[str]) -> tuple[pd.DataFrame, np.ndarray]:

@@ -1,5 +1,7 @@
 """Clean the items' text for the encoder, and keep what people see as it was written."""
 
+import html
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -11,6 +13,7 @@ from whyrec.features._text import clean_raw_text, clean_text, first_tag, visible
 from whyrec.sources import RawItems
 
 MAX_ITEM_WORDS = 200_000
+_ENTITY = re.compile(r"&#?\w{1,30};")
 
 
 def checked_text(text: Any, owner: str, drop_mixed_words: bool | None) -> str:
@@ -47,7 +50,7 @@ def clean_listings(
             for item_id, value in zip(table.item_id, table[name], strict=True)
         ]
         if kind != "text":
-            cleaned = [value.replace("\n", " ") or None for value in cleaned]
+            cleaned = [_plain_value(value) for value in cleaned]
         columns[name] = _strings(cleaned)
     title = next((name for name in ("shown_title", "title", "name") if name in columns), "")
     if title == "shown_title" or (items.kinds.get(title) == "text" and title not in as_typed):
@@ -55,6 +58,14 @@ def clean_listings(
         if title == "shown_title" or shown != list(columns[title]):
             columns["shown_title"] = _strings(shown)
     return pd.DataFrame(columns)
+
+
+def _plain_value(text: str) -> str | None:
+    """On one line, and with whole entities such as `&amp;` spelt out. Nothing is dropped."""
+    # Feeds often escape a value that was escaped already.
+    for _ in range(3):
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return " ".join(visible_text(text).split()) or None
 
 
 def _strings(values: list[Any]) -> pd.Series:

@@ -1,17 +1,18 @@
 """Amazon's 2014, 2018 and 2023 editions."""
 
 import csv
-import html
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
 
 from whyrec.core import WhyrecError
+from whyrec.sources._cells import any_number
 from whyrec.sources._files import (
     LineReader,
     WrongFile,
@@ -27,7 +28,7 @@ from whyrec.sources._files import (
 )
 from whyrec.sources._labels import as_list
 from whyrec.sources._record_files import Row
-from whyrec.sources._settings import FileSettings
+from whyrec.sources._settings import FileSettings, header_key
 from whyrec.sources._source import Interaction, RawItems, Source, Tally, is_wanted, seconds
 from whyrec.sources._table_files import TableFile
 from whyrec.sources._tables import SPLITS
@@ -39,8 +40,10 @@ _KINDS = {
     "brand": "category",
     "price": "number",
 }
-_PRICE = re.compile(r"\$?(\d[\d,]{0,12}(?:\.\d+)?)(?: - \$[\d,.]+)?")
 _REVIEW_KEYS = (("reviewerID", "user_id"), ("parent_asin", "asin"), ("unixReviewTime", "timestamp"))
+_READ_KEYS = "overall rating reviewText text title description feature features brand store price"
+# A table that went through a spreadsheet may spell its headers otherwise.
+_SPELLINGS = {header_key(key): key for key in chain(_READ_KEYS.split(), *_REVIEW_KEYS)}
 
 Parsed = TypeVar("Parsed")
 
@@ -76,7 +79,6 @@ class AmazonSource(Source):
         rows: dict[str, dict[str, Any]] = {}
         for item_id, record in self._listings(tally):
             if is_wanted(item_id, wanted, rows, tally):
-                price = _PRICE.fullmatch(as_text(record.get("price")).strip())
                 title = as_text(record.get("title"))
                 rows[item_id] = {
                     "item_id": item_id,
@@ -84,8 +86,9 @@ class AmazonSource(Source):
                     "title": "" if "getTime" in title else title,
                     "description": _text(record.get("description")),
                     "feature": _text(first_of(record, "feature", "features")),
-                    "brand": html.unescape(as_text(first_of(record, "brand", "store"))),
-                    "price": float(price[1].replace(",", "")) if price else None,
+                    "brand": as_text(first_of(record, "brand", "store")),
+                    # Of a range of prices, the lowest.
+                    "price": any_number(as_text(record.get("price")).partition(" - ")[0]),
                 }
         table = pd.DataFrame(list(rows.values()), columns=["item_id", *_KINDS], dtype=object)
         return RawItems(table, dict(_KINDS), optional=["brand", "price"])
@@ -102,14 +105,16 @@ class AmazonSource(Source):
             return
         for place, row in TableFile(self, path, table, ["parent_asin", "asin"]).rows(tally):
             try:
-                yield parse(row)
+                yield parse({_SPELLINGS.get(header_key(key), key): row[key] for key in row})
             except ValueError as error:
                 self.refuse(f"{place}: {error}", table, tally)
 
     def _has_header(self, path: Path) -> bool:
         lines = LineReader(self, path, "interactions", Tally())
-        first = next((line for line in lines if line.strip()), "")
-        return all(set(keys) & set(re.findall(r"\w+", first)) for keys in _REVIEW_KEYS)
+        top = ({*map(header_key, re.split("[,;\t]", line))} for line in islice(lines, 50))
+        with suppress(WhyrecError):
+            return any(all(cells & {*map(header_key, k)} for k in _REVIEW_KEYS) for cells in top)
+        return False
 
     def _ratings(self, path: Path, tally: Tally) -> Iterator[tuple[Any, ...]]:
         for row in LineReader(self, path, "interactions", tally).parsed(_rating):

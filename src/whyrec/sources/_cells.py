@@ -22,6 +22,7 @@ _CURRENCY = (
 _AMOUNT = regex.compile(
     rf"(?P<sign>[+-]?){_CURRENCY}?\s*(?P<digits>[+-]?[.,]?\d(?:[\d.,eE+'’\s-]*\d)?)\s*{_CURRENCY}?"
 )
+_TYPESET = str.maketrans("−－．，０１２３４５６７８９", "--.,0123456789")
 _OTHER_GROUP_MARK = regex.compile(r"['’\s]")
 
 
@@ -62,7 +63,7 @@ def any_number(value: Any) -> float | None:
 
 @lru_cache(maxsize=65_536)
 def _parse_number(text: str, decimal: str) -> float | None:
-    amount = len(text) < 100 and _AMOUNT.fullmatch(text.replace("−", "-").strip())
+    amount = len(text) < 100 and _AMOUNT.fullmatch(text.translate(_TYPESET).strip())
     if not amount or not all(is_currency(code.upper()) for code in amount.captures("code")):
         return None
     locale, group = ("en", ",") if decimal == "." else ("de", ".")

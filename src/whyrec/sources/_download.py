@@ -33,8 +33,13 @@ def _download(url: str, target: Path) -> None:
     usual_timeout = socket.getdefaulttimeout()
     socket.setdefaulttimeout(60)
     try:
-        with progress(None, f"Downloading {target.name}", "kB") as bar:
-            urllib.request.urlretrieve(url, partial, lambda _, size, __: bar.update(size // 1024))
+        with progress(None, f"Downloading {target.name}", "bytes") as bar:
+
+            def report(_: int, block: int, size: int) -> None:
+                bar.total, bar.unit_scale = max(size, 0), True
+                bar.update(block)
+
+            urllib.request.urlretrieve(url, partial, report)
         partial.replace(target)
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise WhyrecError(

@@ -1,6 +1,7 @@
 """A user's cell that holds several labels: a list, or a string with a mark between them."""
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -26,6 +27,8 @@ def as_list(cell: Any) -> list[Any] | None:
 def label_separator(cells: Iterable[Any]) -> str:
     """The mark between a column's labels, with the space after it if the column has one."""
     text = "\n".join(cell for cell in cells if isinstance(cell, str) and as_list(cell) is None)
+    # The semicolon of "&amp;" parts nothing.
+    text = re.sub(r"&#?\w+;", "&", text)
     mark = next((mark for mark in "|;," if mark in text), "|")
     return next((form for form in (f" {mark} ", f"{mark} ") if form in text), mark)
 

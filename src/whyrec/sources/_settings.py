@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
@@ -25,6 +26,7 @@ Value = TypeVar("Value")
 PerTable: TypeAlias = Value | dict[Literal["interactions", "items"], Value]
 
 
+@lru_cache(maxsize=4096)
 def header_key(name: str) -> str:
     """`User ID`, `userId` and `user_id` are one header."""
     return "".join(filter(str.isalnum, name.lower())) or name.strip()

@@ -20,6 +20,7 @@ from whyrec.sources._kinds import header_words
 from whyrec.sources._labels import label_separator
 from whyrec.sources._record_files import Row
 from whyrec.sources._roles import (
+    FLAGS,
     LIKELY_IDS,
     QUANTITY_WORDS,
     Found,
@@ -50,6 +51,7 @@ class Survey:
         self.problems: list[str] = []
         self.columns = columns.model_copy(update={"unlisted": "ignore"})
         self._given = columns.model_dump(exclude_defaults=True)
+        self._given |= columns.model_dump(include=columns.model_fields_set & FLAGS.keys())
         self._samples: dict[str, Sample] = {}
         self._numbers: list[tuple[str, list[Cell], str | None]] = []
         self.files = with_names(folder, files)
