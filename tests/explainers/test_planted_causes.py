@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import whyrec
@@ -143,7 +143,7 @@ class World:
             for name, cell in row.items():
                 # Any value of a category is some item's own cell. The others keep their type.
                 own = [item[name] for item in self.rows.values()]
-                if name in ("title", "description", "price"):
+                if name in ("title", "description", "price") or isinstance(own[TARGET], list):
                     fits = type(cell) is type(own[TARGET])
                 else:
                     fits = any(same(cell, other) for other in own)
@@ -186,6 +186,16 @@ class World:
 
 
 @settings(max_examples=100)
+@example(
+    seed=0,
+    cause="brand",
+    length=4,
+    mask=None,
+    cells=("str", "list", "lists", "float32", "int"),
+    precision=np.float64,
+    scale=1,
+    as_ranker=True,
+)
 @given(
     seed=st.integers(0, 10**6),
     cause=st.sampled_from(list(CAUSES)),

@@ -170,7 +170,7 @@ def _as_given(raw: RawItems, frame: pd.DataFrame, settings: Parameters) -> tuple
         if not holds_text(cell)
     }
     items = Items(table, text_fields, TabularLayout.unscaled(table, others), read_only=read_only)
-    return items, ItemRows(items, frame, headers)
+    return items, ItemRows(items, frame, headers, raw.separators)
 
 
 def _vector_model(

@@ -121,7 +121,7 @@ def _describe_hours(day: str, before: str | None, after: str | None) -> str:
     if after is None:
         return f"closed on {day}"
     opens, closes = parse_hours(after)
-    if before is not None:
+    if before is not None and before.count(",") == after.count(","):
         opened, closed = parse_hours(before)
         if opens == opened:
             return f"closes {day} at {_clock(closes)} instead of {_clock(closed)}"
@@ -136,6 +136,9 @@ def _hours_as_cause(day: str, own: str | None, other: str | None) -> str:
         return f"closed on {day}"
     opens, closes = parse_hours(own)
     other_opens, other_closes = parse_hours(other) if other else (None, None)
+    if "," in own:
+        spans = (f"from {_clock(a)} to {_clock(b)}" for a, b in map(parse_hours, own.split(",")))
+        return f"open {' and '.join(spans)} on {day}"
     if closes - opens == 24:
         return f"open all day on {day}"
     if opens == other_opens:

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import known_id
-from whyrec.features import Items
+from whyrec.features import Items, labels_in
+from whyrec.sources import with_labels
 
 # The item that a row is made from, or None for a new one, and the new value of some fields.
 EditedItem = tuple[int | None, Mapping[str, Any]]
@@ -22,6 +23,8 @@ _DIGITS = re.compile(r"[+-]?[\d.,]*\d")
 class ItemRows:
     """Rows of `frame`, whose row n is item n. `headers` has its name for each of our fields.
 
+    `separators` has the mark between the labels of each field that holds several.
+
     An unedited cell is the frame's own. An edited one keeps its type, and its column its dtype.
     """
 
@@ -30,8 +33,9 @@ class ItemRows:
         items: Items,
         frame: pd.DataFrame | None = None,
         headers: Mapping[str, Any] | None = None,
+        separators: Mapping[str, str] | None = None,
     ) -> None:
-        self._items = items
+        self._items, self._separators = items, separators or {}
         self._frame = items.table if frame is None else frame
         self._headers = headers or {name: name for name in items.table.columns}
         self._holders: dict[str, dict[Any, int]] = {}
@@ -89,6 +93,9 @@ class ItemRows:
             return _number_like(self._example(field) if _is_missing(old) else old, value)
         if item is not None and items.listing(item)[field] == value:
             return old
+        if items.tabular.fields[field].kind == "labels":
+            like = self._example(field) if _is_missing(old) else old
+            return with_labels(like, labels_in(value), self._separators.get(field, "|"), column)
         if (holder := self._holder(field, value)) is not None:
             return column.iloc[holder]
         return _flag_like(self._example(field), value)
@@ -114,7 +121,7 @@ def holds_text(cell: Any) -> bool:
 
 
 def _is_missing(cell: Any) -> bool:
-    return not isinstance(cell, _SEQUENCES) and bool(pd.isna(cell))
+    return pd.api.types.is_scalar(cell) and bool(pd.isna(cell))
 
 
 def _text_like(old: Any, text: str) -> Any:
