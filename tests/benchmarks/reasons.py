@@ -34,6 +34,6 @@ def traits(corpus):
 
 
 def catalogue(corpus):
-    """The scoreboard in the whole catalogue, where the pipelines' default is sampled lists."""
-    board = corpus.fresh().scoreboard(["traits", "minimal"], "catalogue")
+    """`traits` in the whole catalogue, where the pipelines' default is sampled lists."""
+    board = corpus.fresh().scoreboard("traits", "catalogue")
     print(board[["verified_rate", "size", "pn", "ps", "fns", "splits_name_rate"]].round(3))

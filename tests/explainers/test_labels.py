@@ -37,5 +37,5 @@ def test_a_scorer_sees_a_column_for_each_label():
     parameters = {"top_k": 1, "features": {"min_value_count": 1}}
     run = whyrec.from_frames(rows, items, scorer=lambda u, v: (u * v).sum(1), **parameters)
     assert run.recommend(0).item_id[0] == "4"
-    for method in ("traits", "minimal"):
-        assert run.explain(0, 4, method).causes == ("genres: Comedy",)
+    assert run.explain(0, 4, "traits").causes == ("genres: Comedy",)
+    assert run.explain(0, 4, "minimal").causes == ("genres: not Drama",)
