@@ -1,4 +1,4 @@
-"""Score edited requests for real, by plain calls to the recommender."""
+"""Score edited requests for real."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -59,17 +59,20 @@ class Outcome:
         return int(self.pair.goal.rank(self.score, self.rivals))
 
 
-def run_trials(model: Model, trials: Iterable[Trial]) -> Iterator[Outcome]:
-    """The candidates stay those of the original request, whatever becomes of the history."""
+def run_trials(model: Model, trials: Iterable[Trial], plainly: bool = False) -> Iterator[Outcome]:
+    """The candidates stay those of the original request, whatever becomes of the history.
+
+    With `plainly`, the recommender is called on rows of its table, and no shortcut is taken.
+    """
     asked = [
         (t, t.pair.user.query if t.history is None else model.query(t.pair.user, t.history))
         for t in trials
     ]
     own = [(trial, query) for trial, query in asked if trial.changes or trial.history is None]
-    scores = iter(
-        model.score_edited([q for _, q in own], [(t.pair.item, t.changes) for t, _ in own]).tolist()
-    )
-    lists = model.score_lists((q, t.pair.ranking.items) for t, q in asked if t.history is not None)
+    score = model.score_edited if plainly else model.score_changed
+    scores = iter(score([q for _, q in own], [(t.pair.item, t.changes) for t, _ in own]).tolist())
+    moved = ((q, t.pair.ranking.items) for t, q in asked if t.history is not None)
+    lists = model.score_lists(moved, plainly)
     for (pair, changes, history), _ in asked:
         if history is None:
             yield Outcome(pair, next(scores))

@@ -38,7 +38,8 @@ def verify(
     context: Context, explainer: Explainer, cases: Sequence[Case], proposals: Sequence[Proposal]
 ) -> list[Explanation]:
     checks = [_Check(context, explainer, *both) for both in zip(cases, proposals, strict=True)]
-    outcomes = run_trials(context.model, [trial for check in checks for trial in check.trials])
+    trials = [trial for check in checks for trial in check.trials]
+    outcomes = run_trials(context.model, trials, plainly=True)
     return [check.judge(explainer.name, islice(outcomes, len(check.trials))) for check in checks]
 
 

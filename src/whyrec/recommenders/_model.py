@@ -128,8 +128,10 @@ class Model:
             return self._by_position.score_positions([query], items)[0]
         return self.call([query], self.rows.take(items))[0]
 
-    def score_lists(self, requests: Iterable[tuple[Query, np.ndarray]]) -> Iterator[np.ndarray]:
-        """As `score_list` for many queries, in batches and by plain calls alone.
+    def score_lists(
+        self, requests: Iterable[tuple[Query, np.ndarray]], plainly: bool = False
+    ) -> Iterator[np.ndarray]:
+        """As `score_list` for many queries, in batches. With `plainly`, no shortcut is taken.
 
         Lists that hold most of the catalogue share calls, whoever's they are.
         """
@@ -143,9 +145,22 @@ class Model:
             for first in waiting:
                 items = sent(first)
                 chunk = [first, *islice(waiting, max(0, self.scores_a_call // len(items) - 1))]
-                scores = self.call([query for query, _ in chunk], self.rows.take(items))
+                queries = [query for query, _ in chunk]
+                if plainly or self._by_position is None:
+                    scores = self.call(queries, self.rows.take(items))
+                else:
+                    scores = self._by_position.score_positions(queries, items)
                 for row, (_, wanted) in zip(scores, chunk, strict=True):
                     yield row[wanted] if items is everything else row.copy()
+
+    def score_changed(
+        self, queries: Sequence[Query], edited: Sequence[tuple[int, Mapping[str, Any]]]
+    ) -> np.ndarray:
+        """As `score_edited`, by the recommender's shortcut if it has one."""
+        if self.vectors is None or not edited:
+            return self.score_edited(queries, edited)
+        parts = (slice(n, n + _ROWS_A_CALL) for n in range(0, len(edited), _ROWS_A_CALL))
+        return np.concatenate([self.vectors.score_changed(queries[p], edited[p]) for p in parts])
 
     def score_edited(self, queries: Sequence[Query], edited: Sequence[EditedItem]) -> np.ndarray:
         """Each edited item's score for the query beside it, by plain calls alone."""

@@ -48,7 +48,7 @@ class VectorRecommender:
         """The logits of rows of the cleaned table. A row that differs from it is encoded again."""
         catalogue = self.catalogue
         names, stored = catalogue.cells
-        cells = items[names].to_numpy(object, copy=True)
+        cells = items.to_numpy(object)[:, list(map(items.columns.get_loc, names))]
         cells[pd.isna(cells)] = None
         positions = np.array(
             [catalogue.positions.get(id_text(i), -1) for i in items.item_id.tolist()]
@@ -68,6 +68,15 @@ class VectorRecommender:
         return np.hstack(
             [self._logits(states, self.projected[b]) for b in np.split(positions, blocks)]
         )
+
+    def score_changed(
+        self, queries: Sequence[Query], edited: Sequence[tuple[int, Mapping[str, Any]]]
+    ) -> np.ndarray:
+        """Each (item, new values) for the query beside it, encoded again without a row."""
+        listings = [
+            (item, self.catalogue.listing(item) | dict(changes)) for item, changes in edited
+        ]
+        return self.head.logits(self.states(queries), self.project(self.catalogue.encode(listings)))
 
     def _logits(self, states: np.ndarray, projected: np.ndarray) -> np.ndarray:
         if len(states) > 1 and (together := _BLOCK // len(projected)) > 1:
