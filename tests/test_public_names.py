@@ -96,7 +96,7 @@ run = runpy.run_path({str(REPOSITORY / "docs/example_shop.py")!r})["run"]
 assert run.explain("ann", 3).verified and run.explain_many([("bob", 5)]).verified.all()
 run.improve(6, words=["oak"]), run.report({str(tmp_path / "report.html")!r})
 whyrec.check_explainer(lambda case: None)
-print(sorted({{"torch", "kedro", "transformers", "optuna"}} & set(sys.modules)))
+print(sorted({{"torch", "kedro", "transformers", "optuna", "fastapi"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 

@@ -18,11 +18,15 @@ _ON_A_CORPUS = {
     "brute-force": "quality:brute_force",
     "improve": "quality:improve",
     "tuned": "quality:tuned",
+    "what-if": "serving:what_if",
+    "clients": "serving:clients",
 }
 _ON_RAW_FILES = {
     "history": "history:history",
     "neural": "history:neural",
     "history-speed": "history:history_speed",
+    "what-if-ease": "serving:what_if",
+    "clients-ease": "serving:clients",
 }
 _GENERATED = {
     "scale": "scale:scale",

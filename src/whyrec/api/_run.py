@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -22,6 +22,9 @@ from whyrec.explainers import (
 from whyrec.features import checked_listing
 from whyrec.project import Parameters, StoredRecommender
 from whyrec.recommenders import ListRule, Model
+
+if TYPE_CHECKING:
+    from whyrec.server import Server
 
 
 class Run:
@@ -375,3 +378,29 @@ class Run:
         page = Comparison(self._workspace, methods, rule, max_users, constraints).as_page()
         path.write_text(page, encoding="utf-8")
         return path
+
+    def serve(
+        self,
+        port: int = 8000,
+        host: str = "127.0.0.1",
+        *,
+        allowed_hosts: Sequence[str] = (),
+        wait: bool = True,
+    ) -> "Server":
+        """Serve the explorer and its JSON API on this recommender.
+
+        Args:
+            port: The port, or 0 for any free one.
+            host: The address to listen on. By default, only this machine can reach it.
+            allowed_hosts: Other names by which browsers may reach it.
+            wait: Whether to serve until Ctrl+C. If not, the result has a `url` and `stop()`.
+
+        Example:
+            >>> with run.serve(port=0, wait=False) as server:
+            ...     print(server.url)
+            http://127.0.0.1:...
+        """
+        # The server lies above this package, and brings FastAPI with it.
+        from whyrec.server import serve
+
+        return serve(self, port, host, allowed_hosts, wait)

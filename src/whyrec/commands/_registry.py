@@ -13,6 +13,7 @@ COMMANDS = {
     "recommend": ("_verbs", "Show a user's top K."),
     "explain": ("_verbs", "Explain one pair by one method."),
     "improve": ("_verbs", "Find edits that bring an item into more top-K lists."),
+    "serve": ("_serve", "Open the explorer on the live model, with a JSON API."),
     "status": ("_status", "Show what is fresh, stale or missing, and why."),
     "compare": ("_outputs", "Join experiments into the paper's tables."),
     "prune": ("_outputs", "Delete old versions that nothing kept depends on."),

@@ -40,6 +40,7 @@ from whyrec.explainers._table import (
     with_added_columns,
 )
 from whyrec.explainers._traits import TraitsSettings
+from whyrec.explainers._what_if import Changes, editable_fields, known_values, rank_again
 from whyrec.explainers._why import explain_why
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "Audience",
     "Batch",
     "Case",
+    "Changes",
     "Constraints",
     "Context",
     "CounterSettings",
@@ -70,16 +72,19 @@ __all__ = [
     "as_explainer",
     "by_explainer",
     "check_constraints",
+    "editable_fields",
     "explain_pairs",
     "explain_why",
     "from_table",
     "improve",
     "known_method",
+    "known_values",
     "measure_exposure",
     "measure_stability",
     "name_of",
     "pairs_of",
     "propose",
+    "rank_again",
     "replacer_for",
     "sampled_users",
     "to_plain_table",
