@@ -146,4 +146,5 @@ class Comparison:
             verified_by_edits(metrics),
             commonest_causes(causes),
         ]
-        return explorer_page(metrics, sample, charts)
+        values = parameters.model_dump(include={"seed", "encoder", "constraints"})
+        return explorer_page(metrics, sample, charts, values)

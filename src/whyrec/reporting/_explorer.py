@@ -1,4 +1,4 @@
-"""report.html: one file that opens offline."""
+"""The explorer's pages, each one file: report.html, the live page, and the API's description."""
 
 import re
 from typing import Any
@@ -15,33 +15,57 @@ from whyrec.reporting._verdict import verdict_on
 _TEMPLATES = Environment(
     loader=PackageLoader("whyrec.reporting"), autoescape=True, undefined=StrictUndefined
 )
+_TEMPLATES.globals["format_figure"] = format_figure
+# `custom` is among the methods by default, so these say only that the user has none of their own.
+_NOT_ASKED_FOR = ("explanation.custom names no", "custom is not in")
 
 
-def explorer_page(metrics: dict[str, Any], sample: dict[str, Any], charts: list[Figure]) -> str:
+def explorer_page(
+    metrics: dict[str, Any], sample: dict[str, Any], charts: list[Figure], values: dict[str, Any]
+) -> str:
+    """`values` are the run's `seed`, `encoder` and `constraints`."""
     from plotly.offline import get_plotlyjs
 
+    charts = [chart for chart in [history_removed(metrics), *charts] if _has_points(chart)]
+    made_with = {"recommender": metrics["recommender"], **metrics["explainers"]}
+    return _TEMPLATES.get_template("report.html").render(
+        **_scoreboard(metrics),
+        about=metrics | {"stand_in": sample["stand_in"]},
+        sample=sample,
+        values=values,
+        made_with={name: part for name, part in made_with.items() if part.get("settings")},
+        skipped=[one for one in metrics["skipped"].values() if not one.startswith(_NOT_ASKED_FOR)],
+        data=as_script_json(sample | {"charts": charts, "top_k": metrics["top_k"]}),
+        plotly=get_plotlyjs(),
+    )
+
+
+def live_page(about: dict[str, Any], metrics: dict[str, Any] | None) -> str:
+    """`about` describes what is served. With stored `metrics`, the page ends in the scoreboard."""
+    board = _scoreboard(metrics) if metrics else {"metrics": None}
+    page = _TEMPLATES.get_template("live.html")
+    return page.render(**board, about=about, data=as_script_json(about))
+
+
+def api_page(openapi: dict[str, Any]) -> str:
+    return _TEMPLATES.get_template("api.html").render(openapi=openapi)
+
+
+def _scoreboard(metrics: dict[str, Any]) -> dict[str, Any]:
     quality = metrics["recommender"]
     controls = {
         name: value
         for name, value in quality.get("controls", {}).items()
         if value is not None and name != quality["name"]
     }
-    ranked = {"model": quality["ndcg"]} | dict(sorted(controls.items(), key=lambda c: -c[1]))
-    charts = [chart for chart in [history_removed(metrics), *charts] if _has_points(chart)]
-    made_with = {"recommender": quality, **metrics["explainers"]}
-    return _TEMPLATES.get_template("report.html").render(
-        metrics=metrics,
-        quality=quality,
-        ranked=ranked,
-        verdict=verdict_on(quality) if controls else None,
-        halves={half: of_half(metrics, half) for half in ("history", "listing")},
-        among=LIST_NAMES[metrics["candidates"]],
-        sample=sample,
-        made_with={name: part for name, part in made_with.items() if part.get("settings")},
-        format_figure=format_figure,
-        data=as_script_json(sample | {"charts": charts, "top_k": metrics["top_k"]}),
-        plotly=get_plotlyjs(),
-    )
+    return {
+        "metrics": metrics,
+        "quality": quality,
+        "ranked": {"model": quality["ndcg"]} | dict(sorted(controls.items(), key=lambda c: -c[1])),
+        "verdict": verdict_on(quality) if controls else None,
+        "halves": {half: of_half(metrics, half) for half in ("history", "listing")},
+        "among": LIST_NAMES[metrics["candidates"]],
+    }
 
 
 def _has_points(chart: Figure) -> bool:
@@ -50,6 +74,5 @@ def _has_points(chart: Figure) -> bool:
 
 def without_scripts(page: str) -> str:
     """The verdict and the tables alone, for a preview that would run no script anyway."""
-    return re.sub(
-        r'<section id="(explore|charts)".*?</section>|<script.*?</script>', "", page, flags=re.S
-    )
+    scripted = r'<section id="(explore|charts)".*?</section>|<(script|search|nav)\b.*?</\2>'
+    return re.sub(scripted, "", page, flags=re.S)

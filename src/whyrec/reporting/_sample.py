@@ -1,30 +1,21 @@
 """The part of a run that the explorer shows: the first users, up to a count and a size."""
 
 import json
-from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
 
-from whyrec.core import (
-    WORD_KINDS,
-    Explanation,
-    asides,
-    feature,
-    marked,
-    other_changes,
-    outcome,
-    proof_sentence,
-)
+from whyrec.core import Explanation, history_ids
 from whyrec.evaluation import Reviews
 from whyrec.explainers import from_table
 from whyrec.features import Items
 from whyrec.recommenders import Model
 from whyrec.reporting._repeat import Repeat
+from whyrec.reporting._views import influence_view, result_view
 
 # With Plotly's 4.7 MB, the page stays under 10 MB.
 _MAX_BYTES = 4_000_000
-_HISTORY, _PAIRS_A_USER = 30, 20
+_HISTORY, _PAIRS_A_USER, _INFLUENCES = 30, 20, 6
 
 
 def explorer_sample(
@@ -60,6 +51,9 @@ def explorer_sample(
         "users": users,
         "items": shown,
         "explained_users": len(everyone),
+        "user_count": len(model.histories.all_user_ids),
+        "item_count": len(items.ids),
+        "reads_text": model.vectors is not None and bool(items.text_fields),
         "stand_in": model.declares.stand_in,
     }
 
@@ -97,28 +91,31 @@ def _user(
             "baseline": is_baseline,
             "recommended": results[0].recommended,
             "chosen_later": item_id in later,
-            "results": [_result(e, reviews.words.get((user_id, item_id), ())) for e in results],
+            "results": [result_view(e, reviews.words.get((user_id, item_id), ())) for e in results],
+            "influences": _influences(model.items, results),
         }
         for (is_baseline, rank, item_id), results in sorted(grouped.items())[:_PAIRS_A_USER]
     ]
+    # An old item is shown too if it is a reason.
+    causes = {i for one in explanations if one.method == "history" for i in history_ids(one.edits)}
     return {
         "id": user_id,
-        "history": [ids[item] for item in history[:_HISTORY]],
+        "history": [ids[i] for n, i in enumerate(history) if n < _HISTORY or ids[i] in causes],
         "history_length": len(history),
         "pairs": pairs,
+        "pairs_left_out": len(grouped) - len(pairs),
     }
 
 
-def _result(explanation: Explanation, reviewed: Collection[str]) -> dict[str, Any]:
-    listing, edits = explanation._listing, explanation.edits
-    is_history = all(edit.kind == "history" for edit in edits)
-    says_why = explanation.found and (is_history or explanation.method == "traits")
-    kept = ("method", "found", "verified", "reason", "size", "rank_after")
-    return {name: getattr(explanation, name) for name in kept} | {
-        "fields": list(marked(listing, edits).items()),
-        "reason_in_words": outcome(explanation) if says_why else None,
-        "changes": [] if says_why else other_changes(listing, edits, explanation._titles),
-        "asides": asides(explanation),
-        "proof": None if is_history else proof_sentence(explanation),
-        "reviewed": [e.before for e in edits if e.kind in WORD_KINDS and feature(e) in reviewed],
-    }
+def _influences(items: Items, results: list[Explanation]) -> list[dict[str, Any]]:
+    return [
+        influence_view(
+            "history",
+            items.label(items.position(one.item_id)),
+            one.rank_without,
+            result.score_before - one.score_without,
+        )
+        for result in results
+        if result.method == "history"
+        for one in result.influences[:_INFLUENCES]
+    ]

@@ -6,7 +6,8 @@ import pandas as pd
 from pyarrow.dataset import Dataset
 
 from whyrec.evaluation import Reviews, score_tables, scoreboard
-from whyrec.explainers import METHOD_NAMES, by_explainer
+from whyrec.explainers import METHOD_NAMES, Constraints, by_explainer
+from whyrec.features import EncoderSettings
 from whyrec.project import Lists, StoredRecommender
 from whyrec.reporting import (
     Repeat,
@@ -110,6 +111,9 @@ def write_report(
     causes_chart: Json,
     training_chart: Json,
     users: int,
+    seed: int,
+    encoder: EncoderSettings,
+    constraints: Constraints,
     compute: Compute,
     *tables: pd.DataFrame,
 ) -> str:
@@ -118,4 +122,10 @@ def write_report(
     repeat = Repeat.of_run(recommender.stored.record["run"]["parameters"] | asked)
     model = recommender.model(compute)
     shown = explorer_sample(model, _by_method(tables), reviews, causes, users, repeat)
-    return explorer_page(metrics, shown, [size_chart, edits_chart, causes_chart, training_chart])
+    charts = [size_chart, edits_chart, causes_chart, training_chart]
+    values = {
+        "seed": seed,
+        "encoder": encoder.model_dump(),
+        "constraints": constraints.model_dump(),
+    }
+    return explorer_page(metrics, shown, charts, values)

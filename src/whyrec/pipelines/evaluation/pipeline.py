@@ -24,7 +24,8 @@ def create_pipeline() -> Pipeline:
     scoring = ["item_schema", lists, option["by_meaning"], "params:compute"]
     qualities = ["recommender_quality", "aspect_recommender_quality", "item_schema"]
     names = ["params:corpus", "params:experiment", option["paper"], option["resamples"], lists]
-    page = ["causes", *charts, option["report_users"], "params:compute"]
+    values = ["params:seed", "params:encoder", "params:constraints"]
+    page = ["causes", *charts, option["report_users"], *values, "params:compute"]
     steps: list[tuple[Any, list[str], Any]] = [
         (
             score_pairs,

@@ -1,0 +1,32 @@
+// The rows of a top list and of a history.
+
+const CHOSEN_LATER = "“Chosen later” marks what they went on to choose, unseen by the recommender.";
+
+// `item` has an id, a title and a rank. With `rank_before`, the row shows how far it moved.
+function rankedRow(item, href, isCurrent, ...tags) {
+  const before = item.rank_before ?? item.rank, rose = item.rank < before;
+  const move = before !== item.rank && el("small", { class: `move ${rose ? "good" : "bad"}` },
+    el("span", { role: "img", "aria-label": rose ? "rose" : "fell" }, rose ? "▲" : "▼"), ` from ${place(before)}`);
+  return el("li", {}, el("a", { class: "row", href, "aria-current": isCurrent, "data-key": `ranked ${item.id}`, "data-item": item.id },
+    el("b", {}, place(item.rank)), el("span", {}, itemName(item), item.held_out && tag("chosen later"), tags), move));
+}
+
+// With `toggle`, the row has a box that is ticked while the item is in the history.
+function historyRow(item, isCause, toggle) {
+  const box = toggle && el("input", { type: "checkbox", checked: item.state !== "removed" && "", "data-key": `past ${item.id}`, onchange: toggle });
+  return el("li", {}, el(toggle ? "label" : "div", { class: `row ${item.state ?? ""} ${isCause ? "is-cause" : ""}`, "data-item": item.id },
+    box, el("span", {}, itemName(item), isCause && tag("a reason", "cause"), item.state === "added" && tag("added"))));
+}
+
+const historyList = () => el("ul", { class: "rows history", tabindex: 0, "aria-label": "History" });
+
+// In a long history the reason would be out of sight.
+function revealCause(list) {
+  const row = list.querySelector(".is-cause");
+  if (!row) return;
+  const isHidden = row.offsetTop < list.scrollTop || row.offsetTop + row.offsetHeight > list.scrollTop + list.clientHeight;
+  if (isHidden) list.scrollTop = row.offsetTop - 60;
+}
+
+const linkRow = (href, lead, ...children) =>
+  el("li", {}, el("a", { class: "row", href }, el("b", {}, lead), el("span", { class: "link" }, children)));

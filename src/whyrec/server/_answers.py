@@ -1,0 +1,129 @@
+"""Each endpoint's answer as plain JSON values. A worker runs these on its own copy of the run."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from whyrec.api import Run
+from whyrec.core import Why, WhyrecError, marked, other_changes
+from whyrec.explainers import Changes, editable_fields, known_values, rank_again
+from whyrec.recommenders import Model
+from whyrec.server import _requests
+
+Json = dict[str, Any]
+
+_MOST_CHOICES, _MOST_CAUSES = 200, 12
+
+
+def _history_of(asked: _requests.Pair | _requests.WhatIf) -> list[str] | None:
+    if asked.user is None and not asked.history:
+        raise WhyrecError("Give user or, for a visitor, history.")
+    return asked.history or None
+
+
+def _named(model: Model, item: int) -> Json:
+    return {"id": model.items.ids[item], "title": model.items.label(item)}
+
+
+def why(run: Run, asked: _requests.Pair) -> Why:
+    return run.why(asked.user, asked.item, asked.among, k=asked.k, history=_history_of(asked))
+
+
+def item(run: Run, asked: _requests.OneItem) -> Json:
+    model, items = run._model, run._model.items
+    position = items.position(asked.item)
+    listing, fields = items.listing(position), []
+    for name in editable_fields(model, position):
+        kind = "text" if name in items.text_fields else items.tabular.fields[name].kind
+        choices = known_values(model, name) if kind == "category" else []
+        choices = choices if len(choices) <= _MOST_CHOICES else []
+        fields.append({"name": name, "kind": kind, "value": listing[name], "choices": choices})
+    traits = [
+        {"cause": trait.cause, "fields": sorted({edit.field for edit in trait.edits})}
+        for trait in (run._workspace.context().traits(position).open if fields else ())
+    ]
+    return _named(model, position) | {"fields": fields, "traits": traits}
+
+
+def what_if(run: Run, asked: _requests.WhatIf) -> Json:
+    model, workspace = run._model, run._workspace
+    user = model.user(asked.user, _history_of(asked))
+    followed = None if asked.item is None else model.items.position(asked.item)
+    before = workspace.rule(asked.among, asked.k).rank(model, user, followed)
+    changes = Changes(asked.remove, asked.add, asked.without, asked.fields)
+    after = rank_again(workspace.context(), before, followed, changes)
+
+    def place(item: int, hidden: int | None) -> Json:
+        (now,), (then,) = (
+            np.flatnonzero(r.items[r.items != hidden] == item) for r in (after, before)
+        )
+        score = after.scores[after.items == item][0]
+        return _named(model, item) | {
+            "rank": int(now) + 1,
+            "rank_before": int(then) + 1,
+            "score": float(model.to_probability(score)) if np.isfinite(score) else None,
+            "held_out": item in user.held_out,
+        }
+
+    # An item that the user has is ranked only because it was asked about. No list shows it.
+    owned = followed if followed is not None and before.pair(followed).is_owned else None
+    top_k = before.rule.top_k
+    old, new = (
+        r.items[np.isfinite(r.scores) & (r.items != owned)][:top_k].tolist()
+        for r in (before, after)
+    )
+    own, kept = user.history.tolist(), after.history.tolist()
+    states = dict.fromkeys(own, "removed") | dict.fromkeys(kept, "added")
+    states |= dict.fromkeys(set(own) & set(kept), "kept")
+    return {
+        "top_k": top_k,
+        "candidate_count": len(before.items),
+        "top": [place(one, owned) for one in new],
+        "dropped": [place(one, owned) for one in old if one not in new],
+        "item": None if followed is None else place(followed, None),
+        "history": [_named(model, one) | {"state": state} for one, state in states.items()],
+        "fields": after.changed,
+    }
+
+
+def exposure(run: Run, asked: _requests.Exposure) -> Json:
+    return run.exposure(asked.item, asked.among, k=asked.k, max_users=asked.max_users).to_dict()
+
+
+def causes(run: Run, asked: _requests.Causes) -> Json:
+    model, rule = run._model, run._workspace.rule(asked.among, asked.k)
+    position = model.items.position(asked.item)
+    users = (model.user(user_id) for user_id in dict.fromkeys(asked.user))
+    ranked = (rule.rank(model, user, position).pair(position) for user in users)
+    pairs = [(p.user.id, asked.item) for p in ranked if p.goal.kind == "leave" and not p.is_owned]
+    counts: Counter[tuple[str, str]] = Counter()
+    for kind, method in (("history", "history"), ("trait", "traits")):
+        if pairs and not run._workspace.why_skipped(run._workspace.explainer(method, {})):
+            table = run.explain_many(pairs, method, asked.among, k=asked.k)
+            for named in table[table.verified].causes:
+                counts.update((kind, cause) for cause in dict.fromkeys(named))
+    rows = counts.most_common(_MOST_CAUSES)
+    return {
+        "users": len(pairs),
+        "causes": [{"kind": kind, "cause": cause, "users": n} for (kind, cause), n in rows],
+    }
+
+
+def advice(run: Run, asked: _requests.Advice) -> Json:
+    if not run._model.declares.reads_listing:
+        raise WhyrecError("This recommender reads no listing, so no edit to one can help an item.")
+    result = run.improve(
+        asked.item,
+        asked.among,
+        max_edits=asked.max_edits,
+        words=asked.word,
+        max_users=asked.max_users,
+        k=asked.k,
+    )
+    return result.to_dict() | {
+        "text": str(result),
+        "marked": list(marked(result._listing, result.edits).items()),
+        "changes": other_changes(result._listing, result.edits, {}),
+        "fields": {edit.field: result.edited_item[edit.field] for edit in result.edits},
+    }

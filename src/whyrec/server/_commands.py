@@ -1,0 +1,84 @@
+"""The Python and the shell command that give an answer again."""
+
+import json
+import shlex
+from typing import Any
+
+from whyrec.api import Run
+from whyrec.reporting import Repeat
+from whyrec.server import _requests
+
+
+class Commands:
+    """Without `data_dir` the run was made in Python, and the shell asks this server with curl."""
+
+    def __init__(self, run: Run, data_dir: str | None) -> None:
+        self._parameters, self._data_dir = run._workspace.parameters, data_dir
+
+    def why(self, asked: _requests.Pair, url: str) -> dict[str, str]:
+        history = {"history": asked.history} if asked.history else {}
+        flags = ["--history", ",".join(asked.history)] if history else []
+        ids = ["-" if asked.user is None else asked.user, asked.item]
+        url = url.replace("/api/answer?", "/api/why?", 1)
+        return {
+            "Python": self._python("why", [asked.user, asked.item], asked, history),
+            "shell": self._shell("why", ids, flags, asked, url),
+        }
+
+    def exposure(self, asked: _requests.Exposure, url: str) -> dict[str, str]:
+        flags = ["--max-users", str(asked.max_users)]
+        return {
+            "Python": self._python("exposure", [asked.item], asked, {"max_users": asked.max_users}),
+            "shell": self._shell("exposure", [asked.item], flags, asked, url),
+        }
+
+    def advice(self, asked: _requests.Advice, url: str) -> dict[str, str]:
+        more = {"max_edits": asked.max_edits, "words": asked.word, "max_users": asked.max_users}
+        flags = ["--max-edits", str(asked.max_edits), *(f"--word={word}" for word in asked.word)]
+        shell = self._shell("improve", [asked.item], flags, asked, url)
+        return {
+            "Python": self._python("improve", [asked.item], asked, more),
+            # The command takes no number of users.
+            "shell": _curl(url) if asked.max_users else shell,
+        }
+
+    def what_if(self, asked: _requests.WhatIf, history: list[str], url: str) -> dict[str, str]:
+        body = json.dumps(asked.model_dump(exclude_defaults=True))
+        commands = {"shell": _curl(url, "-H", "Content-Type: application/json", "-d", body)}
+        if asked.without or asked.fields:
+            return commands
+        own = f", history={asked.history!r}" if asked.history else ""
+        top_k = self._top_k(asked)
+        # The candidates stay those of the real request.
+        lines = [
+            f"among = run.recommend({asked.user!r}, len(run.items), {asked.among!r}{own}).item_id",
+            f"print(run.recommend({asked.user!r}, {top_k}, among, history={history!r}))",
+        ]
+        return {"Python": "\n".join([*self._loading(), *lines])} | commands
+
+    def _top_k(self, asked: Any) -> int:
+        return asked.k or self._parameters.top_k
+
+    def _loading(self) -> list[str]:
+        own = self._parameters
+        load = f"run = whyrec.load({own.corpus!r}, {self._data_dir!r}, {own.experiment!r})"
+        return ["import whyrec", load] if self._data_dir else []
+
+    def _python(self, verb: str, ids: list[Any], asked: Any, more: dict[str, Any]) -> str:
+        given = {"k": self._top_k(asked)} | {name: value for name, value in more.items() if value}
+        arguments = [*map(repr, [*ids, asked.among]), *(f"{n}={v!r}" for n, v in given.items())]
+        return "\n".join([*self._loading(), f"print(run.{verb}({', '.join(arguments)}))"])
+
+    def _shell(self, verb: str, ids: list[str], flags: list[str], asked: Any, url: str) -> str:
+        # The command line parts ids at commas, and reads one id alone as a list's name.
+        listed = [*asked.candidates, *getattr(asked, "history", ())]
+        is_lone = not isinstance(asked.among, str) and len(asked.among) == 1
+        if not self._data_dir or is_lone or any("," in item_id for item_id in listed):
+            return _curl(url)
+        own = self._parameters
+        repeat = Repeat(asked.among, self._top_k(asked), own.corpus, own.experiment, self._data_dir)
+        return repeat.command(verb, ids, *flags)
+
+
+def _curl(url: str, *options: str) -> str:
+    return shlex.join(["curl", *options, url])

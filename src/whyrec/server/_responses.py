@@ -1,0 +1,122 @@
+"""What each endpoint gives back, for the OpenAPI description. A test holds the answers to it."""
+
+from dataclasses import fields
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from whyrec import core
+
+
+class _Response(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+def _of_result(result: type, **others: Any) -> Any:
+    """The form of a result's `to_dict()`. `others` are the keys that it adds or converts."""
+    public: dict[str, Any] = {f.name: f.type for f in fields(result) if f.name[0] != "_"}
+    summary = (result.__doc__ or "").partition(".")[0] + "."
+    typed: dict[str, Any] = {name: (kind, ...) for name, kind in (public | others).items()}
+    return create_model(result.__name__, __base__=_Response, __doc__=summary, **typed)
+
+
+class Error(_Response):
+    detail: str = Field(description="What is wrong, and what to do about it.")
+
+
+class Named(_Response):
+    id: str
+    title: str = Field(description="The item's title, or its id if it has none.")
+
+
+class Matches(_Response):
+    users: list[str] = Field(description="The closest matches first, as for items.")
+    items: list[Named]
+    user_count: int = Field(description="How many users match, listed or not.")
+    item_count: int
+
+
+class ListingField(_Response):
+    name: str
+    kind: Literal["text", "number", "category", "labels", "hours"]
+    value: str | float | None = Field(description="Labels have bars between them.")
+    choices: list[str] = Field(description="A category's values, if there are at most 200.")
+
+
+class ListingTrait(_Response):
+    cause: str
+    fields: list[str] = Field(description="Where it stands.")
+
+
+class Item(Named):
+    fields: list[ListingField] = Field(description="Those that a what-if may change.")
+    traits: list[ListingTrait] = Field(description="Those that a what-if may take out.")
+
+
+class Place(Named):
+    rank: int
+    rank_before: int
+    score: float | None = Field(description="Null if the recommender filters the item out.")
+    held_out: bool = Field(description="Whether the user went on to choose it.")
+
+
+class Past(Named):
+    state: Literal["kept", "removed", "added"]
+
+
+class Reranked(_Response):
+    top_k: int
+    candidate_count: int
+    top: list[Place] = Field(description="The top K after the changes.")
+    dropped: list[Place] = Field(description="The items that have left it.")
+    item: Place | None = Field(description="The item that was named.")
+    history: list[Past] = Field(description="Oldest first.")
+    fields: dict[str, Any] = Field(description="The changed fields, as the recommender got them.")
+    commands: dict[str, str] = Field(description="What repeats the answer, by language.")
+
+
+class Influence(_Response):
+    kind: Literal["history", "trait"]
+    cause: str
+    rank_without: int
+    score_without: float | None
+
+
+class Rival(_Response):
+    item_id: str
+    title: str
+    users: int
+
+
+class Cause(_Response):
+    kind: Literal["history", "trait"]
+    cause: str
+    users: int = Field(description="For how many of the users it is in a verified explanation.")
+
+
+class Causes(_Response):
+    users: int = Field(description="How many of the given users have the item in their top K.")
+    causes: list[Cause]
+
+
+Explanation = _of_result(core.Explanation, score_before=float | None)
+Why = _of_result(
+    core.Why,
+    score=float | None,
+    history=Explanation | None,
+    traits=Explanation | None,
+    influences=list[Influence],
+    text=str,
+)
+Exposure = _of_result(
+    core.Exposure, ranks=dict[str, int], rivals=list[Rival], text=str, commands=dict[str, str]
+)
+Advice = _of_result(
+    core.Advice,
+    caveat=str,
+    text=str,
+    marked=list[Any],
+    changes=list[str],
+    fields=dict[str, Any],
+    commands=dict[str, str],
+)

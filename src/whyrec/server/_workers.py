@@ -1,0 +1,81 @@
+"""A thread for each kind of work, so that a slow search never holds up a quick answer."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import Any, Literal, get_args
+
+from starlette.exceptions import HTTPException
+
+from whyrec.api import Run, copy_for_thread, load_shared_parts
+from whyrec.server import _limits
+
+Kind = Literal["lookup", "what-if", "why", "audience"]
+
+
+class _Stopped(BaseException):
+    """Not an `Exception`, since a probe takes one of those as the recommender's refusal."""
+
+
+class Worker:
+    """Answers one request at a time, in the order of arrival, on its own copy of the run."""
+
+    def __init__(self, run: Run, kind: Kind, own_code: Executor, memory_mb: int) -> None:
+        self._kind, self._waiting = kind, 0
+        self._thread = ThreadPoolExecutor(1, f"whyrec-{kind}")
+        self._run = copy_for_thread(run, own_code, self._check, memory_mb)
+        self._unwanted, self._deadline = threading.Event(), 0.0
+
+    async def ask(self, work: Callable[[Run], Any], has_left: Callable[[], Awaitable[bool]]) -> Any:
+        """The result of `work`. It ends at its next score once its client `has_left`."""
+        if self._waiting >= _limits.WAITING:
+            raise HTTPException(
+                429, f"{self._waiting} requests of the kind '{self._kind}' are waiting. Ask later."
+            )
+        unwanted = threading.Event()
+        result = asyncio.wrap_future(self._thread.submit(self._do, work, unwanted))
+        self._waiting += 1
+        try:
+            while not (await asyncio.wait([result], timeout=0.1))[0]:
+                if await has_left():
+                    raise HTTPException(499, "The client left before the answer.")
+            return result.result()
+        finally:
+            self._waiting -= 1
+            result.cancel()
+            unwanted.set()
+
+    def _do(self, work: Callable[[Run], Any], unwanted: threading.Event) -> Any:
+        self._unwanted, self._deadline = unwanted, time.monotonic() + _limits.SECONDS
+        try:
+            return work(self._run)
+        except _Stopped:
+            raise HTTPException(
+                503,
+                f"The answer took more than the limit of {_limits.SECONDS} s. Ask about fewer"
+                " users or candidates, or use the command line, which has no limit.",
+            ) from None
+
+    def _check(self) -> None:
+        if self._unwanted.is_set() or time.monotonic() > self._deadline:
+            raise _Stopped
+
+    def close(self) -> None:
+        self._unwanted.set()
+        self._thread.shutdown(cancel_futures=True)
+
+
+class Workers(dict[Kind, Worker]):
+    def __init__(self, run: Run) -> None:
+        load_shared_parts(run)
+        self._own_code = ThreadPoolExecutor(1, "whyrec-recommender")
+        kinds = get_args(Kind)
+        memory_mb = max(1, run._workspace.parameters.compute.memory_mb // len(kinds))
+        super().__init__({kind: Worker(run, kind, self._own_code, memory_mb) for kind in kinds})
+
+    def close(self) -> None:
+        for worker in self.values():
+            worker.close()
+        self._own_code.shutdown()
