@@ -9,7 +9,7 @@ from whyrec.api import Run
 from whyrec.core import Why, WhyrecError, marked, other_changes
 from whyrec.explainers import Changes, editable_fields, known_values, rank_again
 from whyrec.recommenders import Model
-from whyrec.server import _requests
+from whyrec.server import _limits, _requests
 
 Json = dict[str, Any]
 
@@ -85,6 +85,12 @@ def what_if(run: Run, asked: _requests.WhatIf) -> Json:
         "history": [_named(model, one) | {"state": state} for one, state in states.items()],
         "fields": after.changed,
     }
+
+
+def usual_audience(model: Model) -> int:
+    """How many users an exposure ranks unless it is told: fewer than Python's, as someone waits."""
+    scores = 2_000_000 if model.declares.costly_items else 20_000_000
+    return min(max(200, scores // len(model.items.ids)), _limits.EXPOSURE_USERS)
 
 
 def exposure(run: Run, asked: _requests.Exposure) -> Json:

@@ -13,6 +13,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from whyrec.api import Run
 from whyrec.reporting import api_page, live_page
 from whyrec.server import _limits
+from whyrec.server._answers import usual_audience
 from whyrec.server._commands import Commands
 from whyrec.server._directory import Directory
 from whyrec.server._errors import PlainRefusals, answer_errors_in_sentences
@@ -49,6 +50,7 @@ def create_app(
     )
     app.state.workers, app.state.commands = workers, Commands(run, data_dir)
     app.state.directory = Directory(run._model)
+    app.state.usual_audience = usual_audience(run._model)
     app.include_router(router)
     page, docs = live_page(_about(run), metrics), api_page(app.openapi())
 

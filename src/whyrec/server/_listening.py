@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 import uvicorn
+from fastapi import FastAPI
 
 from whyrec.api import Run
 from whyrec.core import WhyrecError
@@ -24,8 +25,8 @@ class Server:
         url: The page's address.
     """
 
-    def __init__(self, app: Any, listener: socket.socket, url: str) -> None:
-        self.url = url
+    def __init__(self, app: FastAPI, listener: socket.socket, url: str) -> None:
+        self.url, self._workers = url, app.state.workers
         config = uvicorn.Config(app, log_config=None, access_log=False, proxy_headers=False)
         self._server = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
@@ -43,7 +44,7 @@ class Server:
 
     def stop(self) -> None:
         """Close the port. A search that is under way ends at its next score."""
-        self._server.config.timeout_graceful_shutdown = 1
+        self._workers.dismiss_clients()
         self._server.should_exit = True
         self._thread.join()
 

@@ -60,8 +60,11 @@ class WhatIf(_Asker):
 
 
 class Exposure(_Ranked, OneItem):
-    max_users: int = Field(
-        500, ge=1, le=_limits.EXPOSURE_USERS, description="The size of a seeded sample of users."
+    max_users: int | None = Field(
+        None,
+        ge=1,
+        le=_limits.EXPOSURE_USERS,
+        description="The size of a seeded sample of users. By default, what takes some seconds.",
     )
 
 

@@ -67,6 +67,7 @@ async def item(request: Request, asked: Annotated[_requests.OneItem, Query()]) -
 @router.get("/exposure", response_model=_responses.Exposure)
 async def exposure(request: Request, asked: Annotated[_requests.Exposure, Query()]) -> Response:
     """How many users get an item, who comes closest, and what takes its place."""
+    asked.max_users = asked.max_users or request.app.state.usual_audience
     commands = {"commands": request.app.state.commands.exposure(asked, str(request.url))}
     return await _ask(request, "audience", lambda run: _answers.exposure(run, asked) | commands)
 

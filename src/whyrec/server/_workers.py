@@ -27,6 +27,7 @@ class Worker:
         self._thread = ThreadPoolExecutor(1, f"whyrec-{kind}")
         self._run = copy_for_thread(run, own_code, self._check, memory_mb)
         self._unwanted, self._deadline = threading.Event(), 0.0
+        self.is_closing = False
 
     async def ask(self, work: Callable[[Run], Any], has_left: Callable[[], Awaitable[bool]]) -> Any:
         """The result of `work`. It ends at its next score once its client `has_left`."""
@@ -39,6 +40,8 @@ class Worker:
         self._waiting += 1
         try:
             while not (await asyncio.wait([result], timeout=0.1))[0]:
+                if self.is_closing:
+                    raise HTTPException(503, "The server is stopping. Ask again once it is back.")
                 if await has_left():
                     raise HTTPException(499, "The client left before the answer.")
             return result.result()
@@ -74,6 +77,11 @@ class Workers(dict[Kind, Worker]):
         kinds = get_args(Kind)
         memory_mb = max(1, run._workspace.parameters.compute.memory_mb // len(kinds))
         super().__init__({kind: Worker(run, kind, self._own_code, memory_mb) for kind in kinds})
+
+    def dismiss_clients(self) -> None:
+        """The server waits for every open request before it stops, and a search may be long."""
+        for worker in self.values():
+            worker.is_closing = True
 
     def close(self) -> None:
         for worker in self.values():

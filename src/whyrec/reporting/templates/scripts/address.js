@@ -29,22 +29,25 @@ function go(state, replace = false) {
 
 // `draw` gets the state. The keyboard, and on a phone the screen, then follow what was chosen.
 function followAddress(draw) {
-  let last = null;
+  const answer = () => document.getElementById("answer");
+  let last = null, shown = null;
   async function follow() {
-    const state = readAddress(), before = last;
-    last = state;
+    const state = (last = readAddress());
     await draw(state);
     if (last !== state) return;
-    const isNewView = !before || before.user !== state.user || before.visitor !== state.visitor;
-    const isNewItem = state.item !== before?.item;
-    const answer = document.getElementById("answer");
-    if (before && (isNewView || (isNewItem && !answer))) {
+    const before = shown;
+    shown = { title: view.querySelector("h2")?.textContent, item: answer()?.dataset.item };
+    const isNewView = shown.title !== before?.title;
+    if (before && isNewView) {
       view.querySelector("h2")?.focus({ preventScroll: true });
       scrollTo(0, 0);
     }
-    const isWhatIf = before && state.remove.length + state.add.length + state.without.length + Object.keys(state.fields).length;
-    const top = answer?.getBoundingClientRect().top;
-    if (state.item && isNewItem && !isWhatIf && (top < 0 || top > innerHeight / 2)) answer.scrollIntoView();
+    if (!state.item || !shown.item || (!isNewView && shown.item === before.item)) return;
+    const { top } = answer().getBoundingClientRect();
+    if (top < 0 || top > innerHeight / 2) {
+      answer().focus({ preventScroll: true });
+      answer().scrollIntoView();
+    }
   }
   addEventListener("hashchange", follow);
   follow();

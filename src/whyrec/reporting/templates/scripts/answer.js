@@ -30,8 +30,10 @@ function resultBody(result, pair) {
   ];
 }
 
+const shortestFirst = (results) => results.toSorted((a, b) => a.size - b.size);
+
 const reason = (result, pair, ...actions) =>
-  el("div", { class: `reason ${result.method === "history" ? "history-half" : "traits"}`, "data-method": result.method },
+  el("div", { class: `reason ${result.method === "history" ? "" : "traits"}`, "data-method": result.method },
     el("header", {}, el("b", {}, HALVES[result.method] ?? `By the method ${result.method}`),
       el("span", { class: "flag good" }, "✓ Checked by ranking again")),
     resultBody(result, pair), actions);
@@ -44,7 +46,7 @@ function barChart(headers, rows) {
   return el("table", { class: "chart" },
     el("thead", {}, el("tr", {}, headers.map((header) => el("th", { scope: "col" }, header)))),
     el("tbody", {}, rows.map((row) => el("tr", {},
-      el("th", { scope: "row" }, row.cause, row.note && [" ", el("small", {}, row.note)]), el("td", {}, bar(row)), el("td", {}, row.figure)))));
+      el("th", { scope: "row" }, row.cause, row.note && tag(row.note)), el("td", {}, bar(row)), el("td", {}, row.figure)))));
 }
 
 const KIND_NOTES = { history: "history", trait: "listing" };

@@ -48,9 +48,9 @@ function exposurePart(state, exposure, shown, closest) {
   // The lists below say what these notes do.
   const isSample = (note) => note.startsWith("These users are a seeded sample");
   const notes = exposure.notes.filter((note) => !isSample(note) && !/^(Closest to getting it|The \d+ closest most often)/.test(note));
-  const most = Math.min(data.user_count, data.most_users);
+  const most = Math.min(5 * exposure.users, data.user_count, data.most_users);
   return [
-    el("p", {}, el("span", { class: "figure" }, number(exposure.shown)), ` of ${counted(exposure.users, "user")} who could be given it have it in their top ${exposure.top_k}.`),
+    el("p", {}, el("span", { class: "figure" }, number(exposure.shown)), ` of ${counted(exposure.users, "user")} are shown it in their top ${exposure.top_k}.`),
     exposure.notes.some(isSample) && quiet("These users are a random sample. ",
       exposure.users < most && el("a", { href: address({ ...state, max_users: most }) }, `Rank it for ${most < data.user_count ? number(most) : "all"} users`)),
     notes.map((note) => el("p", {}, note)),

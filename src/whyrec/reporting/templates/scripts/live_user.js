@@ -9,8 +9,8 @@ class UserView {
   #historyNote = el("div", {});
   #list = el("div", {});
   #commands = el("div", {});
-  #answer = el("section", { id: "answer", class: "card" });
-  #editorSlot = el("div", { id: "listing-slot", style: "display: contents" });
+  #answer = el("section", { id: "answer", class: "card", tabindex: -1 });
+  #editorSlot = el("div", { id: "listing-slot" });
   #bar = el("aside", { id: "what-if", "aria-label": "What if", hidden: "" });
   #error = el("div", {});
   #columns;
@@ -24,7 +24,7 @@ class UserView {
       card("history", "What they chose", this.#historyNote, this.#history, adder),
       el("section", { id: "list", class: "card" }, this.#list,
         itemFinder("why-not", "Why not this one?", (id) => go(this.#choosing(id))), this.#commands),
-      el("div", { class: "stack" }, this.#answer, this.#editorSlot));
+      this.#answer, this.#editorSlot);
     fill(view, heading(this.isVisitor ? "A new visitor" : ["User ", state.user]), this.#error, this.#columns, this.#bar);
   }
 
@@ -80,6 +80,7 @@ class UserView {
   #askWhy(pair) {
     const item = this.#item, ranked = this.#ranked;
     this.#why = null;
+    this.#answer.dataset.item = item?.id ?? "";
     this.#editor = item?.fields.length ? listingEditor(item, this.#change) : null;
     fill(this.#editorSlot, this.#editor?.node);
     if (!item) return fill(this.#answer, el("h3", {}, "Nothing is recommended"), quiet("No candidate is left after their history and the recommender's filters."));
@@ -91,7 +92,7 @@ class UserView {
       const notes = why.notes.map((note) => el("p", {}, note)), first = why.recommended ? 0 : 1;
       this.#why = why;
       fill(this.#answer, title(why), notes.slice(0, first),
-        why.results.map((result) => reason(result, why, el("div", { class: "actions" }))),
+        shortestFirst(why.results).map((result) => reason(result, why, el("div", { class: "actions" }))),
         notes.slice(first), influenceChart(why.influences), copyButtons(why.commands));
       this.#drawMarks();
       revealCause(this.#history);

@@ -20,7 +20,7 @@ function reportUser(user, state) {
         user.pairs_left_out > 0 && el("p", { class: "notice" }, `${counted(user.pairs_left_out, "further explained item")} did not fit in this file. For any of them, run whyrec serve.`),
         user.pairs.some((one) => one.baseline) && el("details", { open: pair.baseline && "" },
           el("summary", { class: "quiet" }, "The list of the paper's baseline, another recommender"), rows(true))),
-      el("div", { class: "stack" }, reportAnswer(pair))),
+      reportAnswer(pair)),
     methodsCompared(pair, state.method, at),
   ];
 }
@@ -29,9 +29,9 @@ function reportAnswer(pair) {
   const verified = pair.results.filter((result) => result.verified);
   const readable = Object.keys(HALVES).flatMap((method) => verified.filter((result) => result.method === method));
   const shown = readable.length ? readable : verified.filter((result) => !result.method.startsWith("random")).slice(0, 1);
-  return el("section", { id: "answer", class: "card" },
+  return el("section", { id: "answer", class: "card", tabindex: -1, "data-item": pair.item },
     question(items.get(pair.item), pair, data.top_k, address({ item: pair.item })),
-    shown.map((result) => reason(result, pair)),
+    shortestFirst(shown).map((result) => reason(result, pair)),
     !shown.length && el("p", {}, "No reason was found that holds when the list is ranked again. Each method says why below."),
     influenceChart(pair.influences),
     pair.command && copyButtons({ [pair.command.startsWith("whyrec") ? "shell" : "Python"]: pair.command }));

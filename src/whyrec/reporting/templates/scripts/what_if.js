@@ -3,7 +3,7 @@
 const NO_CHANGES = { remove: [], add: [], without: [], fields: {} };
 
 const changesIn = ({ remove, add, without, fields }) => ({ remove, add, without, fields });
-const sameChanges = (a, b) => asQuery({ ...NO_CHANGES, ...changesIn({ ...NO_CHANGES, ...a }) }) === asQuery(changesIn({ ...NO_CHANGES, ...b }));
+const sameChanges = (a, b) => asQuery(changesIn(a)) === asQuery(changesIn(b));
 const isChanged = (state) => !sameChanges(state, NO_CHANGES);
 const toggled = (list, entry) => (list.includes(entry) ? list.filter((one) => one !== entry) : [...list, entry]);
 
