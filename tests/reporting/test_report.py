@@ -8,13 +8,15 @@ import sys
 
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.reporting.browser import assert_accessible, chromium, opened, search
+from tests.server.world import HOSTILE
 from tests.support import REPOSITORY, Project
 from whyrec.reporting import _sample
 from whyrec.reporting._tables import to_csv
 
-HOSTILE = '</script><script>window.ran=true</script><img src=x onerror="window.ran=true">'
+__all__ = ["chromium"]
 
 
 @pytest.fixture(scope="module")
@@ -34,35 +36,25 @@ def hostile_page(shop, tmp_path_factory):
     return project.newest("report").path
 
 
-@pytest.mark.parametrize("width", [1280, 380])
-def test_the_page_works_by_keyboard_offline_and_shows_tags_as_text(shop, hostile_page, width):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if "CI" in os.environ else pytest.skip)("Chromium is not installed")
+def test_a_whole_runs_page_compares_every_method_and_shows_tags_as_text(
+    chromium, shop, hostile_page
+):
     row = shop.load("explanations_minimal").iloc[11]
     trait = shop.load("explanations_traits").iloc[11].causes[0]
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(
-            viewport={"width": width, "height": 800}
-        )
-        errors, requests = [], []
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(hostile_page.as_uri())
-        page.fill("#search", row.user_id)
-        for key in ("Enter", "Tab", "Tab", "Enter"):
-            page.keyboard.press(key)
-        expect(page.locator("#question")).to_contain_text("Why #2 of 105?")
-        expect(page.locator("#question")).to_contain_text(HOSTILE)
+    with opened(chromium, hostile_page.as_uri()) as page:
+        search(page, row.user_id)
+        expect(page.locator("#view > h2")).to_have_text(f"User {row.user_id}")
+        page.locator("#list a").nth(1).click()
+        expect(page.locator("#question")).to_contain_text(f"{HOSTILE} #2 of 105?")
         expect(page.locator(".result")).to_have_count(11)
-        page.get_by_role("button", name="minimal", exact=True).press("Enter")
+        page.get_by_role("link", name="minimal", exact=True).press("Enter")
         expect(page.locator(".result del")).to_have_text([edit["before"] for edit in row.edits])
         expect(page.locator(".result")).to_contain_text(f"#2 → #{row.rank_after}")
-        page.click("#question button")
-        expect(page.locator(".causes")).to_contain_text(trait.lower())
+        page.click("#question a")
+        expect(page.locator("#causes")).to_contain_text(trait.lower())
         expect(page.locator(".js-plotly-plot")).to_have_count(5)
-        assert page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, width]
-        assert (errors, requests) == ([], [hostile_page.as_uri()])
+        expect(page.locator("#details")).not_to_contain_text("custom")
+        assert_accessible(page)
 
 
 def test_the_page_shows_a_stated_sample_within_its_size(own_shop, monkeypatch):
