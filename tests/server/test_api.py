@@ -73,6 +73,28 @@ def test_typed_values_are_scored_for_that_item_alone(server, run):
     assert [(p["rank_before"], p["rank"]) for p in answer["dropped"]] == [(3, 4)]
 
 
+def test_a_tie_is_stated(server):
+    twin = {"title": "Enamel tray", "price": ITEMS.price[1]}
+    assert ask(server, "what-if", user="U1", item=7)["item"]["tied_with"] == 0
+    item = ask(server, "what-if", user="U1", item=7, fields=twin)["item"]
+    assert (item["rank"], item["tied_with"]) == (2, 1)
+
+
+def test_a_venues_hours_are_checked_and_edited(venues_run):
+    listing = venues_run.items.iloc[0].dropna().to_dict()
+    with venues_run.serve(port=0, wait=False) as server:
+
+        def edited(hours):
+            given = {"item": listing["item_id"], "fields": {"hours.Friday": hours}}
+            return request(server, "what-if", user="U0001", **given).json()
+
+        for typed, value in (("closed", None), ("03:00-23:00", "03:00-23:00")):
+            expected = venues_run.score("U0001", listing | {"hours.Friday": value})
+            assert edited(typed)["item"]["score"] == pytest.approx(expected)
+        assert edited("closed")["item"]["score"] != pytest.approx(expected)
+        assert "fields.hours.Friday: Hours should read like" in edited("9 to 5")["detail"]
+
+
 def test_asking_about_an_owned_item_leaves_the_list_alone(server, run):
     answer = ask(server, "what-if", user="U1", item=0)
     assert [(p["id"], p["rank"]) for p in answer["top"]] == list(

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.reporting.browser import PHONE, assert_accessible, chromium, opened, search, tab_to
@@ -53,8 +54,10 @@ def test_by_keyboard_on_a_phone_a_history_and_a_listing_are_edited(chromium, ser
         expect(page.locator("#answer .copy")).to_be_visible()
         box = page.locator("#history [data-item='26'] input")
         tab_to(page, box)
+        where = box.bounding_box()
         page.keyboard.press("Space")
         expect_top(page, run.recommend(None, history=[13]))
+        assert box.bounding_box() == pytest.approx(where, abs=1)
         expect(box).to_be_focused()
         page.keyboard.press("Space")
         tab_to(page, page.locator("#why-not"))

@@ -139,7 +139,7 @@ def _checked_value(model: Model, field: TabularField, value: Any) -> Any:
         except (TypeError, ValueError):
             pass
         raise WhyrecError(f"Give a number within ±{_LARGEST_NUMBER:g}, not {value!r}.")
-    if value in (None, ""):
+    if value in (None, "") or (field.kind, value) == ("hours", "closed"):
         if field.kind == "category" and not model.takes_unstated(field.name):
             raise WhyrecError("The recommender cannot score an item without it. Give a value.")
         return None

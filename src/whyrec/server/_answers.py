@@ -63,6 +63,7 @@ def what_if(run: Run, asked: _requests.WhatIf) -> Json:
             "rank": int(now) + 1,
             "rank_before": int(then) + 1,
             "score": float(model.to_probability(score)) if np.isfinite(score) else None,
+            "tied_with": int(np.isclose(after.scores, score, 0, before.tolerance).sum()) - 1,
             "held_out": item in user.held_out,
         }
 
@@ -73,6 +74,7 @@ def what_if(run: Run, asked: _requests.WhatIf) -> Json:
         r.items[np.isfinite(r.scores) & (r.items != owned)][:top_k].tolist()
         for r in (before, after)
     )
+    gone = [one for one in old if one not in new]
     own, kept = user.history.tolist(), after.history.tolist()
     states = dict.fromkeys(own, "removed") | dict.fromkeys(kept, "added")
     states |= dict.fromkeys(set(own) & set(kept), "kept")
@@ -80,7 +82,7 @@ def what_if(run: Run, asked: _requests.WhatIf) -> Json:
         "top_k": top_k,
         "candidate_count": len(before.items),
         "top": [place(one, owned) for one in new],
-        "dropped": [place(one, owned) for one in old if one not in new],
+        "dropped": [place(one, owned) for one in after.items[np.isin(after.items, gone)].tolist()],
         "item": None if followed is None else place(followed, None),
         "history": [_named(model, one) | {"state": state} for one, state in states.items()],
         "fields": after.changed,

@@ -71,6 +71,8 @@ def create_app(
 
 def _about(run: Run) -> dict[str, Any]:
     model, parameters = run._model, run._workspace.parameters
+    # The page opens on a user whose history can be taken in at a glance.
+    early = (model.histories.user_ids or model.histories.all_user_ids)[:50]
     return {
         "corpus": parameters.corpus or "your frames",
         "experiment": parameters.experiment,
@@ -79,7 +81,7 @@ def _about(run: Run) -> dict[str, Any]:
         "top_k": parameters.top_k,
         "user_count": len(model.histories.all_user_ids),
         "item_count": len(model.items.ids),
-        "first_user": (model.histories.user_ids or model.histories.all_user_ids)[0],
+        "first_user": min(early, key=lambda user_id: abs(len(model.user(user_id).history) - 8)),
         "reads_history": model.declares.reads_history,
         "stand_in": model.declares.stand_in,
         "most_users": _limits.EXPOSURE_USERS,

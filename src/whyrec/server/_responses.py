@@ -57,6 +57,7 @@ class Place(Named):
     rank: int
     rank_before: int
     score: float | None = Field(description="Null if the recommender filters the item out.")
+    tied_with: int = Field(description="How many other candidates have the same score.")
     held_out: bool = Field(description="Whether the user went on to choose it.")
 
 

@@ -51,9 +51,10 @@ function barChart(headers, rows) {
 
 const KIND_NOTES = { history: "history", trait: "listing" };
 
-function influenceChart(influences) {
+// For an item that is not recommended, what holds it back comes first.
+function influenceChart({ influences, recommended }) {
   const strongest = influences.filter((one) => one.effect).sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect)).slice(0, MOST_BARS);
-  const rows = strongest.sort((a, b) => b.effect - a.effect)
+  const rows = strongest.sort((a, b) => (recommended ? 1 : -1) * (b.effect - a.effect))
     .map((one) => ({ ...one, value: one.effect, figure: place(one.rank), note: KIND_NOTES[one.kind] }));
   return rows.length > 0 && [
     el("h4", {}, "What matters most"),

@@ -27,6 +27,13 @@ function fill(node, ...children) {
   if (key) byKey(node, key)?.focus({ preventScroll: true });
 }
 
+// What grows above the card that is being worked in must not move it from under the pointer.
+function keepingPlace(selector, draw) {
+  const card = document.activeElement.closest(selector), top = card?.getBoundingClientRect().top;
+  draw();
+  if (card?.isConnected) scrollBy(0, card.getBoundingClientRect().top - top);
+}
+
 const number = (value) => value.toLocaleString("en");
 const place = (rank) => `#${number(rank)}`;
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -18,10 +18,10 @@ function listingEditor(item, change) {
       return el("select", shared, el("option", { value: "" }, "not stated"), field.choices.map((choice) => el("option", { value: choice }, choice)));
     }
     const oninput = () => { clearTimeout(timer); timer = setTimeout(() => typed(field), TYPING_MS); };
-    if (field.kind === "text") return el("textarea", { ...shared, oninput, rows: Math.min(10, 2 + Math.floor(field.value.length / 70)) });
+    if (field.kind === "text") return el("textarea", { ...shared, oninput, rows: Math.min(10, 1 + field.value.split("\n").length + Math.floor(field.value.length / 90)) });
     if (field.kind === "number") return el("input", { ...shared, oninput, type: "number", step: "any" });
     // Half an hour or half a label is no value, so these wait for Enter.
-    return el("input", { ...shared, placeholder: { hours: "closed, or 09:00-17:00", labels: "one|another" }[field.kind] });
+    return el("input", { ...shared, placeholder: { hours: "closed", labels: "one|another" }[field.kind] });
   }
 
   function typed(field) {

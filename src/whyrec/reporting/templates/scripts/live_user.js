@@ -1,6 +1,7 @@
 // The live page: a user or a visitor. Its parts are kept between addresses, so a box keeps its focus.
 
 const LENGTHS = [3, 5, 10, 20];
+const EDITED_CARDS = "#history, #listing";
 
 class UserView {
   #listing = new Latest();
@@ -63,8 +64,8 @@ class UserView {
         this.#askWhy({ ...asker, item: id });
       }
       this.#ranked = await ask("what-if", { ...asker, item: id, ...(isChanged(state) ? changesIn(state) : {}) });
-      this.#draw();
-    }, (message) => this.#draw(message));
+      keepingPlace(EDITED_CARDS, () => this.#draw());
+    }, (message) => keepingPlace(EDITED_CARDS, () => this.#draw(message)));
   }
 
   #showEmpty() {
@@ -91,10 +92,12 @@ class UserView {
       const why = await ask("answer", pair);
       const notes = why.notes.map((note) => el("p", {}, note)), first = why.recommended ? 0 : 1;
       this.#why = why;
-      fill(this.#answer, title(why), notes.slice(0, first),
-        shortestFirst(why.results).map((result) => reason(result, why, el("div", { class: "actions" }))),
-        notes.slice(first), influenceChart(why.influences), copyButtons(why.commands));
-      this.#drawMarks();
+      keepingPlace(EDITED_CARDS, () => {
+        fill(this.#answer, title(why), notes.slice(0, first),
+          shortestFirst(why.results).map((result) => reason(result, why, el("div", { class: "actions" }))),
+          notes.slice(first), influenceChart(why), copyButtons(why.commands));
+        this.#drawMarks();
+      });
       revealCause(this.#history);
     }, (message) => fill(this.#answer, title(standing), problem(message)));
   }

@@ -33,7 +33,7 @@ function reportAnswer(pair) {
     question(items.get(pair.item), pair, data.top_k, address({ item: pair.item })),
     shortestFirst(shown).map((result) => reason(result, pair)),
     !shown.length && el("p", {}, "No reason was found that holds when the list is ranked again. Each method says why below."),
-    influenceChart(pair.influences),
+    influenceChart(pair),
     pair.command && copyButtons({ [pair.command.startsWith("whyrec") ? "shell" : "Python"]: pair.command }));
 }
 

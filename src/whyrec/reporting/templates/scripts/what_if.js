@@ -33,8 +33,10 @@ function whatIfBar(state, ranked, error, undo) {
   const outcome = () => {
     const [was, is] = [item.rank_before, item.rank].map((rank) => rank <= top_k);
     if (item.score === null) return "The recommender filters it out";
-    if (item.rank === item.rank_before) return ["It stays at ", el("b", {}, place(item.rank))];
-    return [el("b", {}, `${place(item.rank_before)} → ${place(item.rank)}`), was !== is && `, ${is ? "into" : "out of"} the top ${top_k}`];
+    if (item.tied_with > 0 && item.tied_with === ranked.candidate_count - 1) return "Every item now scores the same, so the order means nothing";
+    const ties = item.tied_with > 0 && ` (level with ${counted(item.tied_with, "other")})`;
+    if (item.rank === item.rank_before) return ["It stays at ", el("b", {}, place(item.rank)), ties];
+    return [el("b", {}, `${place(item.rank_before)} → ${place(item.rank)}`), was !== is && `, ${is ? "into" : "out of"} the top ${top_k}`, ties];
   };
   return [
     el("p", { class: "summary", title: words }, el("b", {}, "What if: "), words),
