@@ -12,6 +12,7 @@ import urllib3
 import whyrec
 from tests.server.world import (
     HISTORIES,
+    INTERACTIONS,
     ITEMS,
     ODD_USER,
     SameMaterial,
@@ -22,6 +23,8 @@ from tests.server.world import (
 )
 from tests.support import whyrec as command
 from whyrec.server import _responses
+
+_PAIR = {"user": "U1", "item": 1}
 
 
 @pytest.mark.parametrize(
@@ -78,6 +81,21 @@ def test_a_tie_is_stated(server):
     assert ask(server, "what-if", user="U1", item=7)["item"]["tied_with"] == 0
     item = ask(server, "what-if", user="U1", item=7, fields=twin)["item"]
     assert (item["rank"], item["tied_with"]) == (2, 1)
+
+
+def test_labels_are_checked_and_edited():
+    rows, plain = ITEMS.assign(tags=[["new", "sale"], ["new"]] * 15), SameMaterial()
+
+    def on_sale(queries, items):
+        return plain(queries, items) + 10 * np.array(["sale" in tags for tags in items.tags])
+
+    columns = {"kinds": {"tags": "labels"}}
+    run = whyrec.from_frames(INTERACTIONS, rows, recommender=on_sale, columns=columns)
+    with run.serve(port=0, wait=False) as server:
+        item = ask(server, "what-if", **_PAIR, fields={"tags": "new | sale"})["item"]
+        assert (item["rank_before"], item["rank"]) == (14, 1)
+        refusal = request(server, "what-if", **_PAIR, fields={"tags": "sales"})
+        assert "Did you mean 'sale'?" in refusal.json()["detail"]
 
 
 def test_a_venues_hours_are_checked_and_edited(venues_run):
@@ -137,9 +155,6 @@ def test_every_answer_fits_its_description(server):
         schema = operation["responses"]["200"]["content"]["application/json"]["schema"]
         form = getattr(_responses, schema["$ref"].rpartition("/")[2])
         form.model_validate_json(request(server, name, **given).data)
-
-
-_PAIR = {"user": "U1", "item": 1}
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ function influenceChart({ influences, recommended }) {
   const rows = strongest.sort((a, b) => (recommended ? 1 : -1) * (b.effect - a.effect))
     .map((one) => ({ ...one, value: one.effect, figure: place(one.rank), note: KIND_NOTES[one.kind] }));
   return rows.length > 0 && [
-    el("h4", {}, "What matters most"),
+    el("h4", {}, "What matters most", influences.every((one) => one.kind === "history") && " in their history"),
     quiet("Each was left out alone. A longer bar adds more to the item's score.", rows.some((row) => row.value < 0) && " A pale one lowers it."),
     barChart(["Cause", "Influence", "Rank without"], rows),
   ];
