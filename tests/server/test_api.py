@@ -196,6 +196,19 @@ def test_a_recommenders_failure_shows_no_traceback():
         assert ask(server, "why", **_PAIR)["rank"] == 1
 
 
+def test_an_empty_history_that_the_recommender_refuses_is_the_requests_fault():
+    recommender = SameMaterial()
+    with make_run(recommender).serve(port=0, wait=False) as server:
+        recommender.on_call = lambda queries: [query.history[-1] for query in queries]
+        response = request(server, "what-if", user="U1", remove=HISTORIES["U1"])
+        assert (response.status, "an empty history" in response.json()["detail"]) == (422, True)
+
+
+def test_another_method_is_told_the_right_one(server):
+    response = urllib3.request("GET", f"{server.url}/api/what-if")
+    assert response.json() == {"detail": "This address takes POST, not GET."}
+
+
 def test_a_filtered_item_is_in_no_list_and_has_no_score():
     plain = SameMaterial()
     run = make_run(lambda queries, rows: np.where(rows.item_id == 1, -np.inf, plain(queries, rows)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from whyrec.core import (
     Edit,
+    Query,
     WhyrecError,
     edits_of,
     history_addition,
@@ -56,7 +57,7 @@ def rank_again(context: Context, ranking: Ranking, item: int | None, changes: Ch
         # In the catalogue's order, so that rounding is that of `recommend`.
         by_position = np.argsort(ranking.items)
         scores = np.empty_like(ranking.scores)
-        scores[by_position] = model.score_list(query, ranking.items[by_position])
+        scores[by_position] = _score_list(model, query, ranking.items[by_position])
     pair = None if item is None else ranking.pair(item)
     if pair and changed:
         scores[pair.rank - 1] = model.score_edited([query], [(item, changed)])[0]
@@ -65,6 +66,17 @@ def rank_again(context: Context, ranking: Ranking, item: int | None, changes: Ch
         others = order[order != pair.rank - 1]
         order = np.insert(others, _rank_after(pair, scores) - 1, pair.rank - 1)
     return Reranked(ranking.items[order], scores[order], history, changed)
+
+
+def _score_list(model: Model, query: Query, items: np.ndarray) -> np.ndarray:
+    try:
+        return model.score_list(query, items)
+    except Exception as error:
+        if query.history:
+            raise
+        raise WhyrecError(
+            "remove: the recommender cannot score an empty history. Keep an item, or add one."
+        ) from error
 
 
 def _rank_after(pair: Pair, scores: np.ndarray) -> int:

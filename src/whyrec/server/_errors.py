@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from whyrec.core import WhyrecError
@@ -36,6 +37,13 @@ def answer_errors_in_sentences(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     def invalid(request: Request, error: RequestValidationError) -> Response:
         return _error(422, " ".join(map(_sentence, error.errors()[:3])))
+
+    @app.exception_handler(405)
+    def other_method(request: Request, error: HTTPException) -> Response:
+        allowed = dict(error.headers or {})
+        response = _error(405, f"This address takes {allowed.get('Allow')}, not {request.method}.")
+        response.headers.update(allowed)
+        return response
 
     @app.exception_handler(404)
     def missing(request: Request, error: Exception) -> Response:

@@ -5,7 +5,7 @@ const HALVES = { history: "In their history", traits: "In its listing" };
 
 function question(item, pair, top_k, href) {
   const standing = `${place(pair.rank)}${pair.among ? ` of ${number(pair.among)}` : ""}`;
-  const link = el("a", { href, title: "This item's own page" }, item.title);
+  const link = el("a", { href, title: "This item's own page" }, item.title === item.id ? `item ${item.id}` : item.title);
   return el("h3", { id: "question" }, pair.recommended
     ? ["Why is ", link, ` ${standing}?`] : ["Why is ", link, ` not in the top ${top_k}? It is ${standing}.`]);
 }
