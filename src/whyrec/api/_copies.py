@@ -4,7 +4,7 @@ A run's caches are not thread-safe, so each copy has its own. The arrays and the
 are only read, and are shared. The user's own code is never assumed to be thread-safe.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from copy import copy
 from typing import Any
@@ -66,6 +66,19 @@ class _ThreadModel(Model):
     def score_list(self, query: Query, items: np.ndarray) -> np.ndarray:
         self._before_scoring()
         return super().score_list(query, items)
+
+    def score_lists(
+        self, requests: Iterable[tuple[Query, np.ndarray]], plainly: bool = False
+    ) -> Iterator[np.ndarray]:
+        for scores in super().score_lists(requests, plainly):
+            self._before_scoring()
+            yield scores
+
+    def score_changed(
+        self, queries: Sequence[Query], edited: Sequence[tuple[int, Mapping[str, Any]]]
+    ) -> np.ndarray:
+        self._before_scoring()
+        return super().score_changed(queries, edited)
 
 
 def _own_vectors(

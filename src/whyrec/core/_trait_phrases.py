@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 # Labels under these headers say what an item is.
 _KINDS_OF_THING = ("genre", "genres", "type", "types", "kind", "kinds")
+_DIRECTIONS = {"latitude": ("south", "north"), "longitude": ("west", "east")}
 
 
 def trait_clauses(causes: Sequence[str], edits: Sequence["Edit"]) -> str:
@@ -25,6 +26,9 @@ def _clause(edit: "Edit", cause: str) -> str:
     field, value = edit.field.replace("_", " "), edit.before or ""
     if edit.kind == "hours":
         return f"it is {cause}"
+    if edit.kind == "number" and field in _DIRECTIONS:
+        side = _DIRECTIONS[field][float(value) > float(edit.after or 0)]
+        return f"it lies to the {side} ({field} {float(value):.3f})"
     if edit.kind == "number":
         return f"its {field} is {float(value):.12g} (typically {float(edit.after or 0):.12g})"
     if edit.kind == "label" and field in _KINDS_OF_THING:

@@ -40,7 +40,12 @@ class Probes:
         return Effect(cause, rank, score, True)
 
     def _measured(self, cause: str, outcome: Outcome) -> Effect:
-        return self._effect(cause, outcome.rank, float(self._model.to_probability(outcome.score)))
+        rank, ranking = outcome.rank, self._pair.ranking
+        if outcome.scores is not None:
+            # With no history left all scores may tie, and the item would not really be first.
+            order = ranking.rule.order(ranking.items, outcome.scores, len(self._model.items.ids))
+            rank = 1 + int(np.flatnonzero(order == self._pair.rank - 1)[0])
+        return self._effect(cause, rank, float(self._model.to_probability(outcome.score)))
 
     def of_edits(self, named: Sequence[tuple[str, Edits]]) -> list[Effect]:
         trials = [trial_of(self._model, self._pair, edits) for _, edits in named]

@@ -60,7 +60,7 @@ def _traits_obstacle(context: Context, case: Case) -> str | None:
     if case._pair.is_masked:
         return _FILTERED
     if case.traits:
-        return "the item has one trait, and emptying it explains nothing"
+        return "all that it says is one trait, and emptying it explains nothing"
     if context.traits(case._pair.item).locked and _has_locks(context):
         return f"the constraints lock every trait of the item. Unlock some in {_locks(context)}"
     return "the item has no trait that can be taken away. minimal also switches values"

@@ -17,6 +17,8 @@ from whyrec.runtime import code_fingerprint
 
 # These change how fast or how far work goes, and make no finished output wrong.
 _UNRECORDED = ("compute.", "tuning.trials", "derived.raw.")
+# The report only lists these. A change to one reaches it through its inputs.
+_ONLY_SHOWN = {"write_report": ("params:seed", "params:encoder", "params:constraints")}
 _CODE = re.compile(
     r"recommender\.(scorer|ranker|model)|explanation\.custom\.(explainers\..*\.)?explainer"
 )
@@ -90,7 +92,9 @@ class Plan:
 
     def _own_parameters(self, node: Node) -> dict[str, Any]:
         groups = [
-            f"{name.removeprefix('params:')}." for name in node.inputs if name.startswith("params:")
+            f"{name.removeprefix('params:')}."
+            for name in node.inputs
+            if name.startswith("params:") and name not in _ONLY_SHOWN.get(node.name, ())
         ]
         return {
             name: value
