@@ -34,6 +34,8 @@ def quick(encoder):
         "cleaning.min_item_rows": 1,
         "explanation.max_users": 12,
         "explanation.stability.seeds": 2,
+        "explanation.stability.pairs": 3,
+        "explanation.history.budget": 45,
         # The untrained language model's logits are tiny, so 1000 / (pi . L) would swamp the loss.
         "explanation.gumbel.beta": 1,
         "explanation.counter_text.steps": 300,

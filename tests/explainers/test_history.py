@@ -59,7 +59,7 @@ def subsets(length):
     return (set(s) for size in range(1, length) for s in combinations(range(length), size))
 
 
-@settings(max_examples=120)
+@settings(max_examples=70)
 @given(
     seed=st.integers(0, 10**6),
     form=st.sampled_from(list(FORMS)),

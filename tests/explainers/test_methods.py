@@ -219,7 +219,7 @@ def test_nouns_only_and_typical_attributes():
         (Edit("category", "WiFi", "free", "no"), "WiFi: free -> no"),
         (
             Edit("hours", "hours.Friday", "18:00-02:00", "18:00-22:00"),
-            "closes Friday at 22 instead of 2",
+            "closes Friday at 10 pm instead of 2 am",
         ),
         (Edit("number", "latitude", "60.0", "60.0027"), "moved 300 m north"),
         (Edit("number", "longitude", "5.0027", "5.0"), "moved 150 m west"),

@@ -79,7 +79,9 @@ def test_a_missing_shortcut_is_said_plainly_and_skips_only_that_explainer():
 
 def test_the_built_in_searches_use_only_what_a_users_own_can():
     folder = Path(whyrec.__file__).parent / "explainers"
-    modules = {method.explainer.search.__module__.rpartition(".")[2] for method in METHODS.values()}
+    searches = (getattr(m.explainer.search, "func", m.explainer.search) for m in METHODS.values())
+    modules = {search.__module__.rpartition(".")[2] for search in searches}
+    modules |= {"_bounds", "_left_out", "_plans", "_sufficient"}
     for module in modules | {"_descent", "_guide", "_measurements", "_screening", "_steps"}:
         for node in ast.walk(ast.parse((folder / f"{module}.py").read_text())):
             if isinstance(node, ast.Attribute) and node.attr.startswith("_"):

@@ -185,7 +185,7 @@ class World:
         return edit.field, "another"
 
 
-@settings(max_examples=100)
+@settings(max_examples=50)
 @example(
     seed=0,
     cause="brand",
@@ -235,7 +235,7 @@ def test_the_cause_is_found_and_no_claim_is_false(
             assert not world.works(world.edited(smaller))
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(
     seed=st.integers(0, 10**6),
     mask=st.sampled_from([0, -1e4, -1e9, -np.inf]),

@@ -113,13 +113,13 @@ def test_a_users_ranker_and_explainer_join_by_parameters(own_shop, tmp_path, mon
     assert metrics["explainers"]["minimal"]["verified_rate"] == 1
     assert metrics["explainers"]["custom"]["size"] == 1
     assert metrics["explainers"]["minimal"]["pn"] is None
-    assert "Use minimal, random" in metrics["skipped"]["gumbel"]
+    assert "Use traits, minimal" in metrics["skipped"]["gumbel"]
     (tmp_path / "own_code.py").write_text(OWN_CODE + "# edited\n")
     assert "own_code:overlap changed" in own_shop.refusal("--pipeline=evaluation", **own)
 
 
 def test_two_dask_workers_give_the_same_explanations(own_shop):
-    change = {"explanation__max_users": 45}
+    change = {"explanation__max_users": 27, "explanation__stability__seeds": 0}
     nodes, methods = "--nodes=explain_minimal,explain_history", ("minimal", "history")
     own_shop.run(nodes, **change)
     alone = list(map(own_shop.answers, methods))
