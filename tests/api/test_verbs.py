@@ -66,7 +66,7 @@ def test_gradient_methods_take_a_module_and_refuse_a_function(shop, encoder):
     item = module.recommend("U0001").item_id[0]
     assert module.explain("U0001", item, "counter_text").verified
     assert function.explain("U0001", item).edits == module.explain("U0001", item).edits != ()
-    with pytest.raises(whyrec.WhyrecError, match="Use traits, minimal, .*genetic, random"):
+    with pytest.raises(whyrec.WhyrecError, match=r"Use traits, minimal, .*genetic, random"):
         function.explain("U0001", item, "gumbel")
 
 

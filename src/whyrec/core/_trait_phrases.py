@@ -17,6 +17,11 @@ def trait_clauses(causes: Sequence[str], edits: Sequence["Edit"]) -> str:
     """As in `it is by Acme, and its listing says "Oak" and "Tray"`."""
     fields = {cause_of(edit, {}): edit for edit in edits if edit.kind != "remove"}
     clauses = [_clause(fields[cause], cause) for cause in causes if cause in fields]
+    # "It is a Comedy and a Romance".
+    kinds = [clause for clause in clauses if clause.startswith(("it is a ", "it is an "))]
+    if len(kinds) > 1:
+        merged = f"it is {listed([clause.removeprefix('it is ') for clause in kinds])}"
+        clauses = [merged, *(clause for clause in clauses if clause not in kinds)]
     if said := [f'"{cause}"' for cause in causes if cause not in fields]:
         clauses.append(f"its listing says {listed(shortened(said))}")
     return listed(clauses, ", and ")

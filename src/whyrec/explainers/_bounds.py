@@ -47,7 +47,7 @@ def with_at_most(size: int, scores: np.ndarray, table: np.ndarray, at: int, goal
         return Verdict()
     problem = np.vstack([gaps, moves[useful]])
     verdict = _solve(problem.tobytes(), len(gaps), goal.top_k, size)
-    return verdict._replace(example=tuple(useful[list(verdict.example)].tolist()))
+    return Verdict(verdict.impossible, tuple(useful[list(verdict.example)].tolist()))
 
 
 # The search and then the verifier ask the same question.
