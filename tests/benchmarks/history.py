@@ -100,7 +100,8 @@ def history(raw, names=("ease", "als")):
     for name in names:
         model = MODELS[name](*frames)
         _measure(name, model, frames)
-        if min(map(len, model.histories.values())) == 1 and name == "ease":
+        # Where many users are short of the protocol's five items, they are measured too.
+        if np.mean([len(h) < 5 for h in model.histories.values()]) > 0.05 and name == "ease":
             _measure(name, model, frames, shortest=1)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from whyrec.core import Edit, cause_of, spelling
 from whyrec.explainers._allowed import AllowedEdits
 from whyrec.explainers._context import Context
-from whyrec.features import Key, labels_in
+from whyrec.features import Key, Terms, labels_in
 
 _SIMILAR_ITEMS, _LEAST_USES, _MOST_WORDS = 12, 2, 10
 
@@ -48,8 +48,10 @@ def lacked_traits(
     found: dict[object, tuple[str, Edit]] = {}
     for rival in rivals:
         theirs: dict[object, tuple[str, Edit]] = {}
+        # A brand that is a category is named once, as that.
+        brand = items.listing(rival)["brand"] if "brand" in items.tabular.fields else None
         for term in items.terms_of(rival):
-            if not own.issuperset(term.key):
+            if not own.issuperset(term.key) and term.key != Terms.key_of(str(brand or "")):
                 field = items.text_fields[0]
                 end = len(listing[field])
                 theirs[term.key] = (

@@ -17,6 +17,8 @@ from whyrec.recommenders import Pair
 # Each trait costs an encoding of its sentences.
 _MOST_TRAITS = 300
 _NAMED = 3
+# An answer with more causes than this is hard to read, so the strongest are named too.
+_LONG = 6
 _OWNED = (
     "They have it already, so it is no candidate. If your system offers items again, pass the"
     " list that it served as candidates."
@@ -124,9 +126,12 @@ class _Inquiry:
         return result
 
     def _if_undecided(self, result: Explanation, effects: Sequence[Effect], half: str) -> None:
-        if result.verified or self.pair.is_owned or self.pair.is_masked or self._has_no_rival:
+        is_short = result.verified and result.size <= _LONG
+        if is_short or self.pair.is_owned or self.pair.is_masked or self._has_no_rival:
             return
-        if not self.plain.recommended:
+        if result.verified:
+            outcome = f"No small part of {half} was found that is enough."
+        elif not self.plain.recommended:
             change = "change to their history" if half == "their history" else "loss of a trait"
             outcome = f"No {change} was found that brings it in."
         elif result.calls:
