@@ -114,14 +114,14 @@ def neural(raw):
 
 
 def history_speed(raw):
-    """Against the same search with one query a call, for our EASE and for the plain one."""
+    """Against the same search with one query a call and no shortcut, for two forms of EASE."""
     frames = models.read_frames(raw)
     model, values = models.PlainEase(*frames), {"ridge": models.PlainEase.ridge, "half_life": 0}
     for name, recommender in (("built in", {"model": "ease", "ease": values}), ("plain", model)):
         run = whyrec.from_frames(*frames, recommender=recommender)
         pairs = first_recommendations(run, model)
         seconds = min(timed(run.explain_many, pairs, "history")[1] for _ in range(3))
-        run._model.scores_a_call = 1
+        run._model.scores_a_call, run._model.effects = 1, None
         _, one_by_one = timed(list, (run.explain(*pair, "history") for pair in pairs.to_numpy()))
         print(
             f"  {name}: {len(pairs) / seconds:.1f} pairs a second, {one_by_one / seconds:.1f} times"

@@ -80,6 +80,18 @@ def test_validation_chooses_a_half_life_where_tastes_drift_and_a_set_value_stays
         whyrec.from_frames(rows, recommender={"model": "ease", "ease": {"max_items": 79}})
 
 
+def test_eases_shortcut_gives_the_answers_of_plain_calls():
+    rows = pd.DataFrame(np.argwhere(BOUGHT), columns=["user_id", "item_id"])
+    ours = whyrec.from_frames(rows, recommender={"model": "ease", "ease": {"half_life": 0}})
+    plain = whyrec.from_frames(rows, recommender=ours.recommender)
+    assert (ours._model.effects is None, plain._model.effects is None) == (False, True)
+    fast, slow = (run.explain_many(rows[["user_id"]][::20], "history") for run in (ours, plain))
+    columns = ["item_id", "causes", "proof", "rank_after"]
+    assert fast[columns].to_csv() == slow[columns].to_csv()
+    scores = ([one["score_without"] for row in t.influences for one in row] for t in (fast, slow))
+    assert next(scores) == pytest.approx(next(scores), abs=1e-6)
+
+
 def test_a_run_with_ease_needs_no_encoder_and_names_the_planted_appliance(own_shop):
     own_shop.run("--stale", explanation__max_users=70, explanation__methods="history", **EASE)
     metrics = own_shop.load("metrics")

@@ -80,8 +80,12 @@ class Batch(list[Case]):
             table = np.empty(
                 (len(case._history.removals), len(ranking.items)), ranking.scores.dtype
             )
-            for n in range(len(table)):
-                table[n] = next(rows)
+            for n, edit in enumerate(case._history.removals):
+                if model.effects is None:
+                    table[n] = next(rows)
+                else:
+                    effects = model.effects[model.items.positions[edit.before or ""]]
+                    np.subtract(ranking.scores, effects.take(ranking.items), out=table[n])
             table.setflags(write=False)
             tables[ranking] = table
         for case in self:

@@ -41,7 +41,7 @@ class Ease(Collaborative):
 
     def __init__(self, item_ids: Sequence[Any], weights: np.ndarray, half_life: float = 0) -> None:
         super().__init__(item_ids, half_life)
-        self.weights = weights
+        self.item_ids, self.weights = item_ids, weights
         # With a half-life, removing an item makes all the older ones newer.
         self.additive = not half_life
 

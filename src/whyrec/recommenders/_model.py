@@ -10,6 +10,7 @@ import pandas as pd
 
 from whyrec.core import Declarations, Query, Recommender, ScoresByPosition, WhyrecError, id_text
 from whyrec.features import Histories, Items
+from whyrec.recommenders._ease import Ease
 from whyrec.recommenders._rows import EditedItem, ItemRows
 from whyrec.recommenders._scores import checked_scores
 from whyrec.recommenders._vectors import VectorRecommender
@@ -58,6 +59,10 @@ class Model:
         # A shortcut's positions mean nothing for another table of items.
         is_own = isinstance(recommender, ScoresByPosition) and recommender.catalogue is items
         self._by_position: Any = recommender if is_own else None
+        # A shortcut: row h of an additive EASE's weights is the effect of history item h.
+        self.effects: np.ndarray | None = None
+        if isinstance(recommender, Ease) and recommender.item_ids is items.ids:
+            self.effects = recommender.weights if recommender.additive else None
         self.vectors = (
             recommender if is_own and isinstance(recommender, VectorRecommender) else None
         )
