@@ -109,8 +109,8 @@ def encode_corpus(
 def _shards_by_length(sentences: list[str], encoder: Encoder) -> Iterator[list[str]]:
     lengths: list[int] = []
     for start in range(0, len(sentences), 10_000):
-        tokens = encoder.model.tokenizer(sentences[start : start + 10_000], verbose=False)
-        lengths += map(len, tokens["input_ids"])
+        chunk = sentences[start : start + 10_000]
+        lengths += map(len, encoder.model.tokenize(chunk, special_tokens=True))
     # A few seconds of work a shard, whatever the model's size.
     budget = max(8192, 8192 * 768 // encoder.model.width)
     shard: list[str] = []

@@ -1,12 +1,13 @@
 """Sentences to contextual word vectors."""
 
+import threading
 from bisect import bisect_left, bisect_right
-from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 
 from whyrec.core import WhyrecError
 from whyrec.features._text import all_word_spans, word_spans
@@ -31,15 +32,18 @@ class Window(NamedTuple):
 
 
 class Encoder:
-    """Loads its model on first use. `fingerprint` names the weights that it must find."""
+    """Loads its model on first use. `fingerprint` names the weights that it must find.
+
+    Threads may share it.
+    """
 
     def __init__(
         self, settings: EncoderSettings, compute: Compute, fingerprint: str | None = None
     ) -> None:
         self.settings, self.compute = settings, compute
         self._fingerprint = fingerprint
-        self._recent: OrderedDict[str, np.ndarray] = OrderedDict()
-        self._recent_bytes = 0
+        self._recent: LRUCache[str, np.ndarray] = LRUCache(compute.memory_mb * 2**20, _size)
+        self._lock = threading.Lock()
         self.tokens = self.padding = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -60,16 +64,16 @@ class Encoder:
 
     def vectors(self, sentences: Sequence[str]) -> list[np.ndarray]:
         """As `encode`, but a sentence met recently is not encoded again."""
-        new = [sentence for sentence in dict.fromkeys(sentences) if sentence not in self._recent]
-        for sentence, words in zip(new, self.encode(new), strict=True):
-            self._recent[sentence] = words
-            self._recent_bytes += words.nbytes
-        for sentence in sentences:
-            self._recent.move_to_end(sentence)
-        result = [self._recent[sentence] for sentence in sentences]
-        while self._recent_bytes > self.compute.memory_mb * 2**20:
-            self._recent_bytes -= self._recent.popitem(last=False)[1].nbytes
-        return result
+        with self._lock:
+            found = {s: self._recent[s] for s in sentences if s in self._recent}
+        new = [sentence for sentence in dict.fromkeys(sentences) if sentence not in found]
+        fresh = dict(zip(new, self.encode(new), strict=True))
+        with self._lock:
+            self._recent.update(
+                (s, words) for s, words in fresh.items() if _size(words) <= self._recent.maxsize
+            )
+        found |= fresh
+        return [found[sentence] for sentence in sentences]
 
     def encode(self, sentences: Sequence[str]) -> list[np.ndarray]:
         """A row for each content word of each sentence: the mean of its pieces."""
@@ -95,8 +99,9 @@ class Encoder:
         for i in [*sorted(range(len(lengths)), key=lengths.__getitem__), None]:
             padded = 0 if i is None else lengths[i] * len(batch)
             if batch and (i is None or padded > limit or padded - real > max(24, real // 40)):
-                self.tokens += real
-                self.padding += lengths[batch[-1]] * len(batch) - real
+                with self._lock:
+                    self.tokens += real
+                    self.padding += lengths[batch[-1]] * len(batch) - real
                 yield batch
                 batch, real = [], 0
             if i is not None:
@@ -105,11 +110,8 @@ class Encoder:
 
     def windows(self, sentences: Sequence[str]) -> list[list[Window]]:
         """Cut sentences between words, into windows that fit the model."""
-        encoded = self.model.tokenizer(
-            list(sentences), add_special_tokens=False, return_offsets_mapping=True, verbose=False
-        )
-        parts = zip(sentences, encoded["input_ids"], encoded["offset_mapping"], strict=True)
-        return [self._cut(sentence, ids, offsets) for sentence, ids, offsets in parts]
+        parts = zip(sentences, self.model.tokenize(sentences), strict=True)
+        return [self._cut(sentence, tokens.ids, tokens.offsets) for sentence, tokens in parts]
 
     def _cut(self, sentence: str, ids: list[int], offsets: list[tuple[int, int]]) -> list[Window]:
         starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
@@ -136,9 +138,14 @@ class Encoder:
 
     @cached_property
     def _special_tokens(self) -> tuple[list[int], list[int]]:
-        sample = self.model.tokenizer("a", return_special_tokens_mask=True)
-        ids, special = sample["input_ids"], sample["special_tokens_mask"]
+        (sample,) = self.model.tokenize(["a"], special_tokens=True)
+        ids, special = sample.ids, sample.special_tokens_mask
         return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
+
+
+def _size(words: np.ndarray) -> int:
+    # A sentence of stop words has no vector, and takes room all the same.
+    return words.nbytes + 256
 
 
 def _pool(pieces: np.ndarray, words: list[tuple[int, int]]) -> np.ndarray:

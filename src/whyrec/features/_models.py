@@ -1,6 +1,9 @@
 """Load Hugging Face models, from the local cache when they are there, and make them fast."""
 
 import hashlib
+import threading
+from collections.abc import Sequence
+from copy import copy
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -8,13 +11,20 @@ from typing import Any
 import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
+from tokenizers import Encoding
 
 from whyrec.core import WhyrecError
 from whyrec.runtime import Dense
 
+# While transformers loads a model, it changes torch's defaults for the whole process.
+_LOADING = threading.Lock()
+
 
 class LoadedModel:
-    """A tokenizer, the encoder `body`, and the masked language model over it if there is one."""
+    """A tokenizer, the encoder `body`, and the masked language model over it if there is one.
+
+    Nothing in it changes once it is loaded, so threads may share it.
+    """
 
     def __init__(self, name: str, precision: str, device: str) -> None:
         transformers.logging.set_verbosity_error()
@@ -28,6 +38,11 @@ class LoadedModel:
                 " huggingface.co once, or set encoder.model to a folder that holds the model."
                 f" ({str(error).splitlines()[0]})"
             ) from None
+        # transformers' wrapper sets these at each call, which fails while another thread reads.
+        self._splitter = self.tokenizer.backend_tokenizer
+        self._splitter.no_truncation()
+        self._splitter.no_padding()
+        self._splitter.encode_special_tokens = True
         self.body = model.base_model
         self.language_model = model if model is not self.body else None
         self.device = device
@@ -39,6 +54,26 @@ class LoadedModel:
         model.eval().requires_grad_(False).to(device)
         if device == "cpu":
             _replace_linear_layers(model, _Int8 if precision == "int8" else _Packed)
+
+    def tokenize(self, texts: Sequence[str], special_tokens: bool = False) -> list[Encoding]:
+        return self._splitter.encode_batch(list(texts), add_special_tokens=special_tokens)
+
+    def logits_at(self, rows: list[list[int]], positions: list[int]) -> torch.Tensor:
+        """The language model's logits at one position of each row."""
+
+        # The head is a fifth of the model's work, and only the masked position needs it.
+        def forward(*inputs: Any, **named: Any) -> Any:
+            output = self.body(*inputs, **named)
+            hidden = output["last_hidden_state"]
+            output["last_hidden_state"] = hidden[range(len(rows)), positions][:, None]
+            return output
+
+        # Shallow copies share the weights, and leave the model as other threads expect it.
+        assert self.language_model is not None
+        body, whole = copy(self.body), copy(self.language_model)
+        body.forward = forward
+        vars(whole)[whole.base_model_prefix] = body
+        return self.run(whole, rows)[:, 0]
 
     def run(self, module: Any, rows: list[list[int]]) -> torch.Tensor:
         """The first output of `module` for rows of token ids, padded to the longest."""
@@ -52,9 +87,12 @@ class LoadedModel:
         return output[0].float().cpu()
 
 
-@lru_cache(maxsize=2)
+_loaded = lru_cache(maxsize=2)(LoadedModel)
+
+
 def load_model(name: str, precision: str, device: str) -> LoadedModel:
-    return LoadedModel(name, precision, device)
+    with _LOADING:
+        return _loaded(name, precision, device)
 
 
 def _read(name: str) -> tuple[Any, Any]:
@@ -63,9 +101,7 @@ def _read(name: str) -> tuple[Any, Any]:
     )
     config = transformers.AutoConfig.from_pretrained(name, local_files_only=local)
     # The tokenizer comes first, so that cached weights imply a cached tokenizer.
-    tokenizer = transformers.AutoTokenizer.from_pretrained(
-        name, local_files_only=local, split_special_tokens=True
-    )
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=local)
     masked = any(kind.endswith("ForMaskedLM") for kind in config.architectures or [])
     auto = transformers.AutoModelForMaskedLM if masked else transformers.AutoModel
     model = auto.from_pretrained(

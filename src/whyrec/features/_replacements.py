@@ -1,20 +1,22 @@
 """Words that a masked language model would put in a word's place."""
 
+import threading
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 
 from whyrec.core import WhyrecError, spelling
 from whyrec.features._encoder import DEFAULT_MODEL, Encoder, EncoderSettings
 from whyrec.features._stop_words import STOP_WORDS
 from whyrec.features._text import content_words, sentence_spans, word_spans
 
-if TYPE_CHECKING:
-    import torch
-
 _KEPT = 60
+
+# Words with their logits, best first.
+_Candidates = list[tuple[str, float]]
 
 
 class Place(NamedTuple):
@@ -42,11 +44,15 @@ class Place(NamedTuple):
 
 
 class Replacer:
-    """Uses the encoder's own language model head, or BERT's where the encoder has none."""
+    """Uses the encoder's own language model head, or BERT's where the encoder has none.
+
+    Threads may share it.
+    """
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
-        self._known: dict[Place, list[tuple[str, float]]] = {}
+        self._known: LRUCache[Place, _Candidates] = LRUCache(50_000)
+        self._lock = threading.Lock()
 
     @cached_property
     def predictor(self) -> Encoder:
@@ -55,15 +61,18 @@ class Replacer:
         settings = EncoderSettings(model=DEFAULT_MODEL, precision=self._encoder.settings.precision)
         return Encoder(settings, self._encoder.compute)
 
-    def candidates(self, places: Sequence[Place]) -> list[list[tuple[str, float]]]:
+    def candidates(self, places: Sequence[Place]) -> list[_Candidates]:
         """Whole content words with their logits, best first and in the original's case."""
-        if len(self._known) > 50_000:
-            self._known.clear()
-        if new := [place for place in dict.fromkeys(places) if place not in self._known]:
-            self._predict(new)
-        return [self._known[place] for place in places]
+        with self._lock:
+            found = {place: self._known[place] for place in places if place in self._known}
+        if new := [place for place in dict.fromkeys(places) if place not in found]:
+            predicted = self._predict(new)
+            with self._lock:
+                self._known.update(predicted)
+            found |= predicted
+        return [found[place] for place in places]
 
-    def _predict(self, places: list[Place]) -> None:
+    def _predict(self, places: list[Place]) -> dict[Place, _Candidates]:
         predictor = self.predictor
         mask = predictor.model.tokenizer.mask_token_id
         if mask is None:
@@ -76,8 +85,11 @@ class Replacer:
             rows.append([*ids[:first], mask, *ids[last:]])
             positions.append(first)
         token_ids, words = self._vocabulary
+        predicted = {}
         for batch in predictor.batches(list(map(len, rows))):
-            logits = self._logits([rows[i] for i in batch], [positions[i] for i in batch])
+            logits = predictor.model.logits_at(
+                [rows[i] for i in batch], [positions[i] for i in batch]
+            )
             best = logits[:, token_ids].topk(min(_KEPT, len(words)))
             for i, values, choices in zip(
                 batch, best.values.tolist(), best.indices.tolist(), strict=True
@@ -87,19 +99,8 @@ class Replacer:
                 for choice, logit in zip(choices, values, strict=True):
                     if words[choice] != spelling(original):
                         found.setdefault(_in_case_of(original, words[choice]), logit)
-                self._known[places[i]] = list(found.items())
-
-    def _logits(self, rows: list[list[int]], positions: list[int]) -> "torch.Tensor":
-        model = self.predictor.model
-
-        # The head is a fifth of the model's work, and only the masked position needs it.
-        def keep_masked(_module: Any, _inputs: Any, output: Any) -> Any:
-            hidden = output["last_hidden_state"]
-            output["last_hidden_state"] = hidden[range(len(rows)), positions][:, None]
-            return output
-
-        with model.body.register_forward_hook(keep_masked):
-            return model.run(model.language_model, rows)[:, 0]
+                predicted[places[i]] = list(found.items())
+        return predicted
 
     @cached_property
     def _vocabulary(self) -> tuple[list[int], list[str]]:
@@ -112,8 +113,8 @@ class Replacer:
             for n, w in words.items()
             if w.isalpha() and len(w) > 2 and w.lower() not in STOP_WORDS
         }
-        alone = tokenizer([f" {word}" for word in words.values()], add_special_tokens=False)
-        whole = [n for n, ids in zip(words, alone["input_ids"], strict=True) if ids == [n]]
+        alone = self.predictor.model.tokenize([f" {word}" for word in words.values()])
+        whole = [n for n, pieces in zip(words, alone, strict=True) if pieces.ids == [n]]
         return whole, [words[n].lower() for n in whole]
 
     def vectors(self, swaps: Sequence[tuple[Place, str]]) -> list[np.ndarray]:
