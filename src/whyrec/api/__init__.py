@@ -1,8 +1,6 @@
 """The Python interface: `Run`, `load` and `from_frames`."""
 
-from whyrec.api._copies import copy_for_thread, load_shared_parts
-from whyrec.api._frames import from_frames
-from whyrec.api._loading import load
-from whyrec.api._run import Run
+import lazy_loader
 
-__all__ = ["Run", "copy_for_thread", "from_frames", "load", "load_shared_parts"]
+# The exports are listed in __init__.pyi, and each is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

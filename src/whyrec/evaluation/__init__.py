@@ -1,7 +1,6 @@
 """The scoreboard: each explanation's metrics, and each method's figures."""
 
-from whyrec.evaluation._pair_scores import score_tables
-from whyrec.evaluation._reviews import Reviews
-from whyrec.evaluation._scoreboard import of_half, scoreboard
+import lazy_loader
 
-__all__ = ["Reviews", "of_half", "score_tables", "scoreboard"]
+# The exports are listed in __init__.pyi, and each is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

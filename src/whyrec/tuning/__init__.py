@@ -1,17 +1,6 @@
 """Optuna studies of the recommender and the explainers, on validation data."""
 
-from whyrec.tuning._searches import (
-    TuningSettings,
-    collaborative_search,
-    explainer_search,
-    recommender_search,
-)
-from whyrec.tuning._spaces import EXPLAINER_SPACES
+import lazy_loader
 
-__all__ = [
-    "EXPLAINER_SPACES",
-    "TuningSettings",
-    "collaborative_search",
-    "explainer_search",
-    "recommender_search",
-]
+# The exports are listed in __init__.pyi, and each is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,16 @@
+from ._cache import Cache as Cache
+from ._imports import CodePath as CodePath
+from ._imports import code_fingerprint as code_fingerprint
+from ._imports import code_path as code_path
+from ._imports import import_object as import_object
+from ._linear import Dense as Dense
+from ._linear import PickedRows as PickedRows
+from ._linear import batched_dots as batched_dots
+from ._linear import matmul as matmul
+from ._linear import tensor as tensor
+from ._progress import progress as progress
+from ._settings import Compute as Compute
+from ._settings import Settings as Settings
+from ._settings import UserCount as UserCount
+from ._settings import added as added
+from ._shards import map_shards as map_shards
