@@ -1,7 +1,9 @@
 """The heads of the built-in network and of a user's scorer."""
 
+import sys
 from collections.abc import Callable
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -78,11 +80,18 @@ def _dense(weight: np.ndarray, bias: np.ndarray | None = None) -> Dense:
 
 def scorer_head(scorer: Scorer, width: int) -> Head:
     """The head of any `score(user_vectors, item_vectors)`."""
-    import torch
-
-    if isinstance(scorer, torch.nn.Module):
+    # A scorer of arrays need not wait for torch to load.
+    torch = sys.modules.get("torch")
+    if torch and isinstance(scorer, torch.nn.Module):
         return _ModuleHead(scorer.eval(), width)
     return _FunctionHead(scorer, width)
+
+
+def _checked(scores: Any, count: int) -> np.ndarray:
+    # NumPy has no bfloat16, and float32 holds every number of half its size.
+    if hasattr(scores, "element_size") and scores.element_size() < 4:
+        scores = scores.float()
+    return checked_scores(scores, (count,))
 
 
 class _FunctionHead:
@@ -90,6 +99,7 @@ class _FunctionHead:
 
     def __init__(self, scorer: Scorer, width: int) -> None:
         self.scorer, self.width = scorer, width
+        self.tolerance: float = getattr(scorer, "tolerance", 0.0)
 
     def project(self, vectors: np.ndarray, columns: slice) -> np.ndarray:
         placed = np.zeros((len(vectors), self.width), np.float32)
@@ -103,7 +113,7 @@ class _FunctionHead:
         if not len(states) or not len(projected):
             return np.zeros(0)
         users, items = (np.array(a, np.float32) for a in np.broadcast_arrays(states, projected))
-        return checked_scores(self._score(users, items), (len(items),))
+        return _checked(self._score(users, items), len(items))
 
     def _score(self, users: np.ndarray, items: np.ndarray) -> Any:
         return self.scorer(users, items)
@@ -113,21 +123,30 @@ class _FunctionHead:
 
 
 class _ModuleHead(_FunctionHead):
-    """A scorer of tensors, which also gives gradients."""
+    """A scorer of tensors, which also gives gradients. It gets them where its weights are."""
+
+    def _tensor(self, vectors: np.ndarray) -> Any:
+        import torch
+
+        module: Any = self.scorer
+        weights = chain(module.parameters(), module.buffers())
+        like = next((weight for weight in weights if weight.is_floating_point()), None)
+        result = torch.from_numpy(np.array(vectors, np.float32))
+        return result if like is None else result.to(like.device, like.dtype)
 
     def _score(self, users: np.ndarray, items: np.ndarray) -> Any:
         import torch
 
         with torch.no_grad():
-            return self.scorer(torch.from_numpy(users), torch.from_numpy(items))
+            return self.scorer(self._tensor(users), self._tensor(items))
 
     def logits_and_gradient(
         self, states: np.ndarray, projected: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         import torch
 
-        users = torch.tensor(np.broadcast_to(states, projected.shape), dtype=torch.float32)
-        items = torch.tensor(projected, dtype=torch.float32, requires_grad=True)
+        users = self._tensor(np.broadcast_to(states, projected.shape))
+        items = self._tensor(projected).requires_grad_()
         with torch.enable_grad():
             scores = self.scorer(users, items)
             if not scores.requires_grad:
@@ -135,7 +154,7 @@ class _ModuleHead(_FunctionHead):
                     "The torch module gives no gradient. Use minimal, genetic or random."
                 )
             (gradient,) = torch.autograd.grad(scores.sum(), items)
-        return checked_scores(scores, (len(items),)), gradient.numpy()
+        return _checked(scores, len(items)), gradient.cpu().float().numpy()
 
     def probability_slope(self, logits: np.ndarray) -> np.ndarray:
         return np.ones_like(logits)
