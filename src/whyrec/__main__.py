@@ -2,13 +2,21 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import click
 
 from whyrec.commands import COMMANDS, load_command
+from whyrec.runtime import tolerate_any_text
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        tolerate_any_text()
+        # On Windows click would expand an id such as "A*" or "$5", however it was quoted.
+        options.setdefault("windows_expand_args", False)
+        return super().main(*arguments, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

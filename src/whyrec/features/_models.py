@@ -14,7 +14,7 @@ from huggingface_hub import try_to_load_from_cache
 from tokenizers import Encoding
 
 from whyrec.core import WhyrecError
-from whyrec.runtime import Dense
+from whyrec.runtime import Dense, can_multiply_integers, integer_product
 
 # While transformers loads a model, it changes torch's defaults for the whole process.
 _LOADING = threading.Lock()
@@ -149,8 +149,7 @@ class _Int8(torch.nn.Module):
         self._scale = weight.abs().amax(1).clamp_min(1e-12) / 127
         whole = (weight / self._scale[:, None]).round()
         self._weight = whole.to(torch.int8).T.contiguous()
-        # Without VNNI torch's integer product is 40 times slower than the same one in floats.
-        self._in_floats = None if torch.cpu._is_vnni_supported() else Dense(whole)
+        self._in_floats = None if can_multiply_integers() else Dense(whole)
         self._bias = torch.zeros(len(weight)) if bias is None else bias.detach()
 
     def forward(self, tokens: torch.Tensor) -> torch.Tensor:
@@ -158,7 +157,7 @@ class _Int8(torch.nn.Module):
         scale = rows.abs().amax(1, keepdim=True).clamp_min_(1e-12).div_(127)
         whole = (rows / scale).round_()
         if self._in_floats is None:
-            product = torch._int_mm(whole.to(torch.int8), self._weight).float()
+            product = integer_product(whole.to(torch.int8), self._weight).float()
         else:
             product = self._in_floats(whole)
         result = torch.addcmul(self._bias, product.mul_(scale), self._scale)

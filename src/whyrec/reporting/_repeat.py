@@ -1,9 +1,10 @@
 """The command or call that shows a rank again. A rank means little without its list."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from whyrec.runtime import shell_command
 
 
 @dataclass(frozen=True)
@@ -33,5 +34,5 @@ class Repeat:
         flags += ["--experiment", self.experiment] * (self.experiment != "main")
         flags += ["--data-dir", self.data_dir] * (self.data_dir != "data")
         if any(name.startswith("-") and name != "-" for name in ids):
-            return shlex.join(["whyrec", verb, *flags, "--", *ids])
-        return shlex.join(["whyrec", verb, *ids, *flags])
+            return shell_command(["whyrec", verb, *flags, "--", *ids])
+        return shell_command(["whyrec", verb, *ids, *flags])

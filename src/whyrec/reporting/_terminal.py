@@ -7,10 +7,12 @@ from rich.console import Console
 from rich.text import Text
 
 from whyrec.core import Advice, Edits, Explanation, Why, marked, other_changes, proof_sentence
+from whyrec.runtime import tolerate_any_text
 
 
 def console() -> Console:
     """Users' text is never read as markup, and a path is never broken across lines."""
+    tolerate_any_text()
     plain = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     if not plain.is_terminal:
         plain.width = 120

@@ -1,8 +1,14 @@
 from ._cache import Cache as Cache
+from ._console import shell_command as shell_command
+from ._console import shown_path as shown_path
+from ._console import tolerate_any_text as tolerate_any_text
 from ._imports import CodePath as CodePath
 from ._imports import code_fingerprint as code_fingerprint
 from ._imports import code_path as code_path
 from ._imports import import_object as import_object
+from ._kernels import can_multiply_integers as can_multiply_integers
+from ._kernels import integer_product as integer_product
+from ._kernels import processor_has as processor_has
 from ._linear import Dense as Dense
 from ._linear import PickedRows as PickedRows
 from ._linear import batched_dots as batched_dots

@@ -21,25 +21,24 @@ class Dense:
     """A frozen linear layer with its weights packed once for the CPU."""
 
     def __init__(self, weight: "torch.Tensor", bias: "torch.Tensor | None" = None) -> None:
-        import torch
+        from whyrec.runtime import _kernels
 
-        has_onednn = torch.backends.mkldnn.is_available() and torch.cpu._is_avx2_supported()
         weight = weight.detach().contiguous()
-        self._packed = has_onednn and weight.numel() > 0
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight) if self._packed else weight
+        is_packed = weight.is_cpu and weight.numel() > 0 and _kernels.can_pack(weight.dtype)
+        self._packed_linear = _kernels.packed_linear if is_packed else None
+        self._weight = _kernels.pack(weight) if is_packed else weight
         self._bias = None if bias is None else bias.detach()
+        self._width = len(weight)
 
     def __call__(self, rows: "torch.Tensor", relu: bool = False) -> "torch.Tensor":
         import torch
 
-        if self._packed and rows.numel():
-            activation = "relu" if relu else "none"
-            return torch.ops.mkldnn._linear_pointwise(
-                rows, self._weight, self._bias, activation, [], ""
-            )
-        weight = self._weight.to_dense() if self._packed else self._weight
-        result = torch.nn.functional.linear(rows, weight, self._bias)
-        return result.relu() if relu else result
+        if self._packed_linear is None:
+            result = torch.nn.functional.linear(rows, self._weight, self._bias)
+            return result.relu_() if relu else result
+        if not rows.numel():
+            return rows.new_zeros((*rows.shape[:-1], self._width))
+        return self._packed_linear(rows, self._weight, self._bias, relu)
 
     def on(self, rows: np.ndarray, relu: bool = False) -> np.ndarray:
         return self(tensor(rows), relu).numpy()
@@ -94,11 +93,9 @@ class PickedRows:
 
     def dots(self, vectors: np.ndarray) -> np.ndarray:
         """`table[picks[b]] @ vectors[b]` for each b, which is the gradient of `sums`."""
-        import torch
+        from whyrec.runtime._kernels import picked_dots
 
-        real = torch.ops.aten._embedding_bag_per_sample_weights_backward(
-            tensor(vectors), self._table, self._flat, self._offsets, self._owners, 0
-        )
+        real = picked_dots(tensor(vectors), self._table, self._flat, self._offsets, self._owners)
         dots = np.zeros(self._picks.shape, np.float32)
         dots.put(self._real, real.numpy())
         return dots
