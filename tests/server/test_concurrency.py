@@ -31,23 +31,18 @@ def _essence(server, question):
 
 @pytest.mark.parametrize("kind", ["recommender", "scorer"])
 def test_requests_at_once_get_the_answers_that_they_get_alone(kind, encoder):
-    recommender = SameMaterial()
-
     def scorer(users, items):
-        recommender.threads.add(threading.current_thread().name)
         return np.einsum("ij,ij->i", users, items)
 
     if kind == "scorer":
         frames = INTERACTIONS, ITEMS[["item_id", "title"]]
         run = whyrec.from_frames(*frames, scorer=scorer, top_k=3, encoder={"model": encoder})
     else:
-        run = make_run(recommender)
+        run = make_run(SameMaterial())
     questions = list(_questions())
     mixed = random.Random(0).sample(range(2 * len(questions)), 2 * len(questions))
     with run.serve(port=0, wait=False) as server, ThreadPoolExecutor(8) as pool:
-        recommender.threads.clear()
         together = list(pool.map(lambda n: _essence(server, questions[n // 2]), mixed))
-        assert len(recommender.threads) == 1
     with run.serve(port=0, wait=False) as server:
         alone = [_essence(server, question) for question in questions]
     assert together == [alone[n // 2] for n in mixed]

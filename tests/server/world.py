@@ -1,7 +1,6 @@
 """A small shop, and a recommender that reads both halves of a request and is not thread-safe."""
 
 import itertools
-import threading
 import time
 
 import numpy as np
@@ -44,10 +43,9 @@ class SameMaterial:
     """Newer purchases count more. Two calls at once would mix up their `_scores`."""
 
     def __init__(self):
-        self.threads, self.calls, self.on_call = set(), 0, lambda queries: None
+        self.calls, self.on_call = 0, lambda queries: None
 
     def __call__(self, queries, rows):
-        self.threads.add(threading.current_thread().name)
         self.calls += 1
         self.on_call(queries)
         texts = [f"{a} {b}".lower() for a, b in zip(rows.title, rows.description, strict=True)]

@@ -11,7 +11,6 @@ from whyrec.api._pairs import as_table, batches_of_pairs
 from whyrec.api._workspace import Candidates, MethodLike, Workspace
 from whyrec.core import Advice, Explanation, Exposure, Recommender, Why, WhyrecError
 from whyrec.explainers import (
-    Audience,
     explain_pairs,
     explain_why,
     improve,
@@ -40,6 +39,8 @@ class Run:
       `user_id` may be None, for a visitor.
     - `constraints` takes the keys of the parameter group of that name, over the run's own.
 
+    Threads may share a run. They take turns at a recommender of your own.
+
     Example:
         >>> best = run.recommend("ann").item_id[0]
         >>> run.why("ann", best).history.causes
@@ -57,7 +58,6 @@ class Run:
     ) -> None:
         self._model, self._schema = model, schema
         self._workspace = Workspace(model, parameters, tuned or {}, baseline, is_generated)
-        self._audience: tuple[tuple[ListRule, int], Audience] | None = None
 
     @property
     def users(self) -> list[str]:
@@ -310,13 +310,11 @@ class Run:
         item = self._model.items.position(item_id)
         inserted = {"insert_words": words} if words else {}
         context = self._workspace.context({**(constraints or {}), **inserted})
-        key = (
-            self._workspace.rule(candidates, k),
-            max_users or (1000 if self._model.vectors else 100),
+        rule = self._workspace.rule(candidates, k)
+        audience = self._workspace.audience(
+            rule, max_users or (1000 if self._model.vectors else 100)
         )
-        if self._audience is None or self._audience[0] != key:
-            self._audience = key, Audience(self._model, *key)
-        return improve(context, self._audience[1], item, max_edits)
+        return improve(context, audience, item, max_edits)
 
     def scoreboard(
         self,

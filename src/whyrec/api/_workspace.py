@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from threading import Lock
 from typing import Any
+
+from cachetools import LRUCache, cached
 
 from whyrec.core import WhyrecError, id_text, suggest
 from whyrec.explainers import (
     METHOD_NAMES,
     METHODS,
+    Audience,
     Constraints,
     Context,
     CustomSettings,
@@ -40,6 +44,7 @@ class Workspace:
         self._compute = parameters.where_to_compute()
         self._replacer = replacer_for(model, parameters.encoder, self._compute)
         self._context = self._new_context(model, parameters.constraints)
+        self.audience = cached(LRUCache(2), lock=Lock())(partial(Audience, model))
 
     def rule(self, candidates: Candidates, k: int | None) -> ListRule:
         if not isinstance(candidates, Iterable):

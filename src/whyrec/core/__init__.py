@@ -43,6 +43,7 @@ from whyrec.core._protocols import (
 from whyrec.core._query import Query, id_text, known_id
 from whyrec.core._seeds import digest, generator, shuffled
 from whyrec.core._sentences import asides, outcome, proof_sentence
+from whyrec.core._threads import before_scoring, importing, turn_of
 from whyrec.core._why import Why
 
 __all__ = [
@@ -69,6 +70,7 @@ __all__ = [
     "WhyrecError",
     "as_finite",
     "asides",
+    "before_scoring",
     "capitalised",
     "cause_of",
     "day_of",
@@ -82,6 +84,7 @@ __all__ = [
     "history_ids",
     "history_removal",
     "id_text",
+    "importing",
     "in_order",
     "item_name",
     "item_names",
@@ -98,5 +101,6 @@ __all__ = [
     "slot",
     "spelling",
     "suggest",
+    "turn_of",
     "typical_step",
 ]

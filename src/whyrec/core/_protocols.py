@@ -22,6 +22,7 @@ class Recommender(Protocol):
     - `additive = True` if a score is exactly a constant plus a term for each history item.
     - `tolerance`, the most by which a score differs between equal calls.
     - `costly_items = True` if a row costs far more than a query. Users then share a call.
+    - `thread_safe = True` if threads may call it at once. Otherwise they take turns.
     - `stand_in`, a sentence, if it only stands in for the real model. Every answer repeats it.
     - `to_probability(scores)`, an increasing function that turns scores into what results show.
 
@@ -53,6 +54,7 @@ class Declarations:
     tolerance: float = 0.0
     costly_items: bool = False
     stand_in: str | None = None
+    thread_safe: bool = False
 
     @classmethod
     def of(cls, recommender: Recommender) -> "Declarations":

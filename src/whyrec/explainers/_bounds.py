@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyrec.core import Goal, as_finite
+from whyrec.core import Goal, as_finite, importing
 from whyrec.explainers._effects import best_leads
 
 # An integer program past these sizes takes seconds. A count of nodes, unlike a time limit, gives
@@ -54,7 +54,8 @@ def with_at_most(size: int, scores: np.ndarray, table: np.ndarray, at: int, goal
 @lru_cache(maxsize=512)
 def _solve(problem: bytes, rivals: int, top_k: int, size: int) -> Verdict:
     """A variable for each removal, and one for each rival that must end up ahead."""
-    from scipy.optimize import LinearConstraint, milp
+    with importing:
+        from scipy.optimize import LinearConstraint, milp
 
     rows = np.frombuffer(problem).reshape(-1, rivals)
     rows = rows / np.maximum(np.abs(rows).max(0), 1e-100)

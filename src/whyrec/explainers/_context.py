@@ -1,8 +1,11 @@
 """What the pairs of a run share: the model, the constraints, and items prepared for editing."""
 
 from collections.abc import Sequence
+from functools import partial
+from threading import Lock
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from whyrec.core import Edit, MissingShortcut
 from whyrec.explainers._allowed import AllowedEdits
@@ -16,6 +19,8 @@ from whyrec.recommenders import Model, VectorRecommender
 from whyrec.runtime import Compute
 
 REPLACEMENTS_A_WORD = 5
+# Prepared items are kept up to about this many words and values, which take 300 bytes each.
+_KEPT_PARTS = 300_000
 
 # A word's replacements, each with the language model's logit.
 Offer = list[tuple[Edit, float]]
@@ -36,43 +41,32 @@ class Context:
         self.constraints, self.seed, self.compute = constraints, seed, compute
         self.rules = Rules(self.items, constraints, model.vectors is not None)
         self.replacer = replacer or replacer_for(model, EncoderSettings(), compute)
-        self._allowed: dict[tuple[int, bool], AllowedEdits] = {}
-        self._traits: dict[int, ItemTraits] = {}
-        self._projected: dict[int, ProjectedItem] = {}
-        self._projected_bytes = 0
+        parts = 20 + sum(len(field.values) for field in self.items.tabular.fields.values())
+        self._allowed = cached(
+            LRUCache(_KEPT_PARTS, lambda allowed: parts + len(allowed.words)), lock=Lock()
+        )(partial(AllowedEdits, self.rules))
+        self._traits = cached(
+            LRUCache(_KEPT_PARTS, lambda traits: 20 + traits.word_count), lock=Lock()
+        )(partial(ItemTraits, self.rules, takes_unstated=model.takes_unstated))
+        # Even the smallest `memory_mb` keeps one item, which a search asks for at every step.
+        budget = compute.memory_mb * 2**20
+        self._projected = cached(
+            LRUCache(budget, lambda item: min(item.words.nbytes + item.rest.nbytes, budget)),
+            lock=Lock(),
+        )(partial(_projected, model))
 
     @property
     def vectors(self) -> VectorRecommender:
-        if self.model.vectors is None:
-            raise MissingShortcut(
-                "This recommender offers scores only, and no vectors. Use case.score, or give"
-                " whyrec the model as a scorer."
-            )
-        return self.model.vectors
+        return _vectors_of(self.model)
 
     def allowed(self, item: int, as_advice: bool) -> AllowedEdits:
-        key = item, as_advice
-        if key not in self._allowed:
-            if len(self._allowed) > 2000:
-                self._allowed.clear()
-            self._allowed[key] = AllowedEdits(self.rules, *key)
-        return self._allowed[key]
+        return self._allowed(item, as_advice)
 
     def traits(self, item: int) -> ItemTraits:
-        if item not in self._traits:
-            if len(self._traits) > 2000:
-                self._traits.clear()
-            self._traits[item] = ItemTraits(self.rules, item, self.model.takes_unstated)
-        return self._traits[item]
+        return self._traits(item)
 
     def projected(self, item: int) -> ProjectedItem:
-        if item not in self._projected:
-            if self._projected_bytes > self.compute.memory_mb * 2**20:
-                self._projected, self._projected_bytes = {}, 0
-            words = self.vectors.catalogue.word_vectors(item)
-            self._projected[item] = project_item(self.vectors, words, self.items.listing(item))
-            self._projected_bytes += self._projected[item].words.nbytes
-        return self._projected[item]
+        return self._projected(item)
 
     def replacements(self, words: Sequence[tuple[AllowedEdits, int]]) -> list[Offer]:
         """The best allowed replacements of each word."""
@@ -96,6 +90,20 @@ class Context:
             for allowed, edit in edits
         ]
         return self.replacer.vectors(swaps)
+
+
+def _vectors_of(model: Model) -> VectorRecommender:
+    if model.vectors is None:
+        raise MissingShortcut(
+            "This recommender offers scores only, and no vectors. Use case.score, or give"
+            " whyrec the model as a scorer."
+        )
+    return model.vectors
+
+
+def _projected(model: Model, item: int) -> ProjectedItem:
+    vectors = _vectors_of(model)
+    return project_item(vectors, vectors.catalogue.word_vectors(item), model.items.listing(item))
 
 
 def replacer_for(model: Model, settings: EncoderSettings, compute: Compute) -> Replacer:

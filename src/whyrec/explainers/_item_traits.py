@@ -16,6 +16,7 @@ class ItemTraits:
     def __init__(self, rules: Rules, item: int, takes_unstated: Callable[[str], bool]) -> None:
         self._rules, self._item, self._takes_unstated = rules, item, takes_unstated
         self._allowed = AllowedEdits(rules, item, as_advice=False)
+        self.word_count = len(self._allowed.words)
         traits = list(self._all())
         self.open = tuple(trait for trait in traits if self._is_open(trait))
         self.locked = len(traits) - len(self.open)

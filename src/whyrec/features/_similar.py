@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from whyrec.core import importing
 from whyrec.features._text import content_words, is_readable
 
 _LEAST_COSINE = 0.3
@@ -15,7 +16,8 @@ def _words(text: str) -> list[str]:
 
 class SimilarTexts:
     def __init__(self, texts: Sequence[str]) -> None:
-        from sklearn.feature_extraction.text import TfidfVectorizer
+        with importing:
+            from sklearn.feature_extraction.text import TfidfVectorizer
 
         # The last text keeps the vocabulary from being empty.
         vectors = TfidfVectorizer(analyzer=_words).fit_transform([*texts, "none"])

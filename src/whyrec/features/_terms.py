@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from whyrec.core import importing
 from whyrec.features._lexicon import is_common_word
 from whyrec.features._text import sentence_spans
 from whyrec.features._units import Unit, are_adjacent, units_of, with_model_number
@@ -84,7 +85,8 @@ class Terms:
         self, sentences: Sequence[tuple[str, list[Unit]]]
     ) -> dict[tuple[Key, Key], float]:
         """The neighbours that belong together, each with Dice's coefficient over sentences."""
-        from nltk.metrics import BigramAssocMeasures
+        with importing:
+            from nltk.metrics import BigramAssocMeasures
 
         counts = Counter(key for _, units in sentences for key in {unit.key for unit in units})
         pairs = Counter(

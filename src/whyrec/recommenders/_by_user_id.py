@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.core import Query
+from whyrec.core import Query, turn_of
 from whyrec.recommenders._scores import checked_scores
 
 Ranker = Callable[[Any, pd.DataFrame], Any]
@@ -18,11 +18,16 @@ class ByUserId:
     ranker: Ranker
 
     reads_history = False
+    thread_safe = True
     why_no_history = (
         "a ranker is given only the user's id. Pass recommender= instead, which gets the history"
     )
 
     def __call__(self, queries: Sequence[Query], items: pd.DataFrame) -> np.ndarray:
-        # Each call gets its own frame, since a ranker may add columns to it.
-        scores = (self.ranker(query.user_id, items.copy()) for query in queries)
-        return np.stack([checked_scores(row, (len(items),)) for row in scores])
+        scores = [self._score(query.user_id, items) for query in queries]
+        return np.stack(scores)
+
+    def _score(self, user_id: Any, items: pd.DataFrame) -> np.ndarray:
+        with turn_of(self.ranker):
+            # Each call gets its own frame, since a ranker may add columns to it.
+            return checked_scores(self.ranker(user_id, items.copy()), (len(items),)).copy()

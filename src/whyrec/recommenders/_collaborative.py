@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from whyrec.core import Query, WhyrecError, id_text
+from whyrec.core import Query, WhyrecError, id_text, importing
 from whyrec.recommenders._vectors import history_weights
 
 if TYPE_CHECKING:
@@ -18,7 +18,8 @@ def history_matrix(
     histories: Sequence[Sequence[int] | np.ndarray], item_count: int, half_life: float = 0
 ) -> "csr_matrix":
     """A row a history, with 1 for each item or, given a `half_life`, less for older ones."""
-    from scipy.sparse import csr_matrix
+    with importing:
+        from scipy.sparse import csr_matrix
 
     ends = np.cumsum([0, *map(len, histories)])
     items = np.fromiter(chain.from_iterable(histories), np.int32, ends[-1])
@@ -46,6 +47,7 @@ class Collaborative:
     """
 
     reads_listing = False
+    thread_safe = True
 
     def __init__(self, item_ids: Sequence[Any], half_life: float = 0) -> None:
         self._numbers, self._half_life = _Numbers(item_ids), half_life

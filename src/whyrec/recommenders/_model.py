@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.core import Declarations, Query, Recommender, ScoresByPosition, WhyrecError, id_text
+from whyrec.core import (
+    Declarations,
+    Query,
+    Recommender,
+    ScoresByPosition,
+    WhyrecError,
+    before_scoring,
+    id_text,
+    turn_of,
+)
 from whyrec.features import Histories, Items
 from whyrec.recommenders._ease import Ease
 from whyrec.recommenders._rows import EditedItem, ItemRows
@@ -111,9 +120,19 @@ class Model:
         return scores if convert is None else convert(scores)
 
     def call(self, queries: Sequence[Query], rows: pd.DataFrame) -> np.ndarray:
+        before_scoring.get()()
+        shape = len(queries), len(rows)
         if not len(rows):
-            return np.zeros((len(queries), 0))
-        return checked_scores(self.recommender(queries, rows), (len(queries), len(rows)))
+            return np.zeros(shape)
+        if self.declares.thread_safe:
+            return checked_scores(self.recommender(queries, rows), shape)
+        with turn_of(self.recommender):
+            # A recommender may hand back a buffer that its next call overwrites.
+            return checked_scores(self.recommender(queries, rows), shape).copy()
+
+    def _score_positions(self, queries: Sequence[Query], items: np.ndarray) -> np.ndarray:
+        before_scoring.get()()
+        return self._by_position.score_positions(queries, items)
 
     def takes_unstated(self, field: str) -> bool:
         """Whether the recommender can score an item that lacks a category. Not every one can."""
@@ -130,7 +149,7 @@ class Model:
     def score_list(self, query: Query, items: np.ndarray) -> np.ndarray:
         """The scores of unedited items, by the recommender's shortcut if it has one."""
         if self._by_position is not None and len(items):
-            return self._by_position.score_positions([query], items)[0]
+            return self._score_positions([query], items)[0]
         return self.call([query], self.rows.take(items))[0]
 
     def score_lists(
@@ -154,7 +173,7 @@ class Model:
                 if plainly or self._by_position is None:
                     scores = self.call(queries, self.rows.take(items))
                 else:
-                    scores = self._by_position.score_positions(queries, items)
+                    scores = self._score_positions(queries, items)
                 for row, (_, wanted) in zip(scores, chunk, strict=True):
                     yield row[wanted] if items is everything else row.copy()
 
@@ -164,6 +183,7 @@ class Model:
         """As `score_edited`, by the recommender's shortcut if it has one."""
         if self.vectors is None or not edited:
             return self.score_edited(queries, edited)
+        before_scoring.get()()
         parts = (slice(n, n + _ROWS_A_CALL) for n in range(0, len(edited), _ROWS_A_CALL))
         return np.concatenate([self.vectors.score_changed(queries[p], edited[p]) for p in parts])
 

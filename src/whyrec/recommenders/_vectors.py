@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from operator import itemgetter
+from threading import Lock
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache
 
 from whyrec.core import Head, Query, id_text
 from whyrec.features import EncodedItems
 
 # Rows go through the head in blocks that stay in the processor's cache.
 _BLOCK = 1024
+_STATE_BYTES = 2**25
 
 
 def history_weights(ages: np.ndarray, half_life: float | None) -> np.ndarray:
@@ -30,6 +34,8 @@ class VectorRecommender:
     """A user is the mean of their history's vectors, unless `fixed_users` has them by id."""
 
     costly_items = True
+    # The head of a user's scorer takes turns at it.
+    thread_safe = True
 
     def __init__(
         self,
@@ -42,7 +48,10 @@ class VectorRecommender:
         self.half_life, self.fixed_users = half_life, fixed_users
         self.reads_history = fixed_users is None
         self.tolerance: float = getattr(head, "tolerance", 0.0)
-        self._states: dict[Query, np.ndarray] = {}
+        self._states: LRUCache[Query, tuple[np.ndarray, int]] = LRUCache(
+            _STATE_BYTES, itemgetter(1)
+        )
+        self._lock = Lock()
 
     def __call__(self, queries: Sequence[Query], items: pd.DataFrame) -> np.ndarray:
         """The logits of rows of the cleaned table. A row that differs from it is encoded again."""
@@ -102,12 +111,18 @@ class VectorRecommender:
         return mean_of_history(self.catalogue.vectors, history, self.half_life)
 
     def states(self, queries: Sequence[Query]) -> np.ndarray:
-        if len(self._states) > 10_000:
-            self._states.clear()
-        if new := [query for query in dict.fromkeys(queries) if query not in self._states]:
+        distinct = dict.fromkeys(queries)
+        with self._lock:
+            states = {query: kept[0] for query in distinct if (kept := self._states.get(query))}
+        if new := [query for query in distinct if query not in states]:
             vectors = np.stack([self.user_vector(query) for query in new])
-            self._states |= zip(new, self.head.user_states(vectors), strict=True)
-        return np.stack([self._states[query] for query in queries])
+            states |= zip(new, map(np.array, self.head.user_states(vectors)), strict=True)
+            with self._lock:
+                for query in new:
+                    # A long history is a larger key than its state.
+                    size = states[query].nbytes + 8 * len(query.history)
+                    self._states[query] = states[query], min(size, _STATE_BYTES)
+        return np.stack([states[query] for query in queries])
 
     def project(self, vectors: np.ndarray) -> np.ndarray:
         return self.head.project(vectors, slice(None))

@@ -43,13 +43,14 @@ def map_shards(
             )
         )
         try:
-            client = stack.enter_context(distributed.Client(address))
+            client = stack.enter_context(distributed.Client(address, set_as_default=False))
         except OSError as error:
             raise WhyrecError(f"compute.scheduler: {error}. Check the address.") from None
         threads = max(1, (os.cpu_count() or 1) // compute.workers) if compute.workers else None
         # A task, not scattered data: the scheduler can make it again when a worker dies.
         shared = client.submit(_prepare, _Opaque(work), threads, pure=False)
-        running = distributed.as_completed()
+        # Nodes on other threads have clients of their own, so none is the default.
+        running = distributed.as_completed(loop=client.loop)
         numbers: dict[str, int] = {}
         waiting = iter(enumerate(shards))
 

@@ -1,4 +1,4 @@
-"""Each endpoint's answer as plain JSON values. A worker runs these on its own copy of the run."""
+"""Each endpoint's answer as plain JSON values. Each runs on a worker's thread."""
 
 from collections import Counter
 from typing import Any

@@ -4,12 +4,13 @@ import asyncio
 import threading
 import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal, get_args
 
 from starlette.exceptions import HTTPException
 
-from whyrec.api import Run, copy_for_thread, load_shared_parts
+from whyrec.api import Run
+from whyrec.core import before_scoring
 from whyrec.server import _limits
 
 Kind = Literal["lookup", "what-if", "why", "audience"]
@@ -20,12 +21,12 @@ class _Stopped(BaseException):
 
 
 class Worker:
-    """Answers one request at a time, in the order of arrival, on its own copy of the run."""
+    """Answers one request at a time, in the order of arrival."""
 
-    def __init__(self, run: Run, kind: Kind, own_code: Executor, memory_mb: int) -> None:
+    def __init__(self, run: Run, kind: Kind) -> None:
         self._kind, self._waiting = kind, 0
-        self._thread = ThreadPoolExecutor(1, f"whyrec-{kind}")
-        self._run = copy_for_thread(run, own_code, self._check, memory_mb)
+        self._thread = ThreadPoolExecutor(1, f"whyrec-{kind}", before_scoring.set, (self._check,))
+        self._run = run
         self._unwanted, self._deadline = threading.Event(), 0.0
         self.is_closing = False
 
@@ -72,11 +73,8 @@ class Worker:
 
 class Workers(dict[Kind, Worker]):
     def __init__(self, run: Run) -> None:
-        load_shared_parts(run)
-        self._own_code = ThreadPoolExecutor(1, "whyrec-recommender")
-        kinds = get_args(Kind)
-        memory_mb = max(1, run._workspace.parameters.compute.memory_mb // len(kinds))
-        super().__init__({kind: Worker(run, kind, self._own_code, memory_mb) for kind in kinds})
+        _load_all(run)
+        super().__init__({kind: Worker(run, kind) for kind in get_args(Kind)})
 
     def dismiss_clients(self) -> None:
         """The server waits for every open request before it stops, and a search may be long."""
@@ -86,4 +84,13 @@ class Workers(dict[Kind, Worker]):
     def close(self) -> None:
         for worker in self.values():
             worker.close()
-        self._own_code.shutdown()
+
+
+def _load_all(run: Run) -> None:
+    """Load what is otherwise loaded on first use, so that the first answers are quick too."""
+    model = run._model
+    run.recommend(model.histories.all_user_ids[0])
+    if model.declares.reads_listing:
+        run._workspace.context().traits(0)
+    if model.vectors and model.items.text_fields:
+        model.vectors.catalogue.encode_sentences(["A first sentence."])
