@@ -1,6 +1,7 @@
 from ._amazon import AmazonSource as AmazonSource
 from ._aspect_file import read_aspect_lines as read_aspect_lines
 from ._download import download_missing as download_missing
+from ._file_names import is_read as is_read
 from ._files import data_files as data_files
 from ._files import parts_of as parts_of
 from ._frames import frame_interactions as frame_interactions

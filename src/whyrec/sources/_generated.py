@@ -17,8 +17,10 @@ _MARK = ".generated.json"
 
 
 def is_generated(settings: GeneratorSettings, folder: Path) -> bool:
-    mark = folder / _MARK
-    return mark.exists() and mark.read_text(encoding="utf-8").strip() == settings.model_dump_json()
+    mark, last_written = folder / _MARK, folder / "planted.json"
+    # `rm *` leaves the hidden mark.
+    is_there = mark.exists() and last_written.exists()
+    return is_there and mark.read_text(encoding="utf-8").strip() == settings.model_dump_json()
 
 
 def generate(settings: GeneratorSettings, folder: Path) -> None:
