@@ -89,8 +89,8 @@ def check_scorer(scorer: Scorer, width: int) -> None:
         >>> whyrec.check_scorer(lambda users, items: (users * items).sum(1), width=8)
     """
     users, items = np.random.default_rng(0).normal(size=(2, _ROWS, width)).astype(np.float32)
-    head = scorer_head(scorer, width)
-    _check_rows(lambda rows: head.logits(users[rows], items[rows]), _ROWS, 0)
+    head, tolerance = scorer_head(scorer, width), getattr(scorer, "tolerance", 0.0)
+    _check_rows(lambda rows: head.logits(users[rows], items[rows]), _ROWS, tolerance)
 
 
 def check_ranker(ranker: Ranker, user_id: Any, items: pd.DataFrame) -> None:

@@ -1,11 +1,12 @@
 """The Python and the shell command that give an answer again."""
 
 import json
-import shlex
+import sys
 from typing import Any
 
 from whyrec.api import Run
 from whyrec.reporting import Repeat
+from whyrec.runtime import shell_command
 from whyrec.server import _requests
 
 
@@ -81,4 +82,5 @@ class Commands:
 
 
 def _curl(url: str, *options: str) -> str:
-    return shlex.join(["curl", *options, url])
+    # In Windows PowerShell, the bare name is an alias of another program.
+    return shell_command(["curl.exe" if sys.platform == "win32" else "curl", *options, url])
