@@ -7,6 +7,10 @@ handlers:
 loggers:
   kedro:
     level: CRITICAL
+  kedro_viz:
+    level: ERROR    # it warns at each partial run, and outside a checkout
+  whyrec.pipelines:
+    level: INFO     # for nodes of your own
 root:
   level: WARNING
   handlers: [console]

@@ -207,6 +207,24 @@ paper_tables_csv:
   versioned: true
   metadata: *reporting
 
+paper_tables_tex:
+  type: whyrec.datasets.OutputDataset
+  filepath: ${_data}/08_reporting/${_experiment}/paper_tables.tex
+  versioned: true
+  metadata: *reporting
+
+paper_corpus:
+  type: whyrec.datasets.OutputDataset
+  filepath: ${_data}/08_reporting/${_experiment}/paper_corpus.md
+  versioned: true
+  metadata: *reporting
+
+paper_examples:
+  type: whyrec.datasets.OutputDataset
+  filepath: ${_data}/08_reporting/${_experiment}/paper_examples.md
+  versioned: true
+  metadata: *reporting
+
 "{subject}_chart":
   type: whyrec.datasets.ChartDataset
   filepath: ${_data}/08_reporting/${_experiment}/{subject}_chart.json

@@ -1,24 +1,30 @@
-"""The pipelines by name. `tuning` runs only when asked for."""
+"""The pipelines by name: every folder of `pipelines`. `tuning` runs only when asked for."""
+
+import pkgutil
+from importlib import import_module
+from types import ModuleType
 
 from kedro.pipeline import Pipeline
 
-from whyrec.pipelines import (
-    blackbox_training,
-    data_cleaning,
-    evaluation,
-    explanation,
-    feature_extraction,
-    tuning,
-)
+from whyrec import pipelines
+
+_STEPS = ("data_cleaning", "feature_extraction", "blackbox_training", "explanation", "evaluation")
+
+
+def _modules() -> dict[str, ModuleType]:
+    # Kedro's find_pipelines sees only the pipelines that a run names, and a plan needs them all.
+    found = [module.name for module in pkgutil.iter_modules(pipelines.__path__) if module.ispkg]
+    modules = {name: import_module(f"{pipelines.__name__}.{name}") for name in (*_STEPS, *found)}
+    return {name: module for name, module in modules.items() if hasattr(module, "create_pipeline")}
 
 
 def register_pipelines() -> dict[str, Pipeline]:
-    steps = {
-        "data_cleaning": data_cleaning.create_pipeline(),
-        "feature_extraction": feature_extraction.create_pipeline(),
-        "blackbox_training": blackbox_training.create_pipeline(),
-        "explanation": explanation.create_pipeline(),
-        "evaluation": evaluation.create_pipeline(),
-    }
-    default, studies = Pipeline(steps.values()), tuning.create_pipeline()
-    return {"__default__": default, **steps, "tuning": studies, "all": default + studies}
+    steps = {name: module.create_pipeline() for name, module in _modules().items()}
+    default = Pipeline(step for name, step in steps.items() if name != "tuning")
+    return {"__default__": default, **steps, "all": default + steps["tuning"]}
+
+
+def _revisions() -> dict[str, int]:
+    """By node, from the `REVISIONS` beside each `create_pipeline`."""
+    files = [import_module(module.create_pipeline.__module__) for module in _modules().values()]
+    return {node: n for file in files for node, n in getattr(file, "REVISIONS", {}).items()}

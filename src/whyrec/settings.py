@@ -2,13 +2,14 @@
 
 import warnings
 
-from whyrec.framework import ConfigLoader, RunHooks
+from whyrec.framework import ConfigLoader, Context, RunHooks
 from whyrec.project import BUILT_IN_CONF
 
 # Kedro still calls what omegaconf 2.4 has renamed.
 warnings.filterwarnings("ignore", ".*register_new_resolver")
 
 HOOKS = (RunHooks(),)
+CONTEXT_CLASS = Context
 CONF_SOURCE = str(BUILT_IN_CONF)
 CONFIG_LOADER_CLASS = ConfigLoader
 CONFIG_LOADER_ARGS = {
@@ -16,5 +17,4 @@ CONFIG_LOADER_ARGS = {
     "default_run_env": "local",
     "merge_strategy": {"parameters": "soft", "catalog": "soft"},
 }
-# kedro-viz's hooks write into the project on every run, and its page needs none of that.
-DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry", "kedro-viz")
+DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry",)

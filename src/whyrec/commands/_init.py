@@ -1,6 +1,5 @@
 """`init`: write an editable environment, with the schema of the user's own tables."""
 
-import shlex
 import shutil
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,8 @@ from whyrec.commands._errors import plain_errors
 from whyrec.commands._run import kedro_option
 from whyrec.commands._schema_table import print_schema
 from whyrec.core import WhyrecError
-from whyrec.project import BUILT_IN_CONF, Parameters, environment_folder
+from whyrec.project import BUILT_IN_CONF, Parameters, environment_folder, merged
+from whyrec.runtime import shell_command
 from whyrec.sources import Survey, data_files
 
 _FILE = click.Path(path_type=Path)
@@ -57,10 +57,10 @@ def init(
         source, target = environment_folder(parent), Path("conf", name)
         flags = {"user_id": user, "item_id": item, "timestamp": time}
         columns = {role: header or None for role, header in flags.items() if header is not None}
-        given = _merged(params, {"corpus": name} | _places(raw, interactions, items))
-        given = _merged(given, {"columns": columns} if columns else {})
+        given = merged(params, {"corpus": name} | _places(raw, interactions, items))
+        given = merged(given, {"columns": columns} if columns else {})
         inherited = read_environment(source)
-        parameters = Parameters.parse(_merged(inherited, given))
+        parameters = Parameters.parse(merged(inherited, given))
         parameters.for_nodes()
         names_tables = bool(interactions or items or columns)
         if names_tables and parameters.source != "tables":
@@ -68,7 +68,7 @@ def init(
         is_taken = target.exists() and not is_unfinished(target)
         if is_taken or (BUILT_IN_CONF / name).exists() or name == "local":
             raise WhyrecError(f"The environment '{name}' exists. Edit it, or choose another name.")
-        values, problem = _merged(inherited, literal(given)), None
+        values, problem = merged(inherited, literal(given)), None
         if parameters.source == "tables" and "raw" in given:
             try:
                 values = _with_schema(values, parameters)
@@ -81,18 +81,11 @@ def init(
                 if names_tables:
                     raise WhyrecError(problem) from None
                 # Given only a folder, its files may still be added, or described by hand.
-                values = _merged({"columns": {"unlisted": "infer"}}, values)
+                values = merged({"columns": {"unlisted": "infer"}}, values)
                 click.echo(f"No schema yet: {problem}\nRun init again, or edit the file below.")
         shutil.copytree(source, target, dirs_exist_ok=True)
         write_environment(target, values, unfinished=bool(problem))
-    click.echo(f"Wrote {target / 'parameters.yml'}. Next: whyrec run --env {shlex.quote(name)}")
-
-
-def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    groups = [
-        k for k, v in changes.items() if isinstance(v, dict) and isinstance(base.get(k), dict)
-    ]
-    return base | changes | {key: _merged(base[key], changes[key]) for key in groups}
+    click.echo(f"Wrote {target / 'parameters.yml'}. Next: whyrec run --env {shell_command([name])}")
 
 
 def _places(raw: Path | None, interactions: Path | None, items: Path | None) -> dict[str, Any]:
@@ -121,7 +114,7 @@ def _with_schema(values: dict[str, Any], parameters: Parameters) -> dict[str, An
     survey = Survey(Path(parameters.raw or "").expanduser(), parameters.files, parameters.columns)
     has_features = any(kind != "ignore" for kind in survey.columns.kinds.values())
     if not has_features and parameters.recommender.reads_vectors:
-        values = _merged({"recommender": {"model": "ease"}}, values)
+        values = merged({"recommender": {"model": "ease"}}, values)
         survey.notes.append("Nothing describes the items, so recommender.model is ease.")
     print_schema(survey)
     schema = {"files": survey.files.model_dump(), "columns": survey.columns.model_dump()}

@@ -1,47 +1,33 @@
-"""`compare` and `prune`: commands on stored outputs."""
+"""`prune`, and the option of each command on stored outputs."""
 
 from pathlib import Path
 
 import click
-import pandas as pd
 
 from whyrec.commands._errors import plain_errors
-from whyrec.core import WhyrecError
-from whyrec.project import alone_in, delete, outputs_of, prunable, size_of, trained_experiments
-from whyrec.reporting import paper_markdown, paper_rows, to_csv
+from whyrec.project import (
+    alone_in,
+    delete,
+    local_folder,
+    prunable,
+    size_of,
+)
 
-_DATA_DIR = click.option(
-    "--data-dir",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    default="data",
-    show_default=True,
+
+def _existing(context: click.Context, parameter: click.Parameter, data_dir: str) -> Path:
+    with plain_errors():
+        if not (folder := local_folder(data_dir)).is_dir():
+            raise click.BadParameter(f"{data_dir} is not a folder.")
+    return folder
+
+
+DATA_DIR = click.option(
+    "--data-dir", callback=_existing, default="data", show_default=True, metavar="DIRECTORY"
 )
 
 
 @click.command()
-@click.argument("names", metavar="[CORPUS[/EXPERIMENT]]...", nargs=-1)
-@_DATA_DIR
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV instead of Markdown.")
-def compare(names: tuple[str, ...], data_dir: Path, as_csv: bool) -> None:
-    """Join experiments into the paper's tables: those named, or all."""
-    with plain_errors():
-        newest = {}
-        for corpus, experiment in trained_experiments(data_dir):
-            outputs = outputs_of(data_dir, corpus, experiment)
-            if metrics := next((stored for stored in outputs if stored.name == "metrics"), None):
-                newest[f"{corpus}/{experiment}"] = metrics
-        chosen = []
-        for name in names or list(newest) or ["any experiment"]:
-            if not (matches := [key for key in newest if name in (key, key.partition("/")[0])]):
-                known = ", ".join(newest) or "none; run the evaluation pipeline"
-                raise WhyrecError(f"{data_dir} has no metrics for {name}. It has: {known}.")
-            chosen += matches
-        rows = pd.concat(paper_rows(newest[key].load()) for key in dict.fromkeys(chosen))
-    click.echo(to_csv(rows) if as_csv else paper_markdown(rows), nl=False)
-
-
-@click.command()
-@_DATA_DIR
+@DATA_DIR
 @click.option(
     "--keep",
     type=click.IntRange(1),

@@ -15,7 +15,7 @@ COMMANDS = {
     "improve": ("_verbs", "Find edits that bring an item into more top-K lists."),
     "serve": ("_serve", "Open the explorer on the live model, with a JSON API."),
     "status": ("_status", "Show what is fresh, stale or missing, and why."),
-    "compare": ("_outputs", "Join experiments into the paper's tables."),
+    "compare": ("_compare", "Join experiments into the paper's tables."),
     "prune": ("_outputs", "Delete old versions that nothing kept depends on."),
 }
 

@@ -42,6 +42,16 @@ def kedro_option(name: str) -> click.Parameter:
     return option
 
 
+def _pipeline_names(pipelines: dict[str, Pipeline], options: dict[str, Any]) -> list[str]:
+    """kedro-viz's Run Command names a node or an output of tuning, but not its pipeline."""
+    names = [name for name in (options["pipeline"], *options["pipelines"]) if name]
+    of_tuning = {node.name for node in pipelines["tuning"].nodes} | pipelines[
+        "tuning"
+    ].all_outputs()
+    asked = {*options["node_names"], *options["to_nodes"], *options["to_outputs"]}
+    return names or ["all"] * bool(asked & of_tuning)
+
+
 def _selected(
     pipelines: dict[str, Pipeline], names: list[str], options: dict[str, Any]
 ) -> Pipeline:
@@ -53,11 +63,10 @@ def _selected(
         if name not in known:
             raise WhyrecError(f"There is no node '{name}'. {suggest(name, known)}")
     try:
-        return chosen.filter(**{name: options[name] for name in _FILTERS})
+        filters = {name: options[name] for name in _FILTERS}
+        return chosen.filter(**filters, node_namespaces=options["namespaces"])
     except ValueError as error:
-        raise WhyrecError(
-            f"{error} Check --pipeline: tuning's nodes need --pipeline=tuning."
-        ) from None
+        raise WhyrecError(f"{error} Check --pipeline.") from None
 
 
 @click.command(params=[kedro_option(option.name or "") for option in project.run.params])
@@ -70,7 +79,7 @@ def run(metadata: Any, /, stale: bool, **options: Any) -> None:
         from whyrec.framework import command, selection_flags
         from whyrec.pipeline_registry import register_pipelines
 
-        names = [name for name in (options["pipeline"], *options["pipelines"]) if name]
+        names = _pipeline_names(register_pipelines(), options)
         selected = _selected(register_pipelines(), names, options)
         selection = {name: options[name] for name in _FILTERS} | {"pipeline_names": names}
         root = metadata.project_path if metadata else None
@@ -78,10 +87,11 @@ def run(metadata: Any, /, stale: bool, **options: Any) -> None:
             options["env"], options["params"], options["conf_source"], root
         ) as session:
             # A bad parameter is reported before a command that would repeat it.
-            session.load_context().config_loader["parameters"]
+            context = session.load_context()
+            context.config_loader["parameters"]
             flags = ["--stale"] * stale + selection_flags(options | selection)
             flags += [f"--conf-source={source}" for source in [options["conf_source"]] if source]
-            click.echo(f"To repeat this run: {command(options['env'], options['params'], *flags)}")
+            click.echo(f"To repeat this run: {command(context.env, options['params'], *flags)}")
             if stale:
                 nodes = plan_for(session, options["load_versions"]).outdated(selected.nodes)
                 if not nodes:

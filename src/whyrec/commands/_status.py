@@ -1,19 +1,17 @@
 """`status`: each node's state, by the environment and parameters of the last run."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from whyrec.commands._errors import plain_errors
+from whyrec.commands._last_runs import found_in, last_runs
 from whyrec.commands._project import open_session, plan_for
 from whyrec.commands._run import kedro_option
 from whyrec.core import WhyrecError
 from whyrec.framework import command
 from whyrec.pipeline_registry import register_pipelines
-from whyrec.project import all_versions
-
-Invocation = tuple[str | None, dict[str, Any]]
+from whyrec.project import local_folder
 
 
 @click.command(params=[kedro_option("env"), kedro_option("params")])
@@ -33,30 +31,18 @@ def status(
     its last run, unless you give others.
     """
     with plain_errors():
-        runs = [(env, params)] if env or params else _last_runs(Path(data_dir), corpus, experiment)
+        folder = local_folder(data_dir)
+        given = params if data_dir == "data" else found_in(folder, params)
+        runs = [(env, given)] if env or params else last_runs(folder, corpus, experiment)
         if not runs:
             click.echo(f"Nothing of the kind is stored in {data_dir}. Start with: whyrec run")
         for run_env, overrides in runs:
-            elsewhere = (
-                Path(overrides.get("data_dir", "data")).resolve() != Path(data_dir).resolve()
-            )
-            moved = {"data_dir": data_dir} if elsewhere and data_dir != "data" else {}
             try:
-                _show(run_env, overrides | moved)
+                _show(run_env, overrides)
             except WhyrecError as error:
                 if len(runs) == 1:
                     raise
                 click.echo(f"{command(run_env, overrides)}\n  Cannot be judged: {error}\n")
-
-
-def _last_runs(data_dir: Path, corpus: str | None, experiment: str | None) -> list[Invocation]:
-    runs: dict[tuple[str, str], Invocation] = {}
-    for stored in all_versions(data_dir):
-        run = stored.record["run"]
-        key = run["parameters"]["corpus"], run["parameters"]["experiment"]
-        if corpus in (None, key[0]) and experiment in (None, key[1]):
-            runs.setdefault(key, (run["env"], run["overrides"]))
-    return [runs[key] for key in sorted(runs)]
 
 
 def _show(env: str | None, overrides: dict[str, Any]) -> None:
@@ -67,13 +53,14 @@ def _show(env: str | None, overrides: dict[str, Any]) -> None:
     for name, pipeline in pipelines.items():
         states = {node.name: plan.states[node.name] for node in pipeline.nodes}
         kinds = {state.status for state in states.values()}
-        if name in ("__default__", "all"):
+        if name in ("__default__", "all") or not states:
             continue
-        overall = "stale" if "stale" in kinds else "missing" if "missing" in kinds else "fresh"
-        click.echo(f"  {overall:8}{name}")
+        overall = next(kind for kind in ("stale", "missing", "untracked", "fresh") if kind in kinds)
+        click.echo(f"  {overall:7} {name}")
         for node, state in states.items():
-            if kinds not in ({"fresh"}, {"missing"}):
-                click.echo(f"    {state.status:8}{node}{': ' * bool(state.why)}{state.why}")
-    if plan.outdated(pipelines["__default__"].nodes):
+            if kinds not in ({"fresh"}, {"missing"}, {"untracked"}):
+                click.echo(f"    {state.status:7} {node}{': ' * bool(state.why)}{state.why}")
+    outdated = plan.outdated(pipelines["__default__"].nodes)
+    if any(plan.states[node.name].status != "untracked" for node in outdated):
         click.echo(f"  To bring it up to date: {command(env, overrides, '--stale')}")
     click.echo()

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from kedro.io import AbstractDataset, DatasetError
 
 from whyrec.core import WhyrecError, digest
-from whyrec.project import file_digest
+from whyrec.project import file_digest, remembered_digest
 from whyrec.runtime import Cache
 from whyrec.sources import (
     GeneratorSettings,
@@ -34,7 +34,7 @@ class InputDataset(AbstractDataset[Any, Any]):
     def _prepare(self) -> None:
         """Called before a run that will read it."""
 
-    def _fingerprints(self, cache: Cache) -> dict[str, str] | None:
+    def _fingerprints(self, cache: Cache, source: str) -> dict[str, str] | None:
         """A hash of each file, or None if the files are gone."""
         return {}
 
@@ -80,18 +80,23 @@ class RawDataset(InputDataset):
         download_missing(self._download, self._folder)
         data_files(self._folder)
 
-    def _fingerprints(self, cache: Cache) -> dict[str, str] | None:
+    def _reads(self, source: str, name: str) -> bool:
+        """Whether that file counts. A stray one, such as Thumbs.db, makes nothing stale."""
+        if self._is_named:
+            return name.lower().startswith("aspects.") or any(
+                Path(os.path.relpath(path, self._folder)).parts[0] == name for path in self._named
+            )
+        return not name.lower().endswith(".md") or self._folder / name in self._named
+
+    def _fingerprints(self, cache: Cache, source: str) -> dict[str, str] | None:
+        files = data_files(self._folder) if self._folder.is_dir() else []
+        files = [path for path in files if self._reads(source, path.name)]
+        if (not files and not self._named) or not all(path.exists() for path in self._named):
+            return None
         if self._generator and not is_generated(self._generator, self._folder):
             return {"generator": digest(self._generator.model_dump())}
-        if not self._folder.is_dir():
-            return None
-        files = [path for path in data_files(self._folder) if path.suffix.lower() != ".md"]
-        if self._is_named:
-            files = [path for path in files if path.name.lower().startswith("aspects.")]
-        if not all(path.exists() for path in self._named):
-            return None
         return {
-            f"raw/{Path(os.path.relpath(part, self._folder)).as_posix()}": _remembered_digest(
+            f"raw/{Path(os.path.relpath(part, self._folder)).as_posix()}": remembered_digest(
                 part, cache
             )
             for path in [*files, *self._named]
@@ -101,18 +106,6 @@ class RawDataset(InputDataset):
     def load(self) -> Path:
         self._prepare()
         return self._folder
-
-
-def _remembered_digest(path: Path, cache: Cache) -> str:
-    """Hashing gigabytes takes seconds, so a large file is hashed again only once touched."""
-    status = path.stat()
-    if status.st_size < 2**26:
-        return file_digest(path)
-    key = digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    digests = cache.within("fingerprints")
-    if digests.missing([key]):
-        digests.put({key: file_digest(path).encode()})
-    return digests.get([key])[key].decode()
 
 
 class PairsDataset(InputDataset):
@@ -135,7 +128,7 @@ class PairsDataset(InputDataset):
                 " item_id columns."
             )
 
-    def _fingerprints(self, cache: Cache) -> dict[str, str] | None:
+    def _fingerprints(self, cache: Cache, source: str) -> dict[str, str] | None:
         if self._location is None:
             return {}
         return {"pairs": file_digest(self._location)} if self._location.is_file() else None

@@ -1,20 +1,33 @@
 """Versioned outputs that are saved atomically, with their lineage. Subclasses add previews."""
 
+import html
 import json
+import textwrap
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Protocol
 
-import pyarrow.parquet as pq
 from kedro.io import AbstractVersionedDataset, Version
+from kedro.io.core import VersionNotFoundError
 from kedro_datasets._typing import HTMLPreview, JSONPreview, PlotlyPreview, TablePreview
 
 from whyrec.core import WhyrecError
+from whyrec.datasets._previews import page_preview, table_preview
 from whyrec.project import Origin, Stored, StoredRecommender, save, versions_of
-from whyrec.reporting import without_scripts
+
+
+class SessionVersions(Protocol):
+    """What a session's parameters mean for one dataset."""
+
+    def matching(self, history: list[Stored]) -> Stored:
+        """Raises `VersionNotFoundError`, with the reason, if no version was made with them."""
+
+    def origin(self) -> tuple[str, Origin]: ...
 
 
 class OutputDataset(AbstractVersionedDataset[Any, Any]):
     """An output that a run saves whole, as `NAME/<time>/NAME`, beside its `lineage.json`.
+
+    In a session's catalog, it loads the version that was made with the session's parameters.
 
     Args:
         filepath: The path of `NAME`.
@@ -41,10 +54,29 @@ class OutputDataset(AbstractVersionedDataset[Any, Any]):
         self._format = format or self._default_format
         self._planned: tuple[str, Origin] | None = None
         self._stand_in: Any = None
+        self._session: SessionVersions | None = None
+        self._just_saved: str | None = None
         self.metadata = metadata
+
+    @property
+    def filepath(self) -> str:
+        """The file that it loads, or else the folder of its versions."""
+        return (self._stored().path if self.exists() else self._filepath).as_posix()
 
     def _describe(self) -> dict[str, Any]:
         return {"filepath": self._filepath, "format": self._format}
+
+    def _follow(self, session: SessionVersions) -> None:
+        """Outside a run, `session` chooses the version to load, and each save gets its own time."""
+        self._session = session
+        self._version = Version(self._version.load if self._version else None, None)
+
+    def _fetch_latest_load_version(self) -> str:
+        if self._session is None:
+            return super()._fetch_latest_load_version()
+        # Kedro checks that a load would give what it has just saved.
+        saved, self._just_saved = self._just_saved, None
+        return saved or self._session.matching(self._history()).version
 
     def _get_versions(self) -> list[str]:
         return [stored.path.as_posix() for stored in self._history()]
@@ -79,10 +111,26 @@ class OutputDataset(AbstractVersionedDataset[Any, Any]):
         return self._stored().load() if self._stand_in is None else self._stand_in
 
     def save(self, data: Any) -> None:
-        if self._planned is None:
-            raise WhyrecError(f"Only a run can save {self._filepath.name}: it needs a lineage.")
-        name, origin = self._planned
-        save(self._stored(), name, self._format, data, origin)
+        self._write(data)
+
+    def _write(self, data: Any) -> None:
+        planned = self._planned or (self._session.origin() if self._session else None)
+        if planned is None:
+            raise WhyrecError(
+                f"{self._filepath.name} needs a lineage. Save it in a run, or through the catalog"
+                " of a KedroSession."
+            )
+        target = self._at(self.resolve_save_version() or "")
+        save(target, planned[0], self._format, data, planned[1])
+        self._just_saved = target.version
+
+    def _why_absent(self) -> str | None:
+        """kedro-viz would hide the error, so a preview shows it instead."""
+        try:
+            self._stored()
+        except VersionNotFoundError as error:
+            return str(error)
+        return None
 
 
 class TableDataset(OutputDataset):
@@ -98,19 +146,12 @@ class TableDataset(OutputDataset):
     _default_format = "table"
 
     def preview(self, nrows: int = 10) -> TablePreview:
-        file = pq.ParquetFile(self._stored().path)
-        rows: list[dict[str, Any]] = next(
-            (batch.to_pylist() for batch in file.iter_batches(nrows)), []
-        )
-        cells = [[_short(value) for value in row.values()] for row in rows]
-        return TablePreview(
-            {"index": list(range(len(rows))), "columns": file.schema_arrow.names, "data": cells}
-        )
-
-
-def _short(value: Any) -> str:
-    text = "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
-    return text if len(text) <= 200 else text[:200] + "…"
+        if note := self._why_absent():
+            lines = [[line] for line in textwrap.wrap(note, 50)]
+            return TablePreview(
+                {"index": list(range(len(lines))), "columns": ["No preview"], "data": lines}
+            )
+        return TablePreview(table_preview(self._stored(), nrows))
 
 
 class JSONDataset(OutputDataset):
@@ -126,7 +167,8 @@ class JSONDataset(OutputDataset):
     _default_format = "json"
 
     def preview(self) -> JSONPreview:
-        return JSONPreview(json.dumps(self.load()))
+        note = self._why_absent()
+        return JSONPreview(json.dumps({"no preview": note} if note else self.load()))
 
 
 class TunedDataset(JSONDataset):
@@ -158,6 +200,13 @@ class ChartDataset(OutputDataset):
     _default_format = "json"
 
     def preview(self) -> PlotlyPreview:
+        if note := self._why_absent():
+            title = "<br>".join(map(html.escape, textwrap.wrap(note, 50)))
+            hidden = {"visible": False}
+            text = {"text": title, "showarrow": False}
+            return PlotlyPreview(
+                {"data": [], "layout": {"annotations": [text], "xaxis": hidden, "yaxis": hidden}}
+            )
         return PlotlyPreview(self.load())
 
 
@@ -172,7 +221,9 @@ class PageDataset(OutputDataset):
     """
 
     def preview(self) -> HTMLPreview:
-        return HTMLPreview(without_scripts(self.load()))
+        if note := self._why_absent():
+            return HTMLPreview(f"<p>{html.escape(note)}</p>")
+        return HTMLPreview(page_preview(self.load()))
 
 
 class RecommenderDataset(OutputDataset):
@@ -191,5 +242,11 @@ class RecommenderDataset(OutputDataset):
     def load(self) -> Any:
         return StoredRecommender(self._stored())
 
+    def save(self, data: Any) -> None:
+        self._write(data.checkpoint if isinstance(data, StoredRecommender) else data)
+
     def preview(self) -> JSONPreview:
-        return JSONPreview(json.dumps(self.load().checkpoint.about))
+        note = self._why_absent()
+        return JSONPreview(
+            json.dumps({"no preview": note} if note else self.load().checkpoint.about)
+        )

@@ -1,49 +1,56 @@
 """Which stored outputs fit today's parameters and files, and so which versions a run reads."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
-from pydantic_core import to_jsonable_python
 
 from whyrec.core import WhyrecError, suggest
 from whyrec.datasets import InputDataset, OutputDataset, TunedDataset
 from whyrec.explainers import METHODS, to_table
-from whyrec.project import Origin, Parameters, Stored, flattened, recipe
-from whyrec.runtime import code_fingerprint
+from whyrec.framework._recorded import Recorder, differing
+from whyrec.project import Origin, Stored
 
-# These change how fast or how far work goes, and make no finished output wrong.
-_UNRECORDED = ("compute.", "tuning.trials", "derived.raw.")
-# The report only lists these. A change to one reaches it through its inputs.
-_ONLY_SHOWN = {"write_report": ("params:seed", "params:encoder", "params:constraints")}
-_CODE = re.compile(
-    r"recommender\.(scorer|ranker|model)|explanation\.custom\.(explainers\..*\.)?explainer"
-)
-_ADDED = Parameters.added_defaults()
 # Format 1 had no such tables. Its runs are evaluated without them, until they are made.
 _OPTIONAL = {f"explanations_{name}" for name, method in METHODS.items() if method.is_added}
 
 
 @dataclass
 class State:
-    status: Literal["fresh", "stale", "missing"]
+    """A node is `untracked` if it reads or writes a dataset that keeps no lineage."""
+
+    status: Literal["fresh", "stale", "missing", "untracked"]
     why: str = ""
     outputs: dict[str, Stored] = field(default_factory=dict)
 
 
 class Plan:
-    """The state of every node of `graph`. `pins` are versions that the user chose."""
+    """The state of every node of `graph`.
 
-    def __init__(self, graph: Pipeline, catalog: Any, pins: dict[str, str] | None = None) -> None:
+    `pins` are versions that the user chose. Users open an output's newest file, so of an
+    experiment's own versions only the newest can be fresh, unless the plan is just `for_reading`.
+    """
+
+    def __init__(
+        self,
+        graph: Pipeline,
+        catalog: Any,
+        pins: dict[str, str] | None = None,
+        for_reading: bool = False,
+    ) -> None:
         self.graph, self._catalog = graph, catalog
-        self.parameters: dict[str, Any] = to_jsonable_python(catalog.load("parameters"))
-        self._flat = flattened(self.parameters)
+        self.recorder = Recorder(catalog)
+        self.parameters = self.recorder.settings
         self._makers = {name: node for node in graph.nodes for name in node.outputs}
-        self._asked = pins or {}
-        self._pins = self._with_ancestors(self._asked)
+        self._ours = {name for name in self._makers if isinstance(catalog.get(name), OutputDataset)}
+        self._whole: dict[Stored, bool] = {}
+        # Kedro itself applies the pins of other datasets.
+        self._pins = self._with_ancestors(
+            {n: v for n, v in (pins or {}).items() if n in self._ours or n not in catalog}
+        )
+        self._takes_older = for_reading or bool(self._pins)
         self.states: dict[str, State] = {}
         for node in graph.nodes:
             self.states[node.name] = self._state(node)
@@ -80,74 +87,82 @@ class Plan:
         ]
 
     def _is_tuned(self, name: str) -> bool:
-        return isinstance(self._catalog[name], TunedDataset)
+        return isinstance(self._catalog.get(name), TunedDataset)
 
     def _needed_inputs(self, node: Node) -> list[str]:
         """Tuned values and optional tables that were never made are not missed."""
         return [
             name
             for name in self.stored_inputs(node)
-            if not (self._is_tuned(name) or name in _OPTIONAL) or self._catalog[name]._history()
+            if not (self._is_tuned(name) or name in _OPTIONAL & self._ours)
+            or self._catalog[name]._history()
         ]
 
-    def _own_parameters(self, node: Node) -> dict[str, Any]:
-        groups = [
-            f"{name.removeprefix('params:')}."
-            for name in node.inputs
-            if name.startswith("params:") and name not in _ONLY_SHOWN.get(node.name, ())
-        ]
-        return {
-            name: value
-            for name, value in self._flat.items()
-            if f"{name}.".startswith(tuple(groups))
-            and not name.startswith(_UNRECORDED)
-            and not (name in _ADDED and value == _ADDED[name])
-        }
+    def _is_tracked(self, node: Node) -> bool:
+        def is_known(name: str) -> bool:
+            if name in self._makers:
+                return self.states[self._makers[name].name].status != "untracked"
+            is_parameter = name == "parameters" or name.startswith("params:")
+            return is_parameter or isinstance(self._catalog.get(name), InputDataset)
 
-    def _fingerprints(self, node: Node) -> dict[str, Any] | None:
-        parameters = self._own_parameters(node)
-        found = {
-            path: code_fingerprint(path)
-            for key, path in parameters.items()
-            if _CODE.fullmatch(key) and ":" in (path or "")
-        }
-        for name in node.inputs:
-            if isinstance(dataset := self._catalog[name], InputDataset):
-                if (files := dataset._fingerprints(self._catalog.load("work_cache"))) is None:
-                    return None
-                found |= files
-        return found
+        writes_ours = bool(node.outputs) and self._ours >= set(node.outputs)
+        return writes_ours and all(map(is_known, node.inputs))
 
     def _state(self, node: Node) -> State:
-        history = {name: self._catalog[name]._history() for name in node.outputs}
+        history = {
+            name: self._catalog[name]._history() for name in node.outputs if name in self._ours
+        }
         if pinned := next((self._pins[name] for name in node.outputs if name in self._pins), None):
             siblings = {
-                name: self._match(history[name], pinned.record["recipe"]) for name in history
+                name: stored
+                for name, versions in history.items()
+                for stored in reversed(versions)
+                if stored.record["recipe"] == pinned.record["recipe"]
             }
-            outputs = {name: stored for name, stored in siblings.items() if stored}
+            chosen = {name: self._pins[name] for name in history if name in self._pins}
+            return State("fresh", "chosen by --load-versions", siblings | chosen)
+        if not self._is_tracked(node):
+            newest = {
+                name: self._last_of(versions) for name, versions in history.items() if versions
+            }
+            return State("untracked", "it uses datasets that keep no lineage", newest)
+        if not any(history.values()):
+            return State("missing", "it has not run")
+        if absent := [name for name, versions in history.items() if not versions]:
+            return State("missing", f"its output {absent[0]} is absent")
+        found = {name: self._match(node, versions) for name, versions in history.items()}
+        if lacking := next((name for name, stored in found.items() if not stored), None):
             return State(
-                "fresh",
-                "chosen by --load-versions",
-                outputs | {name: self._pins[name] for name in history if name in self._pins},
+                "stale", "; ".join(self._changes(node, self._last_of(history[lacking]))[:3])
             )
-        if not all(history.values()):
-            return State(
-                "missing", "it has not run" if not any(history.values()) else "it did not finish"
-            )
-        last = self._last_of(history[node.outputs[0]])
-        parameters, fingerprints = self._own_parameters(node), self._fingerprints(node)
-        if fingerprints is None:
-            # Raw files may be deleted once cleaned, but another path is another corpus.
-            same_place = last.record["run"]["parameters"]["raw"] == self.parameters["raw"]
-            fingerprints = last.record["fingerprints"] if same_place else {"raw": None}
+        return State("fresh", outputs={name: stored for name, stored in found.items() if stored})
+
+    def _changes(self, node: Node, stored: Stored) -> list[str]:
+        """Why that version is not what the node would make now. Empty if it is."""
+        record, recorder = stored.record, self.recorder
+        if changes := recorder.changed_parameters(node, record) + recorder.changed_files(
+            node, record
+        ):
+            return changes
         inputs = {name: self._fresh(name) for name in self._needed_inputs(node)}
-        usable = {name: stored for name, stored in inputs.items() if stored}
-        if len(usable) == len(inputs):
-            expected = recipe(node.name, parameters, fingerprints, usable)
-            found = {name: self._match(history[name], expected) for name in history}
-            if all(found.values()):
-                return State("fresh", outputs={name: s for name, s in found.items() if s})
-        return State("stale", _changes(last.record, parameters, fingerprints, inputs))
+        now = {name: fresh.identity if fresh else "" for name, fresh in inputs.items()}
+        used = {name: made_from["identity"] for name, made_from in record["inputs"].items()}
+        if names := differing(used, now):
+            return [
+                f"its input {names[0]} {'is not fresh' if now.get(names[0]) == '' else 'changed'}"
+            ]
+        if not self._is_whole(stored):
+            part = "an input of " * stored.is_whole(recorder.hashed)
+            return [f"{part}{stored.name} was changed or removed after it was written"]
+        return []
+
+    def _is_whole(self, stored: Stored) -> bool:
+        """A recommender loads with what it was made from, so a version needs its inputs too."""
+        if stored not in self._whole:
+            self._whole[stored] = stored.is_whole(self.recorder.hashed) and all(
+                map(self._is_whole, stored.inputs.values())
+            )
+        return self._whole[stored]
 
     def _is_ours(self, stored: Stored) -> bool:
         return stored.record["run"]["parameters"]["experiment"] == self.parameters["experiment"]
@@ -155,15 +170,11 @@ class Plan:
     def _last_of(self, history: list[Stored]) -> Stored:
         return next(filter(self._is_ours, history), history[0])
 
-    def _match(self, history: list[Stored], expected: str) -> Stored | None:
-        """The version with that recipe. Of this experiment's own, only the newest may match.
-
-        Users read the newest file, so an older one must not count as fresh.
-        """
+    def _match(self, node: Node, history: list[Stored]) -> Stored | None:
         for stored in history:
-            if stored.record["recipe"] == expected:
+            if not self._changes(node, stored):
                 return stored
-            if self._is_ours(stored) and not self._pins:
+            if self._is_ours(stored) and not self._takes_older:
                 break
         return None
 
@@ -190,66 +201,42 @@ class Plan:
             self._makers[name]
             for node in running
             for name in self._needed_inputs(node)
-            if self._makers[name] not in running and not self._fresh(name)
+            if self._makers[name] not in running
+            and self.states[self._makers[name].name].status in ("stale", "missing")
         }
         return self.outdated(outside)
 
-    def apply(self, running: list[Node], run: dict[str, Any]) -> None:
+    def causes(self, nodes: list[Node]) -> list[str]:
+        """Why the nodes are not fresh, without those that only wait for another."""
+        states = [(node.name, self.states[node.name]) for node in nodes]
+        lines = [f"{name} is {s.status}: {s.why}" for name, s in states if s.status != "fresh"]
+        return [line for line in lines if not line.endswith("is not fresh")] or lines
+
+    def origin(self, node: Node, versions: dict[str, Stored | None], run: dict[str, Any]) -> Origin:
+        """The lineage of what the node makes from those versions."""
+        inputs = {name: used for name in self.stored_inputs(node) if (used := versions.get(name))}
+        parameters, fingerprints = self.recorder.parameters(node), self.recorder.fingerprints(node)
+        is_tracked = self.states[node.name].status != "untracked"
+        run = run | {"parameters": self.parameters}
+        return Origin(node.name, parameters, fingerprints, inputs, run, is_tracked)
+
+    def apply(self, running: list[Node], run: dict[str, Any]) -> dict[str, Origin]:
         """Fix the version that each dataset reads, and the lineage that each output will record."""
-        versions = {name: self._fresh(name) for name in self._makers}
+        versions = {name: self._fresh(name) for name in self._ours}
         for name, stored in versions.items():
             self._catalog[name]._read_from(stored)
             if name in _OPTIONAL and not stored:
                 why = f"{name.removeprefix('explanations_')} has not run. Add --stale to the run."
                 self._catalog[name]._read_instead(to_table([], {"skipped": why}))
+        origins = {}
         for node in (node for node in self.graph.nodes if node in running):
             if clash := next((name for name in node.outputs if name in self._pins), None):
                 raise WhyrecError(
                     f"--load-versions fixes {clash}, but this run would make it again. Choose later"
                     " nodes with --pipeline or --nodes."
                 )
-            inputs = {
-                name: stored for name in self.stored_inputs(node) if (stored := versions[name])
-            }
-            origin = Origin(
-                node.name, self._own_parameters(node), self._fingerprints(node) or {}, inputs, run
-            )
-            for name in node.outputs:
-                dataset: OutputDataset = self._catalog[name]
-                versions[name] = dataset._will_hold(name, origin)
-
-
-def _changes(
-    record: dict[str, Any],
-    parameters: dict[str, Any],
-    fingerprints: dict[str, Any],
-    inputs: dict[str, Stored | None],
-) -> str:
-    def differing(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
-        return [name for name in before | now if before.get(name) != now.get(name)]
-
-    before = record["parameters"]
-    changes = [
-        f"{_as_typed(name)} was {before.get(name)}, is now {parameters.get(name)}"
-        for name in differing(before, parameters)
-    ]
-    if files := differing(record["fingerprints"], fingerprints):
-        changes.append(f"{', '.join(files)} changed")
-    used = {name: stored["identity"] for name, stored in record["inputs"].items()}
-    now = {name: stored.identity if stored else "" for name, stored in inputs.items()}
-    if not changes and (names := differing(used, now)):
-        state = "is not fresh" if now.get(names[0]) == "" else "changed"
-        changes.append(f"its input {names[0]} {state}")
-    return "; ".join(changes[:3]) or "it did not finish"
-
-
-def _as_typed(name: str) -> str:
-    """The parameter that a derived one comes from."""
-    if not name.startswith("derived."):
-        return name
-    group, _, rest = name.removeprefix("derived.").partition(".")
-    if group.endswith("lists"):
-        return "sampled_negatives" if rest == "negatives" else rest
-    if rest == "enabled" or group == "needs_aspects":
-        return f"'{group if rest else 'counter'} in explanation.methods'"
-    return f"explanation.{rest}" if rest else "'the recommender reads word vectors'"
+            for name in (name for name in node.outputs if name in self._ours):
+                if node.name not in origins:
+                    origins[node.name] = self.origin(node, versions, run)
+                versions[name] = self._catalog[name]._will_hold(name, origins[node.name])
+        return origins

@@ -1,6 +1,5 @@
 """What a run prints when it ends."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +14,7 @@ from whyrec.explainers import by_explainer, from_table
 from whyrec.features import Items, TabularLayout
 from whyrec.project import Stored
 from whyrec.reporting import Repeat, console, format_figure, verdict_lines
+from whyrec.runtime import shown_path
 
 _HISTORY_COLUMNS = {"Verified": "verified_rate", "Size": "size", "Still in top K": "still_in_top_k"}
 _LISTING_COLUMNS = {
@@ -71,7 +71,7 @@ def print_summary(made: Mapping[str, Stored]) -> None:
     main = [n for n in (*shown, "metrics", "report") if n in made and metrics]
     out.print("Wrote:" if not main else "Wrote, among others:")
     for name in main or sorted(made):
-        out.print(f"  {os.path.relpath(made[name].path)}")
+        out.print(f"  {shown_path(made[name].path)}")
 
 
 def _print_scoreboard(out: Console, metrics: Mapping[str, Any]) -> None:

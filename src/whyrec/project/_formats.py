@@ -1,6 +1,5 @@
 """How each kind of output is written and read. None of them runs code when read."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ import safetensors.numpy
 from whyrec.core import digest
 from whyrec.explainers import with_added_columns
 from whyrec.features import AspectMatrices, EncodedText, ItemVectors, TabularLayout
+from whyrec.project._digests import file_digest
 from whyrec.recommenders import Checkpoint
 
 
@@ -32,11 +32,6 @@ class Format:
     read: Callable[[Path], Any]
     content: Callable[[Path], str | None] = lambda path: None
     version: Callable[[Any], int] = lambda value: 1
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:24]
 
 
 def _write_text(path: Path, text: str) -> None:
@@ -55,10 +50,18 @@ def read_json(path: Path) -> Any:
     return json.loads(_read_text(path))
 
 
-def _write_batches(path: Path, batches: pa.RecordBatchReader) -> None:
+def _write_batches(path: Path, rows: Any) -> None:
+    """Takes a stream of batches, or what a user would save: what was loaded, or a frame."""
+    if isinstance(rows, pd.DataFrame):
+        rows = pa.Table.from_pandas(rows, preserve_index=False)
+    batches = rows if isinstance(rows, pa.RecordBatchReader) else _stream(rows)
     with pq.ParquetWriter(path, batches.schema) as writer:
         for batch in batches:
             writer.write_batch(batch)
+
+
+def _stream(rows: Any) -> pa.RecordBatchReader:
+    return pa.RecordBatchReader.from_batches(rows.schema, rows.to_batches())
 
 
 def _write_explanations(path: Path, table: pd.DataFrame) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from whyrec.core import WhyrecError
 from whyrec.explainers import (
@@ -29,19 +29,14 @@ from whyrec.features import (
     FeatureSettings,
     SplitSettings,
 )
-from whyrec.recommenders import Candidates, ListRule, RecommenderSettings, TrainingSettings
-from whyrec.runtime import Compute, Settings, UserCount
+from whyrec.project._folders import data_folder, folder_name
+from whyrec.project._presets import PRESETS
+from whyrec.recommenders import Candidates, RecommenderSettings, TrainingSettings
+from whyrec.runtime import Compute, Settings, UserCount, added
 from whyrec.sources import ColumnSettings, FileSettings, GeneratorSettings
 from whyrec.tuning import TuningSettings
 
-
-def _folder_name(name: str) -> str:
-    if not name or name.startswith(".") or any(mark in name for mark in '/\\:*?"<>|[]'):
-        raise ValueError("should be a plain folder name")
-    return name
-
-
-FolderName = Annotated[str, AfterValidator(_folder_name)]
+FolderName = Annotated[str, AfterValidator(folder_name)]
 # --params cannot hold a comma, so one value may stand for a list.
 MethodNames = Annotated[
     list[Annotated[str, AfterValidator(known_method)]],
@@ -88,30 +83,13 @@ class EvaluationSettings(Settings):
     paper: Literal["cell_phones", "cds", "yelp", "yelp_text", "yelp_tabular"] | None = None
 
 
-class Selection(Settings):
-    """What one method is asked to explain."""
-
-    enabled: bool
-    max_users: UserCount
-    stability: StabilitySettings
-
-
-class Lists(Settings):
-    candidates: Candidates
-    top_k: int
-    seed: int
-    negatives: int
-
-    def rule(self) -> ListRule:
-        return ListRule(**self.model_dump())
-
-
 class Parameters(Settings):
     source: Literal["amazon", "yelp", "tables"] = "amazon"
     raw: str | None = None
     corpus: FolderName | None = None
     experiment: FolderName = "main"
-    data_dir: str = "data"
+    data_dir: Annotated[str, AfterValidator(data_folder)] = "data"
+    preset: Literal["paper"] | None = added(None)
     seed: int = Field(0, ge=0)
     top_k: int = Field(5, ge=1)
     candidates: Candidates = "sampled"
@@ -135,14 +113,21 @@ class Parameters(Settings):
     tuning: TuningSettings = TuningSettings()
     compute: Compute = Compute()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _over_the_preset(cls, values: Any) -> Any:
+        preset = values.get("preset") if isinstance(values, dict) else None
+        return merged(PRESETS.get(str(preset), {}), values) if preset else values
+
     def where_to_compute(self) -> Compute:
         chosen = {} if self.device == "auto" else {"device": self.device}
         return self.compute.model_copy(update=chosen)
 
     def for_nodes(self) -> dict[str, Any]:
-        """The tree with its blanks filled in, and under `derived` the slices that nodes take.
+        """The tree with its blanks filled in, and under `derived` what follows from them.
 
-        A node is stale when its own parameters change, so each gets no more than it uses.
+        Catalogs read `derived.raw`. Lineage records the others in place of the keys that they come
+        from, so that leaving one method out makes no other stale.
         """
         corpus = self.corpus or self._default_corpus()
         raw: dict[str, Any]
@@ -162,8 +147,7 @@ class Parameters(Settings):
         derived = {
             "raw": raw,
             "needs_vectors": self.recommender.reads_vectors,
-            "needs_aspects": "counter" in explanation.methods
-            and self.recommender.model == "network",
+            "needs_aspects": needs_aspects(explanation.methods, self.recommender.model),
             "sampled_lists": lists | {"candidates": "sampled"},
             "lists": lists | {"candidates": self.candidates},
             **{name: shared | {"enabled": name in explanation.methods} for name in METHOD_NAMES},
@@ -183,12 +167,36 @@ _NO_RAW = (
 )
 
 
+def needs_aspects(methods: list[str], model: str) -> bool:
+    return "counter" in methods and model == "network"
+
+
+def with_recipe(training: TrainingSettings) -> TrainingSettings:
+    """With the recipe's values in its blanks, as people want to read it. `as_set` undoes that."""
+    given = training.model_dump(exclude_none=True)
+    values = training.resolve({})[0].model_dump() | given
+    return TrainingSettings.model_construct(set(given), **values)
+
+
+def as_set(training: TrainingSettings) -> TrainingSettings:
+    """Only what the user set, since tuning may change the rest."""
+    return TrainingSettings(**training.model_dump(exclude_unset=True))
+
+
 def with_tuned(given: Settings, tuned: dict[str, Any]) -> tuple[Any, dict[str, str]]:
     """An explainer's settings, and each value's source. One moved off its default stays."""
     moved = given.model_dump(exclude_defaults=True)
     sources = dict.fromkeys(type(given).model_fields, "default")
     sources |= dict.fromkeys(tuned, "tuned") | dict.fromkeys(moved, "parameters")
     return type(given)(**tuned | moved), sources
+
+
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """`changes` laid over `base`, group by group."""
+    groups = [
+        k for k, v in changes.items() if isinstance(v, dict) and isinstance(base.get(k), dict)
+    ]
+    return base | changes | {key: merged(base[key], changes[key]) for key in groups}
 
 
 def flattened(tree: Any, prefix: str = "") -> dict[str, Any]:

@@ -36,7 +36,10 @@ def prunable(data_dir: Path, keep: int, caches: bool) -> list[Path]:
         owner = stored.folder.parent, stored.record["run"]["parameters"]["experiment"]
         newer[owner] += 1
         if newer[owner] <= keep:
-            kept.update(stored.with_ancestors())
+            kept.update(stored.with_ancestors(known=True))
+    # A node is fresh only with all of its outputs, also those that nothing was made from.
+    together = {(stored.record["node"], stored.record["recipe"], stored.version) for stored in kept}
+    kept |= {s for s in versions if (s.record["node"], s.record["recipe"], s.version) in together}
     patterns = ["0[2-8]_*/**/.partial-*", *["02_intermediate/*/cache.sqlite*"] * caches]
     leftovers = [path for pattern in patterns for path in data_dir.glob(pattern)]
     # Newest first, so that a prune which is cut short leaves no version without its inputs.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from whyrec.features import EncodedItems, Histories
@@ -33,5 +34,16 @@ class StoredRecommender:
         if "aspect_matrices" in parts:
             return aspect_model(self.checkpoint, parts["aspect_matrices"].load(), splits, compute)
         table, vectors, text = (parts[n].load() for n in ("items", "item_vectors", "encoded_text"))
+        text.about["encoder"]["model"] = _encoder_now(
+            parts["encoded_text"], text.about["encoder"]["model"]
+        )
         items = EncodedItems(table, vectors, text, compute)
         return model_of(self.checkpoint, items, Histories(splits, items.ids))
+
+
+def _encoder_now(text: Stored, then: str) -> str:
+    """An encoder that was named by a relative path moves with the project."""
+    typed = text.record["parameters"].get("encoder.model", then)
+    beside_the_data = text.folder.absolute().parents[4] / typed
+    places = (beside_the_data, Path(then), Path(typed))
+    return str(next((place.resolve() for place in places if place.is_dir()), then))

@@ -1,19 +1,28 @@
 """One version of an output: `NAME/<time>/NAME`, beside the record of what made it."""
 
 import glob
+import logging
 import os
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from whyrec.core import WhyrecError, digest
+from whyrec.project._digests import file_digest
+from whyrec.project._folders import local_folder
 from whyrec.project._formats import FORMATS, read_json, write_json
 
 # The newest that this release reads.
 FORMAT_VERSION = 2
 RECORD = "lineage.json"
+_FIELDS = {"dataset", "bytes", "node", "identity", "parameters", "fingerprints", "inputs", "run"}
+
+
+class _Unreadable(WhyrecError):
+    """A version whose lineage is gone or damaged."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +41,16 @@ class Stored:
     def record(self) -> dict[str, Any]:
         try:
             record = read_json(self.folder / RECORD)
-        except (OSError, ValueError) as error:
-            raise WhyrecError(
-                f"Cannot read {self.folder / RECORD}: {error}. Restore that version, or delete its"
-                " folder and run again."
-            ) from None
-        if record["format_version"] > FORMAT_VERSION:
+            is_newer = record["format_version"] > FORMAT_VERSION
+            is_whole = record.keys() >= _FIELDS
+        except (OSError, ValueError, LookupError, TypeError):
+            is_newer = is_whole = False
+        if is_newer:
             raise WhyrecError(f"{self.path} was written by a newer whyrec. Upgrade whyrec.")
+        if not is_whole:
+            raise _Unreadable(
+                f"{self.folder / RECORD} is gone or damaged. Restore it, or add --stale to the run."
+            )
         return record
 
     @property
@@ -57,23 +69,43 @@ class Stored:
         }
         return {name: Stored(Path(os.path.normpath(folder))) for name, folder in folders.items()}
 
-    def with_ancestors(self) -> list["Stored"]:
+    def with_ancestors(self, known: bool = False) -> list["Stored"]:
+        """With `known`, it leaves out those whose lineage is gone, where it would fail."""
         found, seen = [self], {self}
         for stored in found:
             new = [parent for parent in stored.inputs.values() if parent not in seen]
-            found += new
+            found += [p for p in new if not known or p.has_lineage()]
             seen.update(new)
         return found
 
-    def load(self) -> Any:
-        if not self.path.exists() or (
-            self.path.is_file() and self.path.stat().st_size != self.record["bytes"]
-        ):
-            raise WhyrecError(
-                f"{self.path} was changed or removed after it was written. Restore it, or delete"
-                f" {self.folder} and add --stale to the run."
+    def has_lineage(self) -> bool:
+        try:
+            return bool(self.record)
+        except _Unreadable:
+            return False
+
+    def is_whole(self, hashed: Callable[[Path], str] | None = None) -> bool:
+        """Whether its files have the sizes that were written and, given `hashed`, the contents."""
+        try:
+            # Release 0.1.0 recorded no hashes, and no sizes inside a folder.
+            if "files" not in self.record:
+                return self.path.is_dir() or self.path.stat().st_size == self.record["bytes"]
+            return all(
+                (self.folder / name).stat().st_size == file["bytes"]
+                and (hashed is None or hashed(self.folder / name) == file["sha256"])
+                for name, file in self.record["files"].items()
             )
-        return FORMATS[self.record["format"]].read(self.path)
+        except (OSError, _Unreadable):
+            return False
+
+    def load(self) -> Any:
+        form = FORMATS[self.record["format"]]
+        if not self.is_whole():
+            raise WhyrecError(
+                f"{self.path} was changed or removed after it was written. Restore it, or add"
+                " --stale to the run."
+            )
+        return form.read(self.path)
 
 
 def versions_of(dataset: Path) -> list[Stored]:
@@ -87,8 +119,21 @@ def all_versions(data_dir: Path) -> list[Stored]:
 
 
 def _newest_first(root: Path, *patterns: str) -> list[Stored]:
-    records = (record for pattern in patterns for record in root.glob(f"{pattern}/{RECORD}"))
-    return sorted((Stored(r.parent) for r in records), key=lambda s: s.version, reverse=True)
+    records = (
+        record for pattern in patterns for record in local_folder(root).glob(f"{pattern}/{RECORD}")
+    )
+    versions = []
+    for stored in (Stored(record.parent) for record in records):
+        if stored.has_lineage():
+            versions.append(stored)
+        else:
+            _warn_of(stored.folder)
+    return sorted(versions, key=lambda stored: stored.version, reverse=True)
+
+
+@cache
+def _warn_of(folder: Path) -> None:
+    logging.getLogger(__name__).warning("Ignoring %s, whose %s is damaged.", folder, RECORD)
 
 
 def recipe(
@@ -100,13 +145,17 @@ def recipe(
 
 @dataclass(frozen=True)
 class Origin:
-    """The node that is about to write an output, and what it was given."""
+    """The node that is about to write an output, and what it was given.
+
+    `is_repeatable` is false where more than this decided the output, as when a user saves it.
+    """
 
     node: str
     parameters: dict[str, Any]
     fingerprints: dict[str, Any]
     inputs: dict[str, Stored]
     run: dict[str, Any]
+    is_repeatable: bool = True
 
 
 def save(target: Stored, name: str, format_name: str, data: Any, origin: Origin) -> None:
@@ -118,14 +167,23 @@ def save(target: Stored, name: str, format_name: str, data: Any, origin: Origin)
     try:
         staging.mkdir(parents=True)
         form.write(path, data)
+        written = sorted(filter(Path.is_file, staging.rglob("*")))
+        files = {
+            file.relative_to(staging).as_posix(): {
+                "bytes": file.stat().st_size,
+                "sha256": file_digest(file),
+            }
+            for file in written
+        }
         record = {
             "format_version": form.version(data),
             "dataset": name,
             "format": format_name,
             "bytes": path.stat().st_size,
+            "files": files,
             "node": origin.node,
             "recipe": made_by,
-            "identity": digest(made_by, form.content(path)),
+            "identity": digest(made_by, form.content(path) if origin.is_repeatable else files),
             "parameters": origin.parameters,
             "fingerprints": origin.fingerprints,
             "inputs": {
@@ -139,9 +197,9 @@ def save(target: Stored, name: str, format_name: str, data: Any, origin: Origin)
             "run": origin.run,
         }
         write_json(staging / RECORD, record)
-        for written in filter(Path.is_file, staging.rglob("*")):
-            with written.open("rb+") as file:
-                os.fsync(file)
+        for file in [*written, staging / RECORD]:
+            with file.open("rb+") as opened:
+                os.fsync(opened)
         staging.rename(target.folder)
     except OSError as error:
         raise WhyrecError(

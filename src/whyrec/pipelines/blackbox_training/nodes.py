@@ -5,10 +5,11 @@ from typing import Any
 import pandas as pd
 
 from whyrec.features import AspectMatrices, Histories, ItemVectors
-from whyrec.project import Lists, StoredRecommender
+from whyrec.project import StoredRecommender, as_set, needs_aspects
 from whyrec.recommenders import (
     Checkpoint,
     EaseSettings,
+    ListRule,
     RecommenderSettings,
     TrainingSettings,
     make_checkpoint,
@@ -26,13 +27,16 @@ def train_recommender(
     tuned: dict[str, Any],
     settings: TrainingSettings,
     choice: RecommenderSettings,
-    lists: Lists,
+    top_k: int,
+    seed: int,
+    negatives: int,
     use_tuned: bool,
     compute: Compute,
 ) -> Checkpoint:
     histories, values = Histories(splits, list(items.item_id)), tuned["values"] if use_tuned else {}
+    rule = ListRule("sampled", top_k, seed, negatives)
     return make_checkpoint(
-        choice, vectors, items, histories, settings, values, lists.rule(), compute
+        choice, vectors, items, histories, as_set(settings), values, rule, compute
     )
 
 
@@ -40,25 +44,35 @@ def train_aspect_recommender(
     matrices: AspectMatrices,
     splits: pd.DataFrame,
     settings: TrainingSettings,
-    lists: Lists,
-    needed: bool,
+    top_k: int,
+    seed: int,
+    negatives: int,
+    methods: list[str],
+    model: str,
     compute: Compute,
 ) -> Checkpoint:
-    if not needed:
+    if not needs_aspects(methods, model):
         why = "counter runs only beside the network, and only if it is in explanation.methods."
         return Checkpoint(about={"skipped": why})
-    return train_aspect_network(matrices, splits, settings, lists.rule(), compute)
+    rule = ListRule("sampled", top_k, seed, negatives)
+    return train_aspect_network(matrices, splits, as_set(settings), rule, compute)
 
 
 def measure_recommender(
-    recommender: StoredRecommender, lists: Lists, compute: Compute, ease_limit: int | None = None
+    recommender: StoredRecommender,
+    top_k: int,
+    seed: int,
+    negatives: int,
+    compute: Compute,
+    ease_limit: int | None = None,
 ) -> dict[str, Any]:
     if recommender.skipped:
         return {"ndcg": None, "skipped": recommender.skipped}
     about = recommender.checkpoint.about
     made_with = {key: about[key] for key in ("settings", "sources", "best_epoch") if key in about}
     ease = EaseSettings(max_items=ease_limit) if ease_limit else None
-    return measure_quality(recommender.model(compute), lists.rule(), ease) | made_with
+    rule = ListRule("sampled", top_k, seed, negatives)
+    return measure_quality(recommender.model(compute), rule, ease) | made_with
 
 
 def chart_training(recommender: StoredRecommender) -> dict[str, Any]:

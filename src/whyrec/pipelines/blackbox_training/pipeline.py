@@ -9,9 +9,17 @@ from whyrec.pipelines.blackbox_training.nodes import (
     train_recommender,
 )
 
+REVISIONS = {
+    "train_recommender": 1,
+    "measure_recommender": 1,
+    "chart_training": 1,
+    "train_aspect_recommender": 1,
+    "measure_aspect_recommender": 1,
+}
+
 
 def create_pipeline() -> Pipeline:
-    lists, compute = "params:derived.sampled_lists", "params:compute"
+    lists, compute = ["params:top_k", "params:seed", "params:sampled_negatives"], "params:compute"
     data = ["item_vectors", "items", "splits", "tuned_recommender"]
     return Pipeline(
         [
@@ -21,7 +29,7 @@ def create_pipeline() -> Pipeline:
                     *data,
                     "params:training",
                     "params:recommender",
-                    lists,
+                    *lists,
                     "params:use_tuned",
                     compute,
                 ],
@@ -30,7 +38,7 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 measure_recommender,
-                ["recommender", lists, compute, "params:recommender.ease.max_items"],
+                ["recommender", *lists, compute, "params:recommender.ease.max_items"],
                 "recommender_quality",
                 name="measure_recommender",
             ),
@@ -41,8 +49,9 @@ def create_pipeline() -> Pipeline:
                     "aspect_matrices",
                     "splits",
                     "params:training",
-                    lists,
-                    "params:derived.needs_aspects",
+                    *lists,
+                    "params:explanation.methods",
+                    "params:recommender.model",
                     compute,
                 ],
                 "aspect_recommender",
@@ -51,7 +60,7 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 measure_recommender,
-                ["aspect_recommender", lists, compute],
+                ["aspect_recommender", *lists, compute],
                 "aspect_recommender_quality",
                 name="measure_aspect_recommender",
                 tags="counter",

@@ -5,6 +5,8 @@ from kedro.pipeline import Node, Pipeline
 from whyrec.features import attach_tips
 from whyrec.pipelines.data_cleaning.nodes import clean_tables, split_histories
 
+REVISIONS = {"clean_tables": 1, "split_histories": 1, "assemble_items": 1}
+
 
 def create_pipeline() -> Pipeline:
     cleaned = {name: name for name in ("interactions", "short_histories", "listings", "tips")}

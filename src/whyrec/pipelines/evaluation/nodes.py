@@ -8,7 +8,8 @@ from pyarrow.dataset import Dataset
 from whyrec.evaluation import Reviews, score_tables, scoreboard
 from whyrec.explainers import METHOD_NAMES, Constraints, by_explainer
 from whyrec.features import EncoderSettings
-from whyrec.project import Lists, StoredRecommender
+from whyrec.project import StoredRecommender
+from whyrec.recommenders import ListRule
 from whyrec.reporting import (
     Repeat,
     commonest_causes,
@@ -44,7 +45,10 @@ def score_pairs(
     interactions: Dataset,
     mentions: pd.DataFrame,
     schema: Json,
-    lists: Lists,
+    candidates: str,
+    top_k: int,
+    seed: int,
+    negatives: int,
     by_meaning: bool,
     compute: Compute,
     *tables: pd.DataFrame,
@@ -53,7 +57,7 @@ def score_pairs(
         _by_method(tables),
         recommender.model(compute),
         None if aspect_recommender.skipped else aspect_recommender.model(compute),
-        lists.rule(),
+        ListRule(candidates, top_k, seed, negatives),
         _reviews(interactions, mentions, tables),
         schema["planted"],
         by_meaning,
@@ -69,7 +73,10 @@ def compute_metrics(
     experiment: str,
     paper: str | None,
     resamples: int,
-    lists: Lists,
+    candidates: str,
+    top_k: int,
+    seed: int,
+    negatives: int,
     *tables: pd.DataFrame,
 ) -> Json:
     notes = {method: table.attrs for method, table in _by_method(tables).items()}
@@ -78,11 +85,11 @@ def compute_metrics(
         "experiment": experiment,
         "generated": bool(schema["planted"]),
         "paper": paper,
-        "candidates": lists.candidates,
-        "top_k": lists.top_k,
+        "candidates": candidates,
+        "top_k": top_k,
         "recommender": quality,
         "aspect_recommender": aspect_quality,
-        **scoreboard(scores, notes, resamples, lists.seed),
+        **scoreboard(scores, notes, resamples, seed),
     }
 
 

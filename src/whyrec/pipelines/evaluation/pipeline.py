@@ -15,15 +15,25 @@ from whyrec.pipelines.evaluation.nodes import (
 )
 from whyrec.project import EvaluationSettings
 
+REVISIONS = {
+    "score_pairs": 1,
+    "compute_metrics": 1,
+    "summarise_causes": 1,
+    "lay_out_paper_tables": 1,
+    "chart_scoreboard": 1,
+    "write_report": 1,
+}
+
 
 def create_pipeline() -> Pipeline:
     tables = [f"explanations_{method}" for method in METHOD_NAMES]
-    said, lists = ["interactions", "aspect_mentions"], "params:derived.lists"
+    said = ["interactions", "aspect_mentions"]
+    lists = ["params:candidates", "params:top_k", "params:seed", "params:sampled_negatives"]
     charts = ["size_chart", "edits_chart", "causes_chart", "training_curve"]
     option = {name: f"params:evaluation.{name}" for name in EvaluationSettings.model_fields}
-    scoring = ["item_schema", lists, option["by_meaning"], "params:compute"]
+    scoring = ["item_schema", *lists, option["by_meaning"], "params:compute"]
     qualities = ["recommender_quality", "aspect_recommender_quality", "item_schema"]
-    names = ["params:corpus", "params:experiment", option["paper"], option["resamples"], lists]
+    names = ["params:corpus", "params:experiment", option["paper"], option["resamples"], *lists]
     values = ["params:seed", "params:encoder", "params:constraints"]
     page = ["causes", *charts, option["report_users"], *values, "params:compute"]
     steps: list[tuple[Any, list[str], Any]] = [

@@ -1,7 +1,7 @@
 """The functions that `explanation` runs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 from typing import Any
 
@@ -23,7 +23,8 @@ from whyrec.explainers import (
     wanted_by_user,
     why_skipped,
 )
-from whyrec.project import Lists, Selection, StoredRecommender, with_tuned
+from whyrec.project import StabilitySettings, StoredRecommender, with_tuned
+from whyrec.recommenders import ListRule
 from whyrec.runtime import Cache, Compute, code_fingerprint
 
 Notes = dict[str, Any]
@@ -37,8 +38,9 @@ class _Inputs:
     recommender: StoredRecommender
     pairs: list[tuple[str, str]] | None
     cache: Cache
-    selection: Selection
-    lists: Lists
+    max_users: int | str
+    stability: StabilitySettings
+    rule: ListRule
     constraints: Constraints
     compute: Compute
 
@@ -46,59 +48,73 @@ class _Inputs:
         self, make: Callable[[], Explainer], key: Any, shard: int, max_users: int | str = "all"
     ) -> tuple[list[dict[str, Any]], Notes]:
         """One explainer's rows and notes. `key` holds all else that decides its answers."""
-        explainer, selection = make(), self.selection
-        job = Job(self.recommender.model, make, self.lists.rule(), self.constraints, self.compute)
+        explainer = make()
+        job = Job(self.recommender.model, make, self.rule, self.constraints, self.compute)
         if reason := self.recommender.skipped or why_skipped(explainer, job.context.model):
             return [], {"skipped": reason}
         model = job.context.model
         if explainer.edits != "aspects":
             check_constraints(self.constraints, model.items)
-        users = sampled_users(model.histories, self.lists.seed, selection.max_users, max_users)
+        users = sampled_users(model.histories, self.rule.seed, self.max_users, max_users)
         wanted: list[Wanted] = [(user_id, None) for user_id in users]
         wanted = wanted_by_user(self.pairs, model) if self.pairs else wanted
         identity = self.recommender.stored.identity
         shards = self.cache.within(
-            digest(identity, explainer.name, key, self.lists, self.constraints)
+            digest(identity, explainer.name, key, astuple(self.rule), self.constraints)
         )
         try:
             rows = job.rows(wanted, shard, shards)
         except MissingShortcut as error:
             return [], {"skipped": f"{explainer.name}: {error}"}
-        seeds, count = selection.stability.seeds, selection.stability.pairs
+        seeds, count = self.stability.seeds, self.stability.pairs
         first = pairs_of(model, job.rule, wanted[:count])
         stability = measure_stability(job.context, explainer, first, seeds, count)
         shards.clear()
         return rows, {"stability": stability, "edits": explainer.edits}
 
 
-def explain(
-    recommender: StoredRecommender,
-    pairs: list[tuple[str, str]] | None,
-    cache: Cache,
-    given: dict[str, Any],
-    selection: Selection,
-    lists: Lists,
-    constraints: Constraints,
-    compute: Compute,
-    tuned: dict[str, Any] | None = None,
-    use_tuned: bool = False,
-    *,
-    method: str,
-) -> pd.DataFrame:
-    if not selection.enabled:
-        return to_table([], {"skipped": f"{method} is not in explanation.methods."})
-    chosen, own = tuned["values"] if tuned and use_tuned else {}, METHODS[method]
-    settings, sources = with_tuned(own.settings(**given), chosen)
-    rows, notes = _Inputs(
-        recommender, pairs, cache, selection, lists, constraints, compute
-    ).explain(
-        partial(own.configured, settings),
-        settings,
-        own.users_a_shard,
-        given.get("max_users", "all"),
-    )
-    made_with = {"settings": settings.model_dump(), "sources": sources}
-    return to_table(rows, notes if "skipped" in notes else made_with | notes)
+@dataclass(frozen=True)
+class BuiltIn:
+    """The node of one built-in method. Unlike a `partial`, its code shows in kedro-viz."""
+
+    method: str
+    revision: int
+
+    def explain(
+        self,
+        recommender: StoredRecommender,
+        pairs: list[tuple[str, str]] | None,
+        cache: Cache,
+        given: dict[str, Any],
+        methods: list[str],
+        max_users: int | str,
+        stability: StabilitySettings,
+        candidates: str,
+        top_k: int,
+        seed: int,
+        negatives: int,
+        constraints: Constraints,
+        compute: Compute,
+        tuned: dict[str, Any] | None = None,
+        use_tuned: bool = False,
+    ) -> pd.DataFrame:
+        """Explain the top K of a sample of users, or the chosen pairs, by one method."""
+        if self.method not in methods:
+            return to_table([], {"skipped": f"{self.method} is not in explanation.methods."})
+        chosen, own = tuned["values"] if tuned and use_tuned else {}, METHODS[self.method]
+        settings, sources = with_tuned(own.settings(**given), chosen)
+        rule = ListRule(candidates, top_k, seed, negatives)
+        inputs = _Inputs(
+            recommender, pairs, cache, max_users, stability, rule, constraints, compute
+        )
+        rows, notes = inputs.explain(
+            partial(own.configured, settings),
+            (settings, self.revision),
+            own.users_a_shard,
+            given.get("max_users", "all"),
+        )
+        made_with = {"settings": settings.model_dump(), "sources": sources}
+        return to_table(rows, notes if "skipped" in notes else made_with | notes)
 
 
 def explain_custom(
@@ -106,17 +122,23 @@ def explain_custom(
     pairs: list[tuple[str, str]] | None,
     cache: Cache,
     settings: CustomSettings,
-    selection: Selection,
-    lists: Lists,
+    methods: list[str],
+    max_users: int | str,
+    stability: StabilitySettings,
+    candidates: str,
+    top_k: int,
+    seed: int,
+    negatives: int,
     constraints: Constraints,
     compute: Compute,
 ) -> pd.DataFrame:
     """All of the user's own explainers, in one table. Its `method` column tells them apart."""
-    if not selection.enabled:
+    if "custom" not in methods:
         return to_table([], {"skipped": "custom is not in explanation.methods."})
     if not settings.by_name():
         return to_table([], {"skipped": "explanation.custom names no explainer."})
-    inputs = _Inputs(recommender, pairs, cache, selection, lists, constraints, compute)
+    rule = ListRule(candidates, top_k, seed, negatives)
+    inputs = _Inputs(recommender, pairs, cache, max_users, stability, rule, constraints, compute)
     rows, notes = [], {}
     for name, own in settings.by_name().items():
         key = own, code_fingerprint(own.explainer)

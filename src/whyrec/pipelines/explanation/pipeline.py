@@ -1,12 +1,26 @@
 """The inputs and outputs of each node of `explanation`."""
 
-from functools import partial, update_wrapper
-
 from kedro.pipeline import Node, Pipeline
 
 from whyrec.explainers import METHOD_NAMES
-from whyrec.pipelines.explanation.nodes import explain, explain_custom
+from whyrec.pipelines.explanation.nodes import BuiltIn, explain_custom
 from whyrec.tuning import EXPLAINER_SPACES
+
+REVISIONS = {
+    "explain_traits": 1,
+    "explain_minimal": 1,
+    "explain_minimal_removals": 1,
+    "explain_greedy": 1,
+    "explain_counter_text": 1,
+    "explain_genetic": 1,
+    "explain_gumbel": 1,
+    "explain_counter": 1,
+    "explain_random": 1,
+    "explain_history": 1,
+    "explain_leave_one_out": 1,
+    "explain_random_history": 1,
+    "explain_custom": 1,
+}
 
 
 def _node(method: str) -> Node:
@@ -15,16 +29,21 @@ def _node(method: str) -> Node:
         "chosen_pairs",
         "work_cache",
         f"params:explanation.{method}",
-        f"params:derived.{method}",
-        "params:derived.lists",
+        "params:explanation.methods",
+        "params:explanation.max_users",
+        "params:explanation.stability",
+        "params:candidates",
+        "params:top_k",
+        "params:seed",
+        "params:sampled_negatives",
         "params:constraints",
         "params:compute",
     ]
     if method in EXPLAINER_SPACES:
         inputs += [f"tuned_{method}", "params:use_tuned"]
-    built_in = update_wrapper(partial(explain, method=method), explain)
-    function = explain_custom if method == "custom" else built_in
-    return Node(function, inputs, f"explanations_{method}", name=f"explain_{method}", tags=method)
+    name = f"explain_{method}"
+    function = explain_custom if method == "custom" else BuiltIn(method, REVISIONS[name]).explain
+    return Node(function, inputs, f"explanations_{method}", name=name, tags=method)
 
 
 def create_pipeline() -> Pipeline:

@@ -16,6 +16,8 @@ from whyrec.features import (
     mentions_in,
     require_users,
 )
+from whyrec.project import needs_aspects
+from whyrec.recommenders import RecommenderSettings
 from whyrec.runtime import Cache, Compute
 
 
@@ -25,16 +27,21 @@ def encode_text(
     splits: pd.DataFrame,
     cache: Cache,
     settings: EncoderSettings,
-    needed: bool,
+    model: str,
+    ranker: str | None,
     compute: Compute,
 ) -> CachedEncoding:
     # Encoding is most of a first run, so a corpus too small to train on stops before it.
     require_users(splits)
+    needed = RecommenderSettings(model=model, ranker=ranker).reads_vectors
     fields = [name for name, kind in schema["fields"].items() if kind == "text" and needed]
     return encode_corpus(items, fields, Encoder(settings, compute), cache)
 
 
-def find_aspects(supplied: pd.DataFrame, interactions: Dataset, needed: bool) -> pd.DataFrame:
+def find_aspects(
+    supplied: pd.DataFrame, interactions: Dataset, methods: list[str], model: str
+) -> pd.DataFrame:
+    needed = needs_aspects(methods, model)
     return mentions_in(interactions) if needed and supplied.empty else supplied
 
 

@@ -9,9 +9,21 @@ from whyrec.pipelines.feature_extraction.nodes import (
     find_aspects,
 )
 
+REVISIONS = {
+    "encode_text": 1,
+    "build_item_vectors": 1,
+    "find_aspects": 1,
+    "build_aspect_matrices": 1,
+}
+
 
 def create_pipeline() -> Pipeline:
-    encoding = ["params:encoder", "params:derived.needs_vectors", "params:compute"]
+    encoding = [
+        "params:encoder",
+        "params:recommender.model",
+        "params:recommender.ranker",
+        "params:compute",
+    ]
     return Pipeline(
         [
             Node(
@@ -28,7 +40,12 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 find_aspects,
-                ["supplied_aspects", "interactions", "params:derived.needs_aspects"],
+                [
+                    "supplied_aspects",
+                    "interactions",
+                    "params:explanation.methods",
+                    "params:recommender.model",
+                ],
                 "aspect_mentions",
                 name="find_aspects",
                 tags="counter",

@@ -1,5 +1,6 @@
 """The functions that `tuning` runs."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +8,11 @@ import pandas as pd
 
 from whyrec.explainers import METHODS, Constraints, Context, check_constraints, why_unfit
 from whyrec.features import Histories, ItemVectors
-from whyrec.project import Lists, StoredRecommender
+from whyrec.project import StoredRecommender, as_set
 from whyrec.recommenders import (
     COLLABORATIVE,
     Checkpoint,
+    ListRule,
     RecommenderSettings,
     TrainingSettings,
     make_checkpoint,
@@ -33,17 +35,19 @@ def tune_recommender(
     studies: Path,
     settings: TrainingSettings,
     choice: RecommenderSettings,
-    lists: Lists,
+    top_k: int,
+    seed: int,
+    negatives: int,
     trials: int,
     compute: Compute,
 ) -> tuple[Result, Result, Result]:
     if choice.own_code:
         return _with_charts({"values": {}, "skipped": "Your own recommender is not tuned."})
-    item_ids, rule = list(items.item_id), lists.rule()
+    item_ids, rule = list(items.item_id), ListRule("sampled", top_k, seed, negatives)
     if choice.model in COLLABORATIVE:
         search = collaborative_search(choice, item_ids, splits, rule)
     else:
-        search = recommender_search(vectors, item_ids, splits, settings, rule, compute)
+        search = recommender_search(vectors, item_ids, splits, as_set(settings), rule, compute)
     return _with_charts(search.run(studies, trials))
 
 
@@ -54,34 +58,47 @@ def train_before_refit(
     tuned: Result,
     settings: TrainingSettings,
     choice: RecommenderSettings,
-    lists: Lists,
+    top_k: int,
+    seed: int,
+    negatives: int,
     compute: Compute,
 ) -> Checkpoint:
     histories = Histories(splits, list(items.item_id)).without_test()
-    values = tuned["values"]
+    values, rule = tuned["values"], ListRule("sampled", top_k, seed, negatives)
     return make_checkpoint(
-        choice, vectors, items, histories, settings, values, lists.rule(), compute
+        choice, vectors, items, histories, as_set(settings), values, rule, compute
     )
 
 
-def tune_explainer(
-    recommender: StoredRecommender,
-    studies: Path,
-    given: dict[str, Any],
-    enabled: bool,
-    lists: Lists,
-    constraints: Constraints,
-    tuning: TuningSettings,
-    compute: Compute,
-    *,
-    method: str,
-) -> tuple[Result, Result, Result]:
-    model, left_out = recommender.model(compute), f"{method} is not in explanation.methods."
-    if reason := why_unfit(METHODS[method].explainer, model) if enabled else left_out:
-        return _with_charts({"values": {}, "skipped": reason})
-    check_constraints(constraints, model.items)
-    model.histories = model.histories.without_test()
-    context = Context(model, constraints, lists.seed, compute)
-    settings, identity = METHODS[method].settings(**given), recommender.stored.identity
-    search = explainer_search(method, context, identity, settings, lists.rule(), tuning)
-    return _with_charts(search.run(studies, tuning.trials))
+@dataclass(frozen=True)
+class ExplainerStudy:
+    """The node of one method's study. Unlike a `partial`, its code shows in kedro-viz."""
+
+    method: str
+
+    def tune(
+        self,
+        recommender: StoredRecommender,
+        studies: Path,
+        given: dict[str, Any],
+        methods: list[str],
+        candidates: str,
+        top_k: int,
+        seed: int,
+        negatives: int,
+        constraints: Constraints,
+        tuning: TuningSettings,
+        compute: Compute,
+    ) -> tuple[Result, Result, Result]:
+        """Search one method's settings on the validation recommendations."""
+        method, model = self.method, recommender.model(compute)
+        left_out = f"{method} is not in explanation.methods."
+        if reason := why_unfit(METHODS[method].explainer, model) if method in methods else left_out:
+            return _with_charts({"values": {}, "skipped": reason})
+        check_constraints(constraints, model.items)
+        model.histories = model.histories.without_test()
+        context = Context(model, constraints, seed, compute)
+        settings, identity = METHODS[method].settings(**given), recommender.stored.identity
+        rule = ListRule(candidates, top_k, seed, negatives)
+        search = explainer_search(method, context, identity, settings, rule, tuning)
+        return _with_charts(search.run(studies, tuning.trials))

@@ -1,11 +1,18 @@
 """The inputs and outputs of each node of `tuning`."""
 
-from functools import partial, update_wrapper
-
 from kedro.pipeline import Node, Pipeline
 
-from whyrec.pipelines.tuning.nodes import train_before_refit, tune_explainer, tune_recommender
+from whyrec.pipelines.tuning.nodes import ExplainerStudy, train_before_refit, tune_recommender
 from whyrec.tuning import EXPLAINER_SPACES
+
+REVISIONS = {
+    "tune_recommender": 1,
+    "train_before_refit": 1,
+    "tune_counter_text": 1,
+    "tune_genetic": 1,
+    "tune_gumbel": 1,
+}
+_LISTS = ["params:top_k", "params:seed", "params:sampled_negatives"]
 
 
 def _outputs(name: str) -> list[str]:
@@ -13,16 +20,16 @@ def _outputs(name: str) -> list[str]:
 
 
 def _explainer_node(method: str) -> Node:
-    own = [f"params:explanation.{method}", f"params:derived.{method}.enabled"]
-    shared = ["params:derived.lists", "params:constraints", "params:tuning", "params:compute"]
-    function = update_wrapper(partial(tune_explainer, method=method), tune_explainer)
+    own = [f"params:explanation.{method}", "params:explanation.methods"]
+    shared = ["params:candidates", *_LISTS, "params:constraints", "params:tuning", "params:compute"]
+    function = ExplainerStudy(method).tune
     inputs = ["validation_recommender", "studies", *own, *shared]
     return Node(function, inputs, _outputs(method), name=f"tune_{method}", tags=method)
 
 
 def create_pipeline() -> Pipeline:
     data = ["item_vectors", "items", "splits"]
-    settings = ["params:training", "params:recommender", "params:derived.sampled_lists"]
+    settings = ["params:training", "params:recommender", *_LISTS]
     return Pipeline(
         [
             Node(

@@ -1,0 +1,51 @@
+"""Stored experiments, judged by the --env and --params that each was last run with."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from whyrec.commands._project import open_session, plan_for
+from whyrec.core import WhyrecError
+from whyrec.framework import command
+from whyrec.project import Stored, all_versions, local_folder
+
+Invocation = tuple[str | None, dict[str, Any]]
+
+
+def last_runs(data_dir: Path, corpus: str | None, experiment: str | None) -> list[Invocation]:
+    runs: dict[tuple[str, str], Invocation] = {}
+    for stored in all_versions(data_dir):
+        run = stored.record["run"]
+        key = run["parameters"]["corpus"], run["parameters"]["experiment"]
+        if corpus in (None, key[0]) and experiment in (None, key[1]):
+            runs.setdefault(key, (run["env"], run["overrides"]))
+    return [(runs[key][0], found_in(data_dir, runs[key][1])) for key in sorted(runs)]
+
+
+def found_in(data_dir: Path, overrides: dict[str, Any]) -> dict[str, Any]:
+    """The overrides for outputs that now lie in `data_dir`, wherever they were written."""
+    then = local_folder(overrides.get("data_dir", "data"))
+    return (
+        overrides
+        if then.resolve() == data_dir.resolve()
+        else overrides | {"data_dir": str(data_dir)}
+    )
+
+
+def warn_if_stale(stored: Stored, data_dir: Path) -> None:
+    corpus, experiment = (
+        stored.record["run"]["parameters"][key] for key in ("corpus", "experiment")
+    )
+    env, overrides = last_runs(data_dir, corpus, experiment)[0]
+    subject = f"Warning: the figures of {corpus}/{experiment}"
+    try:
+        with open_session(env, overrides) as session:
+            plan = plan_for(session)
+    except WhyrecError as error:
+        click.echo(f"{subject} may be stale, but cannot be judged from here: {error}", err=True)
+        return
+    nodes = [node for node in plan.graph.nodes if node.name == stored.record["node"]]
+    if causes := plan.causes(plan.outdated(nodes)):
+        fix = command(env, overrides, "--stale")
+        click.echo(f"{subject} are stale. {causes[0]}.\n  To update them: {fix}", err=True)
