@@ -13,6 +13,7 @@ from whyrec.recommenders._heads import NetworkHead
 from whyrec.recommenders._lists import ListRule
 from whyrec.recommenders._network import Coordinates, Network
 from whyrec.recommenders._recipes import Checkpoint, Recipe
+from whyrec.recommenders._steps import step_for
 from whyrec.recommenders._validation import Validation
 from whyrec.recommenders._vectors import history_weights, mean_of_history
 from whyrec.runtime import matmul, progress, tensor
@@ -124,25 +125,16 @@ class Trainer:
             gain = float(items.std() / users.std().nan_to_num(1).clamp_min(1e-6))
             network.start_as_similarity(items.std(0).cpu(), gain)
         network.to(self.device)
-        kind = torch.optim.AdamW if recipe.optimiser == "adamw" else torch.optim.SGD
-        optimiser = kind(
-            network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
-        )
-        labels = torch.tensor([1.0] + [0.0] * recipe.negatives, device=self.device)
+        step = step_for(network, recipe)
         # A small corpus still gets enough steps an epoch.
         batch_size = min(recipe.batch_size, max(8, len(owners) // 32))
         while True:
             lists = torch.from_numpy(np.c_[positives, sampler.draw(owners, recipe.negatives, draw)])
             total = 0.0
             for batch in torch.from_numpy(draw.permutation(len(owners))).split(batch_size):
-                logits = network.for_lists(users[batch], items[lists[batch]])
-                loss = torch.nn.functional.binary_cross_entropy_with_logits(
-                    logits, labels.expand_as(logits), weight=(lists[batch] >= 0).to(logits)
-                )
-                optimiser.zero_grad()
-                loss.backward()
-                optimiser.step()
-                total += loss.item() * len(batch)
+                listed = lists[batch]
+                counted = (listed >= 0).to(items)
+                total += step(users[batch], items[listed], counted) * len(batch)
             if not np.isfinite(total):
                 raise WhyrecError("Training diverged. Lower training.learning_rate.")
             yield network, total / len(owners)
