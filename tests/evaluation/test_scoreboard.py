@@ -2,9 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.explainers.plain_forms import Plain, positions
+from whyrec.api._comparison import Comparison
 from whyrec.evaluation._pair_scores import MEASURED
 from whyrec.evaluation._removal import Features, Removal
 from whyrec.evaluation._scoreboard import scoreboard
+from whyrec.explainers import _verification, from_table
 from whyrec.features._items import item_vector
 from whyrec.recommenders._lists import ListRule
 
@@ -86,3 +89,28 @@ def test_the_scoreboard_by_hand():
     assert board["common_pairs"] == {"pairs": 1, "size": {"a": 1, "b": 4}}
     assert board["differences"]["a - b"]["verified_rate"]["difference"] == 0.5
     assert board["skipped"] == {"c": "why"}
+
+
+def test_the_papers_found_rate_leaves_out_what_works_only_once_encoded_again(shop_run, monkeypatch):
+    def figures():
+        comparison = Comparison(shop_run._workspace, "minimal_removals", ListRule(), 1, None)
+        return comparison._board["explainers"]["minimal_removals"]
+
+    assert figures()["stored_found_rate"] == 1
+    # The tiny encoder hardly reads context, so the items at ranks 1 and 2 are made to need it.
+    monkeypatch.setattr(_verification, "stored_gaps", lambda _, pair, *__: [2.5 - pair.rank])
+    assert [figures()[name] for name in ("found_rate", "stored_found_rate")] == [1, 0.6]
+
+
+def test_found_on_stored_is_the_whole_networks_verdict_on_stored_vectors(shop, shop_run):
+    context = shop_run._workspace.context()
+    plain, verdicts = Plain(context), set()
+    for one in from_table(shop.load("explanations_counter_text"), context.items):
+        ranking = ListRule().rank(context.model, one.user_id)
+        pair = ranking.pair(context.items.position(one.item_id))
+        removed = np.zeros((1, 200))
+        removed[0, list(positions(context, pair, one.edits))] = 1
+        assert one.found_on_stored == (pair.gap(plain.logits_without(pair, removed)[0]) < 0)
+        verdicts.add(one.found_on_stored)
+    assert verdicts == {True, False}
+    assert shop.load("metrics")["explainers"]["history"]["stored_found_rate"] is None

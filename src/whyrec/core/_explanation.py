@@ -68,7 +68,7 @@ class Explanation:
         method: The explainer's name.
         recommender: The recommender's name.
         candidates: What the item was ranked among: "catalogue", "sampled" or "given".
-        found: Whether the edits work, at least on stored word vectors.
+        found: Whether the edits are verified, or else work on stored word vectors.
         verified: Whether they work when the recommender scores the edited request.
         reason: Why they are not verified, and what to do next.
         size: The number of causes.
@@ -92,6 +92,8 @@ class Explanation:
         influences: An `Influence` for each history item that was left out alone, strongest first.
         alternative_causes: The `causes` of each of the `alternatives`.
         stand_in: If the answer is about a model that stands in for the real one, what that is.
+        found_on_stored: Whether the edits work on stored word vectors, which is the paper's test.
+            None if the recommender has none, or if the edits add words or change the history.
 
     Example:
         >>> result = run.explain("ann", 3)
@@ -128,6 +130,7 @@ class Explanation:
     influences: tuple[Influence, ...] = field(default=(), repr=False)
     alternative_causes: tuple[tuple[str, ...], ...] = ()
     stand_in: str | None = None
+    found_on_stored: bool | None = None
     _listing: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
     _titles: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 

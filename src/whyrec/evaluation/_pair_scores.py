@@ -30,7 +30,7 @@ COPIED = (
     "calls",
     "seconds",
 )
-MEASURED = (*AVERAGED, "planted", "planted_chance", *STILL_IN.values())
+MEASURED = ("found_on_stored", *AVERAGED, "planted", "planted_chance", *STILL_IN.values())
 
 
 @dataclass
@@ -55,6 +55,7 @@ class PairScorer:
         row = {name: getattr(explanation, name) for name in COPIED} | {"half": half}
         # These metrics are about why an item is in the top K, not about what would bring it in.
         row["recommended"] = explanation.recommended
+        row["found_on_stored"] = explanation.found_on_stored if half == "listing" else None
         if half == "history" and row["recommended"]:
             return row | self._about_history(explanation)
         if not (explanation.found and row["recommended"]):

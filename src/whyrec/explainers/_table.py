@@ -21,7 +21,7 @@ _INFLUENCE = pa.struct(
 )
 _WHOLE = ("size", "rank_before", "rank_after", "top_k", "calls", "candidate_count")
 _TYPES = {
-    **dict.fromkeys(("found", "verified", "held_out"), pa.bool_()),
+    **dict.fromkeys(("found", "verified", "held_out", "found_on_stored"), pa.bool_()),
     **dict.fromkeys(_WHOLE, pa.int64()),
     **dict.fromkeys(("score_before", "score_after", "margin_score", "seconds"), pa.float64()),
     **dict.fromkeys(("causes", "sufficient"), pa.list_(pa.string())),

@@ -72,6 +72,7 @@ def unexplained(context: Context, method: str, pair: Pair, reason: str | None) -
         excluded="owned" if pair.is_owned else "filtered" if pair.score == -math.inf else None,
         held_out=pair.item in pair.user.held_out,
         stand_in=model.declares.stand_in,
+        found_on_stored=None if model.vectors is None else False,
         _listing=context.items.listing(pair.item),
         _titles=context.items.titles([context.items.ids[pair.item]]),
     )
@@ -94,6 +95,7 @@ class _Check:
         if self.kept and self.history.is_open and self.pair.goal.kind == "leave":
             trials.append(Trial(self.pair, {}, self.pair.user.history[self.kept]))
         self.trials = [self._empty_edit(trials), *trials]
+        self._on_stored: dict[Edits, bool] = {}
 
     def _empty_edit(self, trials: Sequence[Trial]) -> Trial:
         """Writes back, unchanged, all that the other trials change."""
@@ -128,7 +130,7 @@ class _Check:
         works_for_real = edits in working
         working = list(filter(self._holds_as_traits, working))
         verified = edits in working
-        found = verified or (edits in outcomes and self._works_on_stored_vectors(edits))
+        found = verified or (edits in outcomes and bool(self._works_on_stored_vectors(edits)))
         others_working = [other for other in working if other != edits]
         sufficient = self._sufficient(others[len(self.sets) :], drift)
         named = [item_id for one in self.sets for item_id in history_ids(one)]
@@ -154,6 +156,7 @@ class _Check:
             size=len(causes),
             edits=in_order(edits),
             causes=causes,
+            found_on_stored=self._works_on_stored_vectors(edits),
             edited_item=self._edited_item(edits),
             score_after=float(context.model.to_probability(outcomes[edits].score)),
             rank_after=outcomes[edits].rank,
@@ -162,15 +165,18 @@ class _Check:
             else None,
         )
 
-    def _works_on_stored_vectors(self, edits: Edits) -> bool:
+    def _works_on_stored_vectors(self, edits: Edits) -> bool | None:
         if not self.case.has_vectors or any(edit.kind in ("insert", "history") for edit in edits):
-            return False
-        return bool(stored_gaps(self.context, self.pair, self.allowed, [edits])[0] < 0)
+            return None
+        if edits not in self._on_stored:
+            (gap,) = stored_gaps(self.context, self.pair, self.allowed, [edits])
+            self._on_stored[edits] = bool(gap < 0)
+        return self._on_stored[edits]
 
     def _holds_as_traits(self, edits: Edits) -> bool:
         """A trait must matter by itself, and not only by shifting the words around it."""
         is_tested = self.permits.traits is not None and self.case.has_vectors
-        return not is_tested or self._works_on_stored_vectors(edits)
+        return not is_tested or bool(self._works_on_stored_vectors(edits))
 
     def _reason(self, found: bool, works_for_real: bool) -> str:
         if works_for_real:
