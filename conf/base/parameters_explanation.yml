@@ -39,6 +39,7 @@ explanation:
     learning_rate: 0.01
     steps: 1000
     patience: 100         # steps without progress before a pair stops; 0 runs every step
+    start: original       # or random weights, as CountER's code starts
 
   genetic:
     population: 200
@@ -69,16 +70,20 @@ explanation:
     patience: 0
     shortlist: 4          # words that get candidates at first; 0 is the paper's way, every word
     max_shortlist: 16     # the shortlist doubles up to this on failure
+    matrix: narrow        # or whole, Eq. 7 as printed: a word may take any word's candidate
+    min_shift: 0.1        # numbers shifted by fewer standard deviations are left alone
 
   counter:
     alpha: 0.2
     hinge_weight: 100
-    hinge_on: score       # logit finds more where scores are close to 1
+    hinge_on: score
     gamma: 1.0
     threshold: 0.1        # aspects lowered by less are left alone
     learning_rate: 0.01
     steps: 1000
     patience: 50
+    start: original       # or random, as CountER's code starts
+    retry: true           # after a failure, descend again from every aspect at its lowest
 
   random:
     budget: 200           # items scored a pair, where the recommender offers no vectors

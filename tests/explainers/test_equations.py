@@ -7,7 +7,7 @@ from whyrec.explainers._counter import AspectShifts, CounterSettings
 from whyrec.explainers._counter_text import CounterTextSettings, WordWeights
 from whyrec.explainers._descent import hinge
 from whyrec.explainers._genetic import GeneticSettings, fitness
-from whyrec.explainers._gumbel import GumbelSettings, SoftEdits, gumbel_softmax
+from whyrec.explainers._gumbel_narrow import GumbelSettings, SoftEdits, gumbel_softmax
 from whyrec.runtime._linear import PickedRows
 
 

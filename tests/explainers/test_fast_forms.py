@@ -18,7 +18,7 @@ def pairs_for(context, users):
 
 @pytest.mark.parametrize(
     ("method", "changes"),
-    [("counter_text", {"hinge_weight": 400}), ("counter", {"hinge_weight": 3000})],
+    [("counter_text", {"hinge_weight": 400}), ("counter", {"hinge_weight": 3000, "retry": False})],
 )
 def test_a_descent_equals_its_plain_form(shop_run, method, changes):
     changes = changes | {"steps": 60, "patience": 0}

@@ -1,17 +1,19 @@
 """CountER, the baseline: Eq. 3 on an item's aspect qualities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from whyrec.core import Proposal, number_edit
+from whyrec.core import Edits, Proposal, number_edit
 from whyrec.explainers._batch import Batch
 from whyrec.explainers._case import Case
-from whyrec.explainers._descent import STALLED, DescentSettings, Relaxation, descend
+from whyrec.explainers._descent import STALLED, DescentSettings, Relaxation, descend, random_shares
 from whyrec.explainers._projected import padded
-from whyrec.runtime import PickedRows
+from whyrec.runtime import PickedRows, added
 
+Start = Literal["original", "random", "floor"]
 _NOTHING_SHARED = "the user has mentioned none of the item's aspects that may be lowered"
 
 
@@ -19,6 +21,8 @@ class CounterSettings(DescentSettings):
     gamma: float = Field(1.0, ge=0)
     threshold: float = Field(0.1, gt=0)
     patience: int = Field(50, ge=0)
+    start: Literal["original", "random"] = added("original")
+    retry: bool = added(True)
 
 
 class AspectShifts(Relaxation):
@@ -28,7 +32,11 @@ class AspectShifts(Relaxation):
     look_within = 0.05
 
     def __init__(
-        self, cases: Sequence[Case], aspects: Sequence[np.ndarray], settings: CounterSettings
+        self,
+        cases: Sequence[Case],
+        aspects: Sequence[np.ndarray],
+        settings: CounterSettings,
+        start: Start,
     ) -> None:
         self.settings = settings
         units = np.eye(len(cases[0].allowed.fields), dtype=np.float32)
@@ -37,7 +45,9 @@ class AspectShifts(Relaxation):
         self.start = np.stack([case.vectors.point for case in cases])
         qualities = zip(cases, aspects, strict=True)
         self.floor = -padded([case.vectors.item_vector[columns] for case, columns in qualities])
-        self.delta = np.zeros_like(self.floor)
+        shares = random_shares(cases, list(map(len, aspects))) if start == "random" else None
+        self.first = self.floor * (start == "floor" if shares is None else shares)
+        self.delta = self.first
 
     def position(self) -> np.ndarray:
         return self.units.sums(self.delta, self.start)
@@ -53,7 +63,7 @@ class AspectShifts(Relaxation):
         return self.units[rows].sums(choice, self.start[rows])
 
     def travel(self) -> np.ndarray:
-        return -self.delta
+        return np.abs(self.delta - self.first)
 
     def keep(self, rows: np.ndarray) -> None:
         super().keep(rows)
@@ -70,13 +80,33 @@ def search(batch: Batch, settings: CounterSettings) -> list[Proposal]:
     names = list(batch[0].allowed.fields)
     aspects = [lowerable(case, names) for case in batch]
     proposals = [Proposal(reason=_NOTHING_SHARED) for _ in batch]
-    open_pairs = [n for n, columns in enumerate(aspects) if len(columns)]
+    # Near a score of 1 the sigmoid is flat, and the hinge pulls less than gamma holds back, so a
+    # descent from the item never sets off. One from the far end climbs back to the margin instead.
+    starts: list[Start] = [settings.start, "floor"] if settings.retry else [settings.start]
+    for start in starts:
+        waiting = [
+            n for n, columns in enumerate(aspects) if len(columns) and not proposals[n].edits
+        ]
+        for n, edits, calls in _descents(batch, waiting, aspects, settings, start):
+            proposals[n] = Proposal(edits, STALLED, proposals[n].calls + calls)
+    return proposals
+
+
+def _descents(
+    batch: Batch,
+    open_pairs: Sequence[int],
+    aspects: Sequence[np.ndarray],
+    settings: CounterSettings,
+    start: Start,
+) -> Iterator[tuple[int, Edits, int]]:
+    """For each of the `open_pairs`: its position, its edits and the scores spent."""
+    names = list(batch[0].allowed.fields)
     # Padding is free here, so all pairs count as one length and share their last, slow steps.
     pair_bytes = 48 * max(len(names), batch[0].vectors.head.width)
     for members in batch.groups([1] * len(open_pairs), pair_bytes):
         group = [open_pairs[n] for n in members]
         cases = [batch[n] for n in group]
-        shifts = AspectShifts(cases, [aspects[n] for n in group], settings)
+        shifts = AspectShifts(cases, [aspects[n] for n in group], settings, start)
         best, calls = descend(cases, shifts, settings, [case.allowed.max_size for case in cases])
         for n, delta, spent in zip(group, best, calls, strict=True):
             quality = batch[n].vectors.item_vector
@@ -87,5 +117,4 @@ def search(batch: Batch, settings: CounterSettings) -> list[Proposal]:
                 for column, change in zip(aspects[n], () if delta is None else delta, strict=False)
                 if change
             )
-            proposals[n] = Proposal(edits, STALLED, int(spent))
-    return proposals
+            yield n, edits, int(spent)

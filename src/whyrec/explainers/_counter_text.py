@@ -1,6 +1,7 @@
 """CountERText: Eq. 3 without its L2 term, on the weights of a weighted mean of words."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -8,13 +9,23 @@ from pydantic import Field
 from whyrec.core import Proposal
 from whyrec.explainers._batch import Batch
 from whyrec.explainers._case import Case
-from whyrec.explainers._descent import STALLED, DescentSettings, Relaxation, along, combine, descend
+from whyrec.explainers._descent import (
+    STALLED,
+    DescentSettings,
+    Relaxation,
+    along,
+    combine,
+    descend,
+    random_shares,
+)
 from whyrec.explainers._projected import padded
+from whyrec.runtime import added
 
 
 class CounterTextSettings(DescentSettings):
     gamma: float = Field(0.7, ge=0)
     threshold: float = Field(0.3, gt=0, lt=1)
+    start: Literal["original", "random"] = added("original")
 
 
 class WordWeights(Relaxation):
@@ -33,6 +44,9 @@ class WordWeights(Relaxation):
         self.free = np.zeros_like(self.weights)
         for row, case in zip(self.free, cases, strict=True):
             row[case.allowed.removable] = 1
+        if settings.start == "random":
+            self.weights -= self.free * random_shares(cases, [len(item.words) for item in items])
+        self.first = self.weights
 
     def position(self) -> np.ndarray:
         self.inverse = _inverse_totals(self.member, self.weights)
@@ -54,7 +68,7 @@ class WordWeights(Relaxation):
         return self.rest[rows] + combine(shares, self.words[rows])
 
     def travel(self) -> np.ndarray:
-        return 1 - self.weights
+        return np.abs(self.weights - self.first)
 
 
 def _field_sums(member: np.ndarray, values: np.ndarray) -> np.ndarray:

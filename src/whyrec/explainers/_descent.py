@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.explainers._case import Case
+from whyrec.explainers._projected import padded
 from whyrec.runtime import Settings, batched_dots, matmul
 
 STALLED = (
@@ -27,6 +28,11 @@ class DescentSettings(Settings):
 def hinge(score: Any, margin: Any, alpha: float, weight: float) -> Any:
     """The term that Eq. 3 and Eq. 7 share: lambda max(0, alpha + score - margin)."""
     return weight * np.maximum(0, alpha + score - margin)
+
+
+def random_shares(cases: Sequence[Case], counts: Sequence[int]) -> np.ndarray:
+    """For each pair, that many seeded draws from 0 to 1: how much of each edit it starts with."""
+    return padded([case.rng.random(count) for case, count in zip(cases, counts, strict=True)])
 
 
 class Relaxation:
@@ -53,7 +59,7 @@ class Relaxation:
         raise NotImplementedError
 
     def travel(self) -> np.ndarray:
-        """How far each slot is from the original, in units where 1 is a whole edit."""
+        """How far each slot is from where it started, in units where 1 is a whole edit."""
         raise NotImplementedError
 
     def keep(self, rows: np.ndarray) -> None:
@@ -84,7 +90,7 @@ def descend(
     live = np.arange(len(cases))
     running = np.ones(len(cases), bool)
     idle = np.zeros(len(cases), int)
-    previous, furthest = relaxation.choice(), relaxation.travel()
+    previous, furthest = np.zeros_like(relaxation.choice()), relaxation.travel()
     near = goal + relaxation.look_within * (
         np.array([case.vectors.logit for case in cases]) - goal + 1e-9
     )
