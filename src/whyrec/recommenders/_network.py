@@ -11,14 +11,30 @@ from whyrec.runtime import matmul, tensor
 FIRST, SECOND = 512, 256
 
 
+def _linear(inputs: int, outputs: int, draw: torch.Generator) -> nn.Linear:
+    """A layer that starts as `nn.Linear` does."""
+    layer = nn.Linear(inputs, outputs, device="meta")
+    layer.weight, layer.bias = (
+        nn.Parameter(
+            torch.empty(shape, dtype=torch.float32).uniform_(
+                -(inputs**-0.5), inputs**-0.5, generator=draw
+            )
+        )
+        for shape in ((outputs, inputs), (outputs,))
+    )
+    return layer
+
+
 class Network(nn.Module):
     """User and item vectors joined, then 512, 256 and 1. It returns the score's logit."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, seed: int = 0) -> None:
         super().__init__()
-        self.first = nn.Linear(2 * width, FIRST)
-        self.second = nn.Linear(FIRST, SECOND)
-        self.last = nn.Linear(SECOND, 1)
+        # torch's global generator would be shared with whatever other threads train.
+        draw = torch.Generator().manual_seed(seed)
+        self.first = _linear(2 * width, FIRST, draw)
+        self.second = _linear(FIRST, SECOND, draw)
+        self.last = _linear(SECOND, 1, draw)
 
     def forward(self, users: torch.Tensor, items: torch.Tensor) -> torch.Tensor:
         return self._rest(self.first(torch.cat([users, items], dim=-1)))

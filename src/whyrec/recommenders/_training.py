@@ -10,13 +10,14 @@ import torch
 from whyrec.core import WhyrecError, generator
 from whyrec.features import Histories
 from whyrec.recommenders._heads import NetworkHead
+from whyrec.recommenders._history_means import means_without_each
 from whyrec.recommenders._lists import ListRule
 from whyrec.recommenders._network import Coordinates, Network
 from whyrec.recommenders._recipes import Checkpoint, Recipe
 from whyrec.recommenders._steps import step_for
 from whyrec.recommenders._validation import Validation
-from whyrec.recommenders._vectors import history_weights, mean_of_history
-from whyrec.runtime import matmul, progress, tensor
+from whyrec.recommenders._vectors import mean_of_history
+from whyrec.runtime import progress, tensor
 
 
 @dataclass
@@ -92,12 +93,9 @@ class Trainer:
                 user = self._user(self.histories.user_ids[owner], history)
                 vectors, usable = np.tile(user, (len(history), 1)), np.ones(len(history), bool)
             else:
-                ages = np.subtract.outer(np.arange(len(history)), np.arange(len(history)))
-                counted = ages > 0 if self.recipe.user_items == "earlier" else ages != 0
-                weights = history_weights(np.abs(ages), self._half_life) * counted
-                usable = weights.any(1)
-                weights = weights[usable] / weights[usable].sum(1, keepdims=True)
-                vectors = matmul(weights, self._items[history])
+                vectors, usable = means_without_each(
+                    self._items[history], self.recipe.user_items == "earlier", self._half_life
+                )
             owners.append(np.full(len(vectors), owner))
             users.append(vectors)
             positives.append(history[usable])
@@ -118,9 +116,7 @@ class Trainer:
         )
         users, items = tensor(user_vectors).to(self.device), tensor(self._items).to(self.device)
         draw = generator("training", self.rule.seed)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(int(draw.integers(2**62)))
-            network = Network(items.shape[1])
+        network = Network(items.shape[1], int(draw.integers(2**62)))
         if recipe.similarity_start:
             gain = float(items.std() / users.std().nan_to_num(1).clamp_min(1e-6))
             network.start_as_similarity(items.std(0).cpu(), gain)
