@@ -104,13 +104,15 @@ def test_the_papers_found_rate_leaves_out_what_works_only_once_encoded_again(sho
 
 def test_found_on_stored_is_the_whole_networks_verdict_on_stored_vectors(shop, shop_run):
     context = shop_run._workspace.context()
-    plain, verdicts = Plain(context), set()
-    for one in from_table(shop.load("explanations_counter_text"), context.items):
+    plain = Plain(context)
+    tables = [shop.load(f"explanations_{method}") for method in ("counter_text", "random")]
+    # No edit at all is a case that must fail.
+    nothing = shop_run.explain("U0001", shop_run.recommend("U0001").item_id[0], lambda case: None)
+    assert nothing.found_on_stored is False
+    for one in from_table(pd.concat(tables), context.items):
         ranking = ListRule().rank(context.model, one.user_id)
         pair = ranking.pair(context.items.position(one.item_id))
         removed = np.zeros((1, 200))
         removed[0, list(positions(context, pair, one.edits))] = 1
         assert one.found_on_stored == (pair.gap(plain.logits_without(pair, removed)[0]) < 0)
-        verdicts.add(one.found_on_stored)
-    assert verdicts == {True, False}
     assert shop.load("metrics")["explainers"]["history"]["stored_found_rate"] is None
