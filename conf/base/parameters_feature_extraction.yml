@@ -1,6 +1,7 @@
 encoder:
   model: google-bert/bert-base-uncased  # a Hugging Face name, or a folder
-  precision: float32                    # or int8, which is faster only with AVX-512 VNNI
+  precision: auto       # bfloat16 where that is faster, else float32. Or either by name, or int8
+  language_model: auto  # proposes replacements: the encoder's own head or else BERT's. Or a name, a folder or null
 
 features:
   text: true

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whyrec.features._encoder import Encoder, EncoderSettings
-from whyrec.features._models import _Int8
+from whyrec.features._layers import Int8
 from whyrec.features._text import clean_text, content_words, sentence_spans, word_spans
 from whyrec.runtime._settings import Compute
 
@@ -95,6 +95,6 @@ def test_int8_gives_the_same_numbers_on_any_processor(monkeypatch):
     torch.manual_seed(0)
     weight, tokens, results = torch.randn(24, 64), torch.randn(2, 9, 64), []
     for vnni in (True, False):
-        monkeypatch.setattr("whyrec.features._models.can_multiply_integers", lambda vnni=vnni: vnni)
-        results.append(_Int8(weight, None)(tokens))
+        monkeypatch.setattr("whyrec.features._layers.can_multiply_integers", lambda vnni=vnni: vnni)
+        results.append(Int8(weight, None)(tokens))
     assert torch.equal(*results)

@@ -5,17 +5,27 @@ from pathlib import Path
 from whyrec.api._run import Run
 from whyrec.core import WhyrecError
 from whyrec.project import Parameters, Stored, StoredRecommender, outputs_of, trained_experiments
+from whyrec.runtime import Compute
 
 
-def load(corpus: str | None = None, data_dir: str | Path = "data", experiment: str = "main") -> Run:
+def load(
+    corpus: str | None = None,
+    data_dir: str | Path = "data",
+    experiment: str = "main",
+    *,
+    device: str | None = None,
+) -> Run:
     """The newest recommender of a corpus, with the very features that it was trained on.
 
-    The parameters are those of the last run that used it.
+    The parameters are those of the last run that used it. Edits are encoded at the precision that
+    made the features, on any machine.
 
     Args:
         corpus: The name of its outputs. It may be left out if only one is trained.
         data_dir: The folder that the pipelines wrote to.
         experiment: Which of the corpus's experiments.
+        device: Where the encoder runs: "auto", "cpu" or "cuda". By default, where the run's did,
+            or on the CPU if this machine has no GPU.
 
     Example:
         >>> shop = whyrec.load("demo_shop", data_dir=shop_folder)
@@ -57,7 +67,10 @@ def load(corpus: str | None = None, data_dir: str | Path = "data", experiment: s
         if s.name == "aspect_recommender" and shares(s, "items")
     )
     # The machine that loads a run need not have the GPU or the cluster that made it.
-    parameters = parameters.model_copy(update={"device": "auto", "compute": Parameters().compute})
-    model = StoredRecommender(recommender).model(parameters.compute)
+    if device is None:
+        device = "cpu" if parameters.where_to_compute().device == "cpu" else "auto"
+    compute = Compute.parse({"device": device})
+    parameters = parameters.model_copy(update={"device": device, "compute": compute})
+    model = StoredRecommender(recommender).model(compute)
     schema = next(s for s in recommender.with_ancestors() if s.name == "item_schema").load()
     return Run(model, parameters, tuned, next(baselines, None), bool(schema["planted"]))

@@ -1,6 +1,7 @@
 """A corpus's word vectors, kept on disk with their spans."""
 
 import json
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -13,6 +14,8 @@ import pandas as pd
 from whyrec.features._encoder import Encoder, EncoderSettings
 from whyrec.features._text import sentence_spans, word_spans
 from whyrec.runtime import Cache, Compute, map_shards, progress
+
+_MANY_UNKNOWN = 0.1
 
 
 def sentences_of(text: str) -> list[str]:
@@ -86,17 +89,19 @@ def encode_corpus(
 ) -> CachedEncoding:
     """Encode each distinct sentence that the cache lacks, saving as it goes."""
     texts = [text for row in items[fields].itertuples(index=False) for text in row]
-    settings = encoder.settings.model_dump()
-    if Path(settings["model"]).is_dir():
-        settings["model"] = str(Path(settings["model"]).resolve())
-    about = {"fields": fields, "encoder": settings, "width": 0, "fingerprint": None}
+    about: dict[str, Any]
     if not fields:
+        about = {"fields": fields, "encoder": _stored(encoder), "width": 0, "fingerprint": None}
         return CachedEncoding(texts, cache, about)
 
     model = encoder.model
+    about = {"fields": fields, "encoder": _stored(encoder)}
     about |= {"width": model.width, "fingerprint": model.fingerprint}
-    cache = cache.within(f"words/{model.fingerprint}/{settings['precision']}/{model.device}")
+    # Under "cuda", release 0.1.0 kept vectors that were made in float16.
+    device = "cpu" if model.device == "cpu" else "gpu"
+    cache = cache.within(f"words/{model.fingerprint}/{model.precision}/{device}")
     distinct = list(dict.fromkeys(sentence for text in texts for sentence in sentences_of(text)))
+    _warn_of_unknown_words(distinct, encoder)
     missing = cache.missing(distinct)
     shards = list(_shards_by_length(missing, encoder))
     with progress(None, "Encoding", "sentences", len(missing)) as bar:
@@ -104,6 +109,27 @@ def encode_corpus(
             cache.put({s: v.astype("<f4").tobytes() for s, v in zip(shard, vectors, strict=True)})
             bar.update(len(shard))
     return CachedEncoding(texts, cache, about | {"sentences_encoded": len(missing)})
+
+
+def _stored(encoder: Encoder) -> dict[str, Any]:
+    """Its settings, with the precision that it really has, and folders that hold from anywhere."""
+    settings = encoder.settings.model_dump()
+    if settings["language_model"] == "auto":
+        del settings["language_model"]
+    for key in ("model", "language_model"):
+        if settings.get(key) and Path(settings[key]).is_dir():
+            settings[key] = str(Path(settings[key]).resolve())
+    return settings
+
+
+def _warn_of_unknown_words(sentences: list[str], encoder: Encoder) -> None:
+    unknown, count = encoder.unknown_words(sentences[:: 1 + len(sentences) // 2000])
+    if len(unknown) > _MANY_UNKNOWN * count:
+        logging.getLogger("whyrec").warning(
+            f"Warning: the encoder '{encoder.settings.model}' cannot read"
+            f" {len(unknown) / count:.0%} of the items' words, such as {unknown[0][:40]!r}, and"
+            " takes them all for one word. Set encoder.model to a model of their language."
+        )
 
 
 def _shards_by_length(sentences: list[str], encoder: Encoder) -> Iterator[list[str]]:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
-from whyrec.core import WhyrecError
+from whyrec.core import WhyrecError, importing
 from whyrec.features._text import all_word_spans, word_spans
-from whyrec.runtime import Compute, Settings
+from whyrec.runtime import Compute, Settings, added
 
 if TYPE_CHECKING:
     from whyrec.features._models import LoadedModel
@@ -21,7 +21,8 @@ DEFAULT_MODEL = "google-bert/bert-base-uncased"
 
 class EncoderSettings(Settings):
     model: str = DEFAULT_MODEL
-    precision: Literal["float32", "int8"] = "float32"
+    precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
+    language_model: str | None = added("auto")
 
 
 class Window(NamedTuple):
@@ -34,32 +35,43 @@ class Window(NamedTuple):
 class Encoder:
     """Loads its model on first use. `fingerprint` names the weights that it must find.
 
-    Threads may share it.
+    Threads may share it. Its errors name `parameter`, as the one that chose the model.
     """
 
     def __init__(
-        self, settings: EncoderSettings, compute: Compute, fingerprint: str | None = None
+        self,
+        settings: EncoderSettings,
+        compute: Compute,
+        fingerprint: str | None = None,
+        parameter: str = "encoder.model",
     ) -> None:
         self.settings, self.compute = settings, compute
-        self._fingerprint = fingerprint
+        self._fingerprint, self._parameter = fingerprint, parameter
         self._recent: LRUCache[str, np.ndarray] = LRUCache(compute.memory_mb * 2**20, _size)
         self._lock = threading.Lock()
-        self.tokens = self.padding = 0
+        self.tokens = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Encoder, (self.settings, self.compute, self._fingerprint)
+        return Encoder, (self.settings, self.compute, self._fingerprint, self._parameter)
 
     @cached_property
     def model(self) -> "LoadedModel":
-        from whyrec.features._models import load_model
+        with importing:
+            from whyrec.features._model_files import UnfitModel
+            from whyrec.features._models import load_model
 
         name = self.settings.model
-        model = load_model(name, self.settings.precision, self.compute.torch_device())
+        try:
+            model = load_model(name, self.settings.precision, self.compute.torch_device())
+        except UnfitModel as problem:
+            raise WhyrecError(f"{problem} Or set {self._parameter} to another.") from None
         if self._fingerprint not in (None, model.fingerprint):
             raise WhyrecError(
                 f"The model '{name}' is no longer the one that made these features. Restore it,"
                 " or run feature_extraction and the later pipelines again."
             )
+        # From now on `auto` is settled, also for a worker with another processor.
+        self.settings = self.settings.model_copy(update={"precision": model.precision})
         return model
 
     def vectors(self, sentences: Sequence[str]) -> list[np.ndarray]:
@@ -83,30 +95,42 @@ class Encoder:
         flat = [window for sentence in windows for window in sentence]
         pooled: dict[int, np.ndarray] = {}
         for batch in self.batches([len(window.ids) for window in flat]):
-            hidden = self.model.run(self.model.body, [flat[i].ids for i in batch]).numpy()
-            for i, pieces in zip(batch, hidden, strict=True):
-                pooled[i] = _pool(pieces, flat[i].words)
+            wanted = [[at for word in flat[i].words for at in range(*word)] for i in batch]
+            pieces = self.model.states([flat[i].ids for i in batch], wanted)
+            counts = np.array([last - first for i in batch for first, last in flat[i].words])
+            ends = np.cumsum([len(flat[i].words) for i in batch])
+            pooled |= zip(batch, np.split(_pool(pieces, counts), ends[:-1]), strict=True)
         in_order = (pooled[i] for i in range(len(flat)))
         none = np.zeros((0, self.model.width), np.float32)
         return [np.concatenate([none, *(next(in_order) for _ in parts)]) for parts in windows]
 
     def batches(self, lengths: list[int]) -> Iterator[list[int]]:
-        """Group positions by length, starting afresh before padding costs more than a new batch."""
+        """Group positions by length, into batches of a bounded number of tokens."""
         limit = 2048 if self.model.device == "cpu" else 32_768
         limit = min(limit, self.compute.memory_mb * 16)
+        with self._lock:
+            self.tokens += sum(lengths)
+        order = sorted(range(len(lengths)), key=lengths.__getitem__)
         batch: list[int] = []
-        real = 0
-        for i in [*sorted(range(len(lengths)), key=lengths.__getitem__), None]:
-            padded = 0 if i is None else lengths[i] * len(batch)
-            if batch and (i is None or padded > limit or padded - real > max(24, real // 40)):
-                with self._lock:
-                    self.tokens += real
-                    self.padding += lengths[batch[-1]] * len(batch) - real
+        size = 0
+        for i in order:
+            if batch and size + lengths[i] > limit:
                 yield batch
-                batch, real = [], 0
-            if i is not None:
-                batch.append(i)
-                real += lengths[i]
+                batch, size = [], 0
+            batch.append(i)
+            size += lengths[i]
+        if batch:
+            yield batch
+
+    def unknown_words(self, sentences: Sequence[str]) -> tuple[list[str], int]:
+        """The content words with a piece that the tokenizer lacks, and the count of all."""
+        unknown, count, mark = [], 0, self.model.tokenizer.unk_token_id
+        for sentence, windows in zip(sentences, self.windows(sentences), strict=True):
+            pieces = [window.ids[first:last] for window in windows for first, last in window.words]
+            words = zip(word_spans(sentence), pieces, strict=True)
+            unknown += [sentence[start:end] for (start, end), ids in words if mark in ids]
+            count += len(pieces)
+        return unknown, count
 
     def windows(self, sentences: Sequence[str]) -> list[list[Window]]:
         """Cut sentences between words, into windows that fit the model."""
@@ -116,8 +140,7 @@ class Encoder:
     def _cut(self, sentence: str, ids: list[int], offsets: list[tuple[int, int]]) -> list[Window]:
         starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
         words = [(bisect_right(ends, a), bisect_left(starts, b)) for a, b in word_spans(sentence)]
-        before, after = self._special_tokens
-        room = self.model.max_tokens - len(before) - len(after)
+        before, after, room = self.model.before, self.model.after, self.model.room
         cuts = [0]
         if len(ids) > room:
             allowed = [0, *(bisect_right(ends, start) for start, _ in all_word_spans(sentence))]
@@ -136,22 +159,17 @@ class Encoder:
             if ranges
         ]
 
-    @cached_property
-    def _special_tokens(self) -> tuple[list[int], list[int]]:
-        (sample,) = self.model.tokenize(["a"], special_tokens=True)
-        ids, special = sample.ids, sample.special_tokens_mask
-        return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
-
 
 def _size(words: np.ndarray) -> int:
     # A sentence of stop words has no vector, and takes room all the same.
     return words.nbytes + 256
 
 
-def _pool(pieces: np.ndarray, words: list[tuple[int, int]]) -> np.ndarray:
-    """The mean of each range of rows; zeros for a word that the tokenizer gave no piece."""
-    bounds = np.array(words)
-    counts = (bounds[:, 1] - bounds[:, 0]).astype(np.float32)[:, None]
-    padded = np.concatenate([pieces, pieces[:1]])
-    sums = np.add.reduceat(padded, bounds.ravel())[::2]
-    return sums * (counts > 0) / np.maximum(counts, 1)
+def _pool(pieces: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The mean of each run of rows; zeros for a word that the tokenizer gave no piece."""
+    starts = np.cumsum(counts) - counts
+    means = np.zeros((len(counts), pieces.shape[1]), np.float32)
+    for n in range(counts.max()):
+        longer = counts > n
+        means[longer] += pieces[starts[longer] + n]
+    return means / np.maximum(counts, 1).astype(np.float32)[:, None]

@@ -3,13 +3,18 @@
 from functools import cache, lru_cache
 from typing import Any
 
+from whyrec.core import importing
 from whyrec.features._text import all_word_spans, sentence_spans
 
 
 @cache
 def _english() -> Any:
-    import textblob.en
+    with importing:
+        import textblob.en
 
+        # Each fills itself on first use, and another thread would read it half full.
+        len(textblob.en.lexicon)
+        len(textblob.en.sentiment)
     return textblob.en
 
 
@@ -26,7 +31,8 @@ def polarity(word: str) -> float:
 
 @lru_cache(maxsize=65_536)
 def singular(noun: str) -> str:
-    from textblob.en.inflect import singularize
+    with importing:
+        from textblob.en.inflect import singularize
 
     guesses = (noun.removesuffix("s"), singularize(noun))
     return next((guess for guess in guesses if _english().lexicon.get(guess)), guesses[0])

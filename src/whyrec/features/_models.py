@@ -1,4 +1,4 @@
-"""Load Hugging Face models, from the local cache when they are there, and make them fast."""
+"""A Hugging Face model, ready to run at one precision."""
 
 import hashlib
 import threading
@@ -8,106 +8,126 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
-import transformers
-from huggingface_hub import try_to_load_from_cache
 from tokenizers import Encoding
+from transformers.modeling_outputs import BaseModelOutputWithPoolingAndCrossAttentions
 
-from whyrec.core import WhyrecError
-from whyrec.runtime import Dense, can_multiply_integers, integer_product
+from whyrec.features._model_files import UnfitModel, first_line, read_config, read_model
+from whyrec.features._padded import Padded
+from whyrec.features._unpadded import Unpadded, has_bert_layers
+from whyrec.runtime import processor_has
 
 # While transformers loads a model, it changes torch's defaults for the whole process.
 _LOADING = threading.Lock()
+# In a narrower model the products are too small a part of the work for bfloat16 to pay.
+_WIDE = 256
 
 
 class LoadedModel:
-    """A tokenizer, the encoder `body`, and the masked language model over it if there is one.
+    """A tokenizer, an encoder, and a head for masked words if the model has a trained one.
 
     Nothing in it changes once it is loaded, so threads may share it.
     """
 
     def __init__(self, name: str, precision: str, device: str) -> None:
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
-            self.tokenizer, model = _read(name)
-        except (OSError, ValueError) as error:
-            raise WhyrecError(
-                f"Cannot load the model '{name}': it is not a folder with safetensors weights, is"
-                " not cached, and could not be downloaded. Check the name, connect to"
-                " huggingface.co once, or set encoder.model to a folder that holds the model."
-                f" ({str(error).splitlines()[0]})"
-            ) from None
+        self.precision, self.device = precision, device
+        self.tokenizer, self.body, self.language_model = read_model(name)
+        self.fingerprint = _fingerprint(self.body, self.tokenizer)
         # transformers' wrapper sets these at each call, which fails while another thread reads.
         self._splitter = self.tokenizer.backend_tokenizer
         self._splitter.no_truncation()
         self._splitter.no_padding()
         self._splitter.encode_special_tokens = True
-        self.body = model.base_model
-        self.language_model = model if model is not self.body else None
-        self.device = device
-        self.width: int = model.config.hidden_size
-        self.fingerprint = _fingerprint(self.body, self.tokenizer)
-        positions = getattr(model.config, "max_position_embeddings", 512)
-        # RoBERTa reserves two positions.
-        self.max_tokens: int = min(self.tokenizer.model_max_length, positions - 2, 510)
-        model.eval().requires_grad_(False).to(device)
-        if device == "cpu":
-            _replace_linear_layers(model, _Int8 if precision == "int8" else _Packed)
+        try:
+            with torch.no_grad():
+                self._prepare()
+        except Exception as error:
+            raise UnfitModel(
+                f"The model '{name}' ({self.body.config.model_type}) cannot encode text alone."
+                f" ({first_line(error)})"
+            ) from None
+
+    def _prepare(self) -> None:
+        config = self.body.config
+        (sample,) = self.tokenize(["a"], special_tokens=True)
+        ids, special = sample.ids, sample.special_tokens_mask
+        self.before: list[int] = ids[: special.index(0)]
+        self.after: list[int] = ids[len(ids) - special[::-1].index(0) :]
+        # XLNet and T5 have no limit, which XLNet gives as -1. RoBERTa reserves two positions.
+        positions = getattr(config, "max_position_embeddings", None) or -1
+        longest = min(self.tokenizer.model_max_length, 510, positions - 2 if positions > 0 else 510)
+        self.room: int = longest - len(self.before) - len(self.after)
+        if self.room < 1:
+            raise ValueError("it has no position left for a word")
+        (self.language_model or self.body).to(self.device)
+        self._run: Unpadded | Padded
+        if has_bert_layers(config):
+            self._run, self.width = Unpadded(self.body, self.precision), config.hidden_size
+            return
+        whole = torch.tensor([ids], device=self.device)
+        expected = self.language_model(input_ids=whole)[0][0] if self.language_model else None
+        states = self.body(input_ids=whole)[0][0]
+        if expected is not None and not self._head_gives(expected, states):
+            self.language_model = None
+        self._run = Padded(self.body, self.precision, self.tokenizer.pad_token_id or 0, ids)
+        self.width = self.states([ids], [[0]]).shape[1]
+
+    def _head_gives(self, expected: torch.Tensor, states: torch.Tensor) -> bool:
+        """Whether the head can be run apart from the body, as all but a few families' can."""
+        try:
+            return torch.allclose(self._head(states), expected, rtol=1e-3, atol=1e-3)
+        except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
+            return False
 
     def tokenize(self, texts: Sequence[str], special_tokens: bool = False) -> list[Encoding]:
         return self._splitter.encode_batch(list(texts), add_special_tokens=special_tokens)
 
+    def states(self, rows: list[list[int]], wanted: list[list[int]]) -> np.ndarray:
+        """The last layer at each wanted position of each row of token ids, one after another."""
+        with torch.inference_mode():
+            return self._run(rows, wanted).cpu().numpy()
+
     def logits_at(self, rows: list[list[int]], positions: list[int]) -> torch.Tensor:
         """The language model's logits at one position of each row."""
+        with torch.inference_mode():
+            return self._head(self._run(rows, [[position] for position in positions])).cpu()
 
-        # The head is a fifth of the model's work, and only the masked position needs it.
-        def forward(*inputs: Any, **named: Any) -> Any:
-            output = self.body(*inputs, **named)
-            hidden = output["last_hidden_state"]
-            output["last_hidden_state"] = hidden[range(len(rows)), positions][:, None]
-            return output
-
-        # Shallow copies share the weights, and leave the model as other threads expect it.
-        assert self.language_model is not None
+    def _head(self, states: torch.Tensor) -> torch.Tensor:
+        # Each family names its head differently, so the whole model runs, over a body that only
+        # hands over the states. Shallow copies leave the model as other threads expect it.
         body, whole = copy(self.body), copy(self.language_model)
-        body.forward = forward
+        output = BaseModelOutputWithPoolingAndCrossAttentions(states[None])
+        body.forward = lambda *_inputs, **_named: output
         vars(whole)[whole.base_model_prefix] = body
-        return self.run(whole, rows)[:, 0]
-
-    def run(self, module: Any, rows: list[list[int]]) -> torch.Tensor:
-        """The first output of `module` for rows of token ids, padded to the longest."""
-        longest = max(map(len, rows))
-        pad = self.tokenizer.pad_token_id or 0
-        ids = torch.tensor([row + [pad] * (longest - len(row)) for row in rows])
-        mask = torch.arange(longest) < torch.tensor([len(row) for row in rows])[:, None]
-        mixed = torch.autocast(self.device, dtype=torch.float16, enabled=self.device == "cuda")
-        with torch.inference_mode(), mixed:
-            output = module(input_ids=ids.to(self.device), attention_mask=mask.to(self.device))
-        return output[0].float().cpu()
+        unused = torch.zeros((1, len(states)), dtype=torch.long, device=self.device)
+        return whole(input_ids=unused)[0][0]
 
 
 _loaded = lru_cache(maxsize=2)(LoadedModel)
 
 
 def load_model(name: str, precision: str, device: str) -> LoadedModel:
+    """A precision means the same arithmetic on every device, so int8 stays on the CPU."""
+    name = str(Path(name).resolve()) if Path(name).is_dir() else name
     with _LOADING:
-        return _loaded(name, precision, device)
+        if precision in ("auto", "bfloat16"):
+            precision = _chosen_precision(name, precision, device)
+        return _loaded(name, precision, "cpu" if precision == "int8" else device)
 
 
-def _read(name: str) -> tuple[Any, Any]:
-    local = Path(name).is_dir() or isinstance(
-        try_to_load_from_cache(name, "model.safetensors"), str
-    )
-    config = transformers.AutoConfig.from_pretrained(name, local_files_only=local)
-    # The tokenizer comes first, so that cached weights imply a cached tokenizer.
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=local)
-    masked = any(kind.endswith("ForMaskedLM") for kind in config.architectures or [])
-    auto = transformers.AutoModelForMaskedLM if masked else transformers.AutoModel
-    model = auto.from_pretrained(
-        name, local_files_only=local, dtype=torch.float32, use_safetensors=True
-    )
-    return tokenizer, model
+def _chosen_precision(name: str, asked: str, device: str) -> str:
+    config = read_config(name)
+    if asked == "auto":
+        is_fast = device == "cpu" and processor_has("avx512_bf16")
+        pays = is_fast and has_bert_layers(config) and config.hidden_size >= _WIDE
+        return "bfloat16" if pays else "float32"
+    if not has_bert_layers(config):
+        raise UnfitModel(
+            f"The model '{name}' ({config.model_type}) cannot run in bfloat16, which is for BERT,"
+            " RoBERTa and XLM-RoBERTa. Set encoder.precision=auto."
+        )
+    return asked
 
 
 def _fingerprint(body: torch.nn.Module, tokenizer: Any) -> str:
@@ -119,46 +139,3 @@ def _fingerprint(body: torch.nn.Module, tokenizer: Any) -> str:
             flat = weight.detach().flatten()
             sample.update(flat[:: max(1, len(flat) // 64)].numpy().tobytes())
     return sample.hexdigest()
-
-
-def _replace_linear_layers(module: torch.nn.Module, kind: type[torch.nn.Module]) -> None:
-    for name, child in module.named_children():
-        if not isinstance(child, torch.nn.Linear):
-            _replace_linear_layers(child, kind)
-        # Other families read `.weight` off their layers, so they keep torch's own.
-        elif any(family in type(module).__module__ for family in ("bert", "electra", "mpnet")):
-            setattr(module, name, kind(child.weight, child.bias))
-
-
-class _Packed(torch.nn.Module):
-    """A linear layer whose weights are packed once for the CPU."""
-
-    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
-        super().__init__()
-        self._dense = Dense(weight, bias)
-
-    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
-        return self._dense(tokens)
-
-
-class _Int8(torch.nn.Module):
-    """An 8-bit linear layer. Each token has its own scale, so batching changes nothing."""
-
-    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
-        super().__init__()
-        self._scale = weight.abs().amax(1).clamp_min(1e-12) / 127
-        whole = (weight / self._scale[:, None]).round()
-        self._weight = whole.to(torch.int8).T.contiguous()
-        self._in_floats = None if can_multiply_integers() else Dense(whole)
-        self._bias = torch.zeros(len(weight)) if bias is None else bias.detach()
-
-    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
-        rows = tokens.reshape(-1, tokens.shape[-1])
-        scale = rows.abs().amax(1, keepdim=True).clamp_min_(1e-12).div_(127)
-        whole = (rows / scale).round_()
-        if self._in_floats is None:
-            product = integer_product(whole.to(torch.int8), self._weight).float()
-        else:
-            product = self._in_floats(whole)
-        result = torch.addcmul(self._bias, product.mul_(scale), self._scale)
-        return result.reshape(*tokens.shape[:-1], -1)

@@ -14,6 +14,7 @@ from whyrec.features._stop_words import STOP_WORDS
 from whyrec.features._text import content_words, sentence_spans, word_spans
 
 _KEPT = 60
+_PARAMETER = "encoder.language_model to null, which replaces no words, or"
 
 # Words with their logits, best first.
 _Candidates = list[tuple[str, float]]
@@ -44,7 +45,7 @@ class Place(NamedTuple):
 
 
 class Replacer:
-    """Uses the encoder's own language model head, or BERT's where the encoder has none.
+    """Asks `encoder.language_model`: by default the encoder's own head, or else BERT's.
 
     Threads may share it.
     """
@@ -56,13 +57,27 @@ class Replacer:
 
     @cached_property
     def predictor(self) -> Encoder:
-        if self._encoder.model.language_model is not None:
-            return self._encoder
-        settings = EncoderSettings(model=DEFAULT_MODEL, precision=self._encoder.settings.precision)
-        return Encoder(settings, self._encoder.compute)
+        own = self._encoder
+        name = own.settings.language_model
+        if name == "auto" and own.model.language_model is not None:
+            return own
+        # It only proposes words, so it need not match the features in a precision that it lacks.
+        precision = "auto" if own.settings.precision == "bfloat16" else own.settings.precision
+        settings = EncoderSettings(
+            model=DEFAULT_MODEL if name in (None, "auto") else str(name), precision=precision
+        )
+        other = Encoder(settings, own.compute, parameter=_PARAMETER)
+        if other.model.language_model is None:
+            raise WhyrecError(
+                f"The model '{settings.model}' has no trained head for masked words. Set"
+                f" {_PARAMETER} to another."
+            )
+        return other
 
     def candidates(self, places: Sequence[Place]) -> list[_Candidates]:
         """Whole content words with their logits, best first and in the original's case."""
+        if self._encoder.settings.language_model is None:
+            return [[] for _ in places]
         with self._lock:
             found = {place: self._known[place] for place in places if place in self._known}
         if new := [place for place in dict.fromkeys(places) if place not in found]:
@@ -75,8 +90,6 @@ class Replacer:
     def _predict(self, places: list[Place]) -> dict[Place, _Candidates]:
         predictor = self.predictor
         mask = predictor.model.tokenizer.mask_token_id
-        if mask is None:
-            raise WhyrecError("The encoder has no mask token. Leave replace out of the kinds.")
         rows, positions = [], []
         for place, windows in zip(
             places, predictor.windows([p.sentence for p in places]), strict=True

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.core import Head, MissingShortcut
+from whyrec.core import Head, MissingShortcut, turn_of
 from whyrec.recommenders._scores import checked_scores
 from whyrec.runtime import Dense, tensor
 
@@ -113,7 +113,8 @@ class _FunctionHead:
         if not len(states) or not len(projected):
             return np.zeros(0)
         users, items = (np.array(a, np.float32) for a in np.broadcast_arrays(states, projected))
-        return _checked(self._score(users, items), len(items))
+        with turn_of(self.scorer):
+            return _checked(self._score(users, items), len(items)).copy()
 
     def _score(self, users: np.ndarray, items: np.ndarray) -> Any:
         return self.scorer(users, items)
@@ -147,7 +148,7 @@ class _ModuleHead(_FunctionHead):
 
         users = self._tensor(np.broadcast_to(states, projected.shape))
         items = self._tensor(projected).requires_grad_()
-        with torch.enable_grad():
+        with turn_of(self.scorer), torch.enable_grad():
             scores = self.scorer(users, items)
             if not scores.requires_grad:
                 raise MissingShortcut(
