@@ -37,12 +37,13 @@ class Search:
         """Bring the study to `trials` finished trials. The first one tries `start`."""
         # Imported here because it is slow, and most commands never tune.
         import optuna
+        from sqlalchemy import URL
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         storage.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(storage.with_suffix(".lock")):
             study = optuna.create_study(
-                storage=f"sqlite:///{storage}",
+                storage=URL.create("sqlite", database=str(storage)).render_as_string(),
                 study_name=f"{self.name}-{self.key}",
                 direction="maximize",
                 load_if_exists=True,
