@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from tests.support import Project, make_tiny_encoder
@@ -20,8 +21,24 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def encoder(tmp_path_factory):
-    return make_tiny_encoder(tmp_path_factory.mktemp("encoder"))
+def once(tmp_path_factory):
+    """Gives a folder that `make` has filled once for all of xdist's processes."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def folder(name, make):
+        with FileLock(root / f"{name}.lock"):
+            if not (root / f"{name}.done").exists():
+                make(root / name)
+                (root / f"{name}.done").touch()
+        return root / name
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def encoder(once):
+    return str(once("encoder", make_tiny_encoder))
 
 
 @pytest.fixture(scope="session")
@@ -45,18 +62,15 @@ def quick(encoder):
 
 
 @pytest.fixture(scope="session")
-def shop(tmp_path_factory, quick):
+def shop(once, quick):
     """A whole run on the generated shop. Tests that write use `own_shop`."""
-    project = Project(tmp_path_factory.mktemp("shop"), quick)
-    project.run()
-    return project
+    return Project(once("shop", lambda folder: Project(folder, quick).run()), quick)
 
 
 @pytest.fixture(scope="session")
-def venues(tmp_path_factory, quick):
-    project = Project(tmp_path_factory.mktemp("venues"), quick, "demo_venues")
-    project.run()
-    return project
+def venues(once, quick):
+    folder = once("venues", lambda folder: Project(folder, quick, "demo_venues").run())
+    return Project(folder, quick, "demo_venues")
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import re
 import string
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -73,6 +74,30 @@ class Project:
         result = self.attempt(*flags, **changes)
         assert result.exit_code == 1, result.output
         return result.stderr
+
+    @contextmanager
+    def session(self, **changes):
+        """A KedroSession with these parameters, as a notebook would open it."""
+        from whyrec.commands._project import open_session
+        from whyrec.commands._run import kedro_option
+
+        overrides = kedro_option("params").callback(None, None, self.arguments(**changes)[-1])
+        with open_session(self.env, overrides) as session:
+            yield session
+
+    def catalog(self, **changes):
+        with self.session(**changes) as session:
+            return session.load_context().catalog
+
+    def outdated(self, **changes):
+        """Why each node that `--stale` would run is not fresh, without running it."""
+        from whyrec.commands._project import plan_for
+        from whyrec.pipeline_registry import register_pipelines
+
+        with self.session(**changes) as session:
+            plan = plan_for(session)
+        nodes = plan.outdated(register_pipelines()["__default__"].nodes)
+        return {node.name: plan.states[node.name].why for node in nodes}
 
     def newest(self, name):
         return next(stored for stored in all_versions(self.data_dir) if stored.name == name)

@@ -39,8 +39,21 @@ def test_an_edit_reruns_exactly_what_depends_on_it(own_shop, parameter):
         message = own_shop.refusal("--nodes=write_report", **change)
         assert f"{parameter.replace('__', '.')} was" in message
         assert "whyrec run --stale --nodes=write_report" in message
-    assert own_shop.run("--stale", **change) == dependent
+    assert own_shop.outdated(**change).keys() == dependent
+
+
+def test_stale_runs_what_is_outdated_and_then_nothing(own_shop):
+    change = {"evaluation__resamples": 101}
+    outdated = own_shop.outdated(**change).keys()
+    assert "compute_metrics" in outdated
+    assert own_shop.run("--stale", **change) == outdated
     assert own_shop.run("--stale", **change) == set()
+
+
+def test_leaving_one_method_out_outdates_no_other(own_shop):
+    outdated = own_shop.outdated(explanation__methods="genetic")
+    assert outdated["explain_random"] == "'random in explanation.methods' was True, is now False"
+    assert not {"explain_genetic", "train_recommender"} & outdated.keys()
 
 
 def test_one_node_runs_alone_and_status_says_what_that_outdates(own_shop):
@@ -114,7 +127,7 @@ def test_a_full_disk_leaves_no_version(own_shop, monkeypatch):
     assert set(own_shop.data_dir.rglob("*.parquet")) == before
 
 
-def test_damaged_and_newer_outputs_are_refused(own_shop):
+def test_a_damaged_input_and_a_newer_format_are_refused(own_shop):
     stored = own_shop.newest("splits")
     stored.path.write_bytes(stored.path.read_bytes()[:-50])
     assert "changed or removed" in own_shop.refusal("--nodes=explain_random")

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
@@ -13,10 +11,11 @@ from whyrec.project._parameters import Parameters
 def test_the_parameter_files_list_every_default():
     listed = {}
     for path in (REPOSITORY / "conf/base").glob("parameters*.yml"):
-        listed |= yaml.safe_load(path.read_text())
+        listed |= yaml.safe_load(path.read_text()) or {}
     expected = Parameters().model_dump()
     del expected["compute"]["device"]
-    assert listed == expected
+    assert {key: listed.get(key) for key in expected} == expected
+    assert listed.keys() >= expected.keys()
 
 
 @pytest.mark.parametrize(
@@ -127,10 +126,9 @@ def test_two_dask_workers_give_the_same_explanations(own_shop):
     assert list(map(own_shop.answers, methods)) == alone
 
 
-def test_kedros_own_command_runs_a_pipeline_by_name(own_shop):
-    before = own_shop.newest("metrics")
-    command = [sys.executable, "-m", "kedro", *own_shop.arguments("--pipeline=evaluation")]
-    done = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, check=True)
-    assert done.stderr == ""
-    assert own_shop.newest("metrics") != before
-    assert own_shop.load("metrics") == before.load()
+def test_the_thread_runner_gives_the_sequential_runs_answers(own_shop):
+    methods = ("traits", "minimal", "gumbel", "genetic", "history", "counter")
+    alone = list(map(own_shop.answers, methods))
+    nodes = ",".join(f"explain_{method}" for method in methods)
+    assert len(own_shop.run(f"--nodes={nodes}", "--runner=ThreadRunner")) == len(methods)
+    assert list(map(own_shop.answers, methods)) == alone

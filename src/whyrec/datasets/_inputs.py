@@ -15,6 +15,7 @@ from whyrec.sources import (
     download_missing,
     generate,
     is_generated,
+    is_read,
     parts_of,
     read_pairs,
 )
@@ -86,7 +87,7 @@ class RawDataset(InputDataset):
             return name.lower().startswith("aspects.") or any(
                 Path(os.path.relpath(path, self._folder)).parts[0] == name for path in self._named
             )
-        return not name.lower().endswith(".md") or self._folder / name in self._named
+        return is_read(source, name) or self._folder / name in self._named
 
     def _fingerprints(self, cache: Cache, source: str) -> dict[str, str] | None:
         files = data_files(self._folder) if self._folder.is_dir() else []

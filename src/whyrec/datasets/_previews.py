@@ -3,12 +3,13 @@
 from typing import Any
 
 import pyarrow.parquet as pq
+from selectolax.lexbor import LexborHTMLParser
 
 from whyrec.core import Edit
 from whyrec.project import Stored
-from whyrec.reporting import without_scripts
 
-_LONGEST = 200
+# Cells wrap, so a long one makes its whole row tall.
+_LONGEST = 80
 # The side panel shows only the first few columns.
 _FIRST = ("user_id", "item_id", "causes", "edits", "verified", "rank_before", "rank_after")
 
@@ -39,4 +40,9 @@ def _short(text: str) -> str:
 
 
 def page_preview(page: str) -> str:
-    return without_scripts(page)
+    """The scoreboard alone. kedro-viz drops styles and scripts, and reads the rest as Markdown."""
+    tree = LexborHTMLParser(page)
+    for node in tree.css("#verdict small, #verdict .swipe"):
+        node.decompose()
+    # Markdown would make each line's end a break.
+    return " ".join(((tree.css_first("#verdict") or tree).html or "").split())

@@ -86,6 +86,11 @@ class ConfigLoader(OmegaConfigLoader):
                 values = merged(values, change)
         return values
 
+    @staticmethod
+    def _soft_merge(config: dict[str, Any], env_config: dict[str, Any], *_: Any, **__: Any) -> Any:
+        # Both are resolved already. Kedro's own merge would parse them again, slowly.
+        return merged(config, env_config)
+
     def _get_conf_env_path(self, env: str) -> str:
         if self._protocol != "file":
             return super()._get_conf_env_path(env)

@@ -14,7 +14,7 @@ from whyrec.datasets import InputDataset, OutputDataset
 from whyrec.framework._commands import command, selection_flags
 from whyrec.framework._plan import Plan
 from whyrec.framework._summary import print_summary
-from whyrec.pipeline_registry import register_pipelines
+from whyrec.pipeline_registry import _revisions, register_pipelines
 from whyrec.project import Origin, in_use
 
 
@@ -40,9 +40,9 @@ class RunHooks:
             for dataset in map(catalog.get, sorted(pipeline.inputs())):
                 if isinstance(dataset, InputDataset):
                     dataset._prepare()
-            only_reads = not _our_outputs(pipeline, catalog)
+            is_users_own = not _revisions().keys() & {node.name for node in pipeline.nodes}
             plan = Plan(
-                register_pipelines()["all"], catalog, run_params["load_versions"], only_reads
+                register_pipelines()["all"], catalog, run_params["load_versions"], is_users_own
             )
             running = pipeline.nodes
             if run_params.get("only_missing_outputs"):

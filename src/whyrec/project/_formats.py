@@ -1,6 +1,7 @@
 """How each kind of output is written and read. None of them runs code when read."""
 
 import json
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,6 +93,13 @@ def _read_arrays(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         )
 
 
+def _write_encoded_text(path: Path, text: Any) -> None:
+    if isinstance(text, EncodedText):
+        shutil.copytree(text.folder, path)
+    else:
+        text.write(path)
+
+
 def _write_vectors(path: Path, stored: ItemVectors) -> None:
     about: dict[str, Any] = vars(stored) | {"tabular": stored.tabular.to_json()}
     _write_arrays(path, {"vectors": about.pop("vectors")}, about)
@@ -121,7 +129,7 @@ FORMATS = {
     "tuned": Format(write_json, read_json, lambda path: digest(read_json(path)["values"])),
     "text": Format(_write_text, _read_text),
     "encoded_text": Format(
-        lambda path, encoding: encoding.write(path),
+        _write_encoded_text,
         EncodedText,
         lambda path: EncodedText(path).about["fingerprint"],
     ),

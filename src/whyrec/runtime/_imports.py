@@ -50,12 +50,12 @@ def code_fingerprint(path: str) -> str | None:
     name = _module_of(path)
     if (start := _find(name)) is None:
         return None
-    package = name.partition(".")[0]
+    package = "whyrec.pipelines." if name.startswith("whyrec.") else f"{name.partition('.')[0]}."
     sources, waiting = {name: Path(str(start.origin)).read_bytes()}, [start]
     for spec in waiting:
         for imported in sorted(_imported_by(spec) - sources.keys()):
             found = _find(imported)
-            if found and (imported.partition(".")[0] == package or _is_own(found)):
+            if found and (f"{imported}.".startswith(package) or _is_own(found)):
                 sources[imported] = Path(str(found.origin)).read_bytes()
                 waiting.append(found)
     return digest(*(source.hex() for source in sources.values()))
@@ -63,7 +63,7 @@ def code_fingerprint(path: str) -> str | None:
 
 def _find(name: str) -> ModuleSpec | None:
     """Where a module's file lies. `find_spec` alone would import the packages above it."""
-    top, *rest = name.split(".")
+    top, *rest = [name] if name in sys.modules else name.split(".")
     try:
         spec = importlib.util.find_spec(top)
     except (ImportError, ValueError):

@@ -1,0 +1,117 @@
+"""The catalog of a KedroSession, which notebooks and kedro-viz use."""
+
+import inspect
+
+import pandas as pd
+import pytest
+import yaml
+from kedro.io import DatasetError
+
+from tests.support import REPOSITORY, Project
+from whyrec.pipeline_registry import register_pipelines
+from whyrec.pipelines.explanation.pipeline import REVISIONS
+from whyrec.project import flattened
+
+
+def users(catalog):
+    return catalog.load("explanations_random").user_id.nunique()
+
+
+def test_a_load_follows_the_sessions_parameters_and_not_the_newest_run(own_shop):
+    real, trial = own_shop.catalog(), own_shop.catalog(explanation__max_users=2)
+    with pytest.raises(DatasetError, match="max_users was 12, is now 2") as refusal:
+        users(trial)
+    assert "whyrec run --stale --to-outputs=explanations_random" in str(refusal.value)
+    assert not trial.exists("explanations_random")
+    own_shop.run("--nodes=explain_random", explanation__max_users=2)
+    assert (users(real), users(trial)) == (12, 2)
+    assert len(trial["explanations_random"].preview(99)["data"]) == 10
+    assert len(real["explanations_random"].preview(99)["data"]) == 60
+    version = own_shop.newest("explanations_random").version
+    assert len(real.load("explanations_random", version=version)) == 10
+
+
+def test_a_trial_upstream_or_in_another_experiment_does_not_stand_in(own_shop):
+    own_shop.run("--pipeline=data_cleaning", generator__users=30)
+    assert own_shop.catalog().load("splits").user_id.nunique() == 140
+    other = own_shop.catalog(experiment="other")
+    with pytest.raises(DatasetError, match="not been made for corpus demo_shop, experiment other"):
+        other.load("metrics")
+    for name in ("metrics", "report", "size_chart", "pair_scores", "recommender"):
+        assert "has not been" in str(other[name].preview())
+
+
+def test_what_older_code_made_still_loads_with_a_warning(shop, monkeypatch, caplog):
+    monkeypatch.setitem(REVISIONS, "explain_random", 99)
+    assert users(shop.catalog()) == 12
+    assert "computes it differently" in caplog.text
+
+
+@pytest.mark.filterwarnings("error:Save version")
+def test_a_saved_table_is_what_later_loads_and_runs_read(own_shop):
+    catalog = own_shop.catalog()
+    for rows in (20, 10):
+        catalog.save("explanations_random", catalog.load("explanations_random").head(rows))
+    assert len(own_shop.catalog().load("explanations_random")) == 10
+    outdated = own_shop.outdated()
+    assert outdated["score_pairs"] == "its input explanations_random changed"
+    assert "explain_random" not in outdated
+    catalog.save("mine_chart", {"data": []})
+    assert own_shop.catalog().load("mine_chart") == {"data": []}
+
+
+@pytest.mark.parametrize(
+    "name", ["interactions", "items", "encoded_text", "item_vectors", "recommender", "report"]
+)
+def test_what_loads_can_be_saved(own_shop, name):
+    before, catalog = own_shop.newest(name), own_shop.catalog()
+    catalog.save(name, catalog.load(name))
+    after = own_shop.newest(name)
+    assert after != before
+    if name == "interactions":
+        pd.testing.assert_frame_equal(pd.read_parquet(after.path), pd.read_parquet(before.path))
+    else:
+        assert after.record["files"] == before.record["files"]
+
+
+def test_nodes_take_keys_that_a_user_can_set_and_show_their_code():
+    files = (REPOSITORY / "conf/base").glob("parameters*.yml")
+    listed = [
+        f"params:{key}."
+        for file in files
+        for key in flattened(yaml.safe_load(file.read_text()) or {})
+    ]
+    listed += ["params:explanation.custom."]
+    for node in register_pipelines()["all"].nodes:
+        assert inspect.isfunction(getattr(node.func, "__func__", node.func))
+        for name in (name for name in node.inputs if name.startswith("params:")):
+            assert any(key.startswith(f"{name}.") for key in listed), name
+
+
+def test_training_shows_the_recipes_values_but_records_only_those_set(shop):
+    catalog = shop.catalog(training__recipe="paper")
+    assert catalog.load("params:training.optimiser") == "sgd"
+    assert catalog.load("params:training.epochs") == 4
+    assert shop.newest("recommender").record["parameters"]["training.optimiser"] is None
+    sources = shop.load("recommender_quality")["sources"]
+    assert (sources["optimiser"], sources["epochs"]) == ("default recipe", "parameters")
+
+
+def test_a_preset_lies_over_the_defaults_and_under_what_the_user_sets(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "conf/mine").mkdir(parents=True)
+    (tmp_path / "conf/mine/parameters.yml").write_text(
+        "preset: paper\nexplanation: {gumbel: {shortlist: 4}}"
+    )
+    catalog = Project(tmp_path, env="mine").catalog(explanation__counter_text__patience=100)
+    assert catalog.load("params:training.recipe") == "paper"
+    assert catalog.load("params:explanation.gumbel.hinge_on") == "score"
+    assert catalog.load("params:explanation.gumbel.shortlist") == 4
+    assert catalog.load("params:explanation.counter_text.patience") == 100
+
+
+def test_previews_say_edits_in_words(shop):
+    preview = shop.catalog()["explanations_random"].preview()
+    edits = [row[preview["columns"].index("edits")] for row in preview["data"]]
+    assert any(edits)
+    assert all(text.startswith('remove "') for text in edits if text)
