@@ -4,7 +4,7 @@ raw: null               # the folder of raw files; null uses `download`, or else
 corpus: null            # names the outputs; null takes the raw folder's name
 experiment: main        # experiments of a corpus share its cleaned tables and encoded text
 data_dir: data          # a local or mounted folder
-preset: null            # or paper, under whatever else you set. See docs/paper.md.
+preset: null            # or paper or paper_gumbel_2, under whatever else you set. See docs/paper.md.
 seed: 0
 top_k: 5
 candidates: sampled     # sampled (held-out items and seeded negatives) or catalogue

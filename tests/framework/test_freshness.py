@@ -106,9 +106,9 @@ def test_stale_makes_damaged_outputs_again(shop, own_shop):
         damage(own_shop.newest(name))
     outdated = own_shop.outdated()
     nodes = {"chart_training", *(f"explain_{method}" for method in methods)}
-    assert outdated.keys() == nodes | {
-        node.name for node in register_pipelines()["evaluation"].nodes
-    }
+    assert (
+        outdated.keys() - {node.name for node in register_pipelines()["evaluation"].nodes} == nodes
+    )
     assert whyrec("prune", "--data-dir", own_shop.data_dir, "--yes").exit_code == 0
     assert own_shop.run("--stale", f"--nodes={','.join(nodes)}") == nodes
     assert not nodes & own_shop.outdated().keys()

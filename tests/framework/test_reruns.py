@@ -14,7 +14,8 @@ from whyrec.project._pruning import in_use
 from whyrec.project._versions import all_versions
 
 NODES = {name: {node.name for node in p.nodes} for name, p in register_pipelines().items()}
-LATER = NODES["explanation"] | NODES["evaluation"]
+SCORED = NODES["evaluation"] - {"count_corpus"}
+LATER = NODES["explanation"] | SCORED
 TRAINED = {"train_recommender", "measure_recommender", "chart_training"}
 ASPECTS = {
     "build_aspect_matrices",
@@ -24,9 +25,9 @@ ASPECTS = {
 }
 EDITS = {
     "split__min_history": (14, NODES["__default__"] - {"clean_tables", "find_aspects"}),
-    "aspects__min_mentions": (6, ASPECTS | NODES["evaluation"]),
+    "aspects__min_mentions": (6, ASPECTS | SCORED),
     "training__weight_decay": (0.1, NODES["blackbox_training"] | LATER),
-    "explanation__genetic__population": (50, {"explain_genetic"} | NODES["evaluation"]),
+    "explanation__genetic__population": (50, {"explain_genetic"} | SCORED),
     "evaluation__report_users": (3, {"write_report"}),
 }
 

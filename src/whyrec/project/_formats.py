@@ -121,6 +121,18 @@ def _read_aspects(path: Path) -> AspectMatrices:
     return AspectMatrices(**about | arrays)
 
 
+def _encoder_of(path: Path) -> str | None:
+    """`auto` is one recipe on every processor, but its vectors in bfloat16 are other vectors."""
+    about = EncodedText(path).about
+    is_rounded = about["encoder"]["precision"] == "bfloat16" and about["fingerprint"]
+    return f"{about['fingerprint']}/bfloat16" if is_rounded else about["fingerprint"]
+
+
+def _encoding_version(encoding: Any) -> int:
+    settings = encoding.about["encoder"]
+    return 2 if "language_model" in settings or settings["precision"] in ("auto", "bfloat16") else 1
+
+
 FORMATS = {
     "table": Format(lambda path, table: table.to_parquet(path, index=False), pd.read_parquet),
     "large_table": Format(_write_batches, pyarrow.dataset.dataset),
@@ -131,7 +143,8 @@ FORMATS = {
     "encoded_text": Format(
         _write_encoded_text,
         EncodedText,
-        lambda path: EncodedText(path).about["fingerprint"],
+        _encoder_of,
+        version=_encoding_version,
     ),
     "item_vectors": Format(_write_vectors, _read_vectors),
     "aspect_matrices": Format(_write_aspects, _read_aspects),

@@ -89,7 +89,7 @@ class Parameters(Settings):
     corpus: FolderName | None = None
     experiment: FolderName = "main"
     data_dir: Annotated[str, AfterValidator(data_folder)] = "data"
-    preset: Literal["paper"] | None = added(None)
+    preset: Literal["paper", "paper_gumbel_2"] | None = added(None)
     seed: int = Field(0, ge=0)
     top_k: int = Field(5, ge=1)
     candidates: Candidates = "sampled"
