@@ -9,6 +9,7 @@ from nbclient import NotebookClient
 
 import whyrec
 from tests.support import REPOSITORY
+from whyrec.explainers import Audience
 
 
 def test_improve_inserts_the_word_that_users_want_and_counts_unseen_users():
@@ -28,7 +29,11 @@ def test_improve_inserts_the_word_that_users_want_and_counts_unseen_users():
         pd.DataFrame({"user_id": range(40), "item_id": 3}), items, ranker=ranker, top_k=1
     )
     advice = run.improve(0, max_edits=1, words=["green", "red", "blue"])
-    unseen = run._audience[1].halves(0)[1].users
+    unseen = (
+        Audience(run._model, run._workspace.rule(advice.candidates, advice.top_k), 100)
+        .halves(0)[1]
+        .users
+    )
     assert advice.edited_item["title"] == "plain mug red"
     assert (advice.users, advice.lost) == (20, 0)
     assert advice.gained == sum(wants[int(user.id)] == "red" for user in unseen)

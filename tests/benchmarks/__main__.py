@@ -34,21 +34,26 @@ _GENERATED = {
     "kills": "kills:kills",
     "worker-kill": "kills:worker_kill",
 }
+_SIDE_BY_SIDE = {"million": "million:million"}
+_ALL = _ON_A_CORPUS | _ON_RAW_FILES | _GENERATED | _SIDE_BY_SIDE
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice([*_ON_A_CORPUS, *_ON_RAW_FILES, *_GENERATED]))
+@click.argument("names", nargs=-1, type=click.Choice(list(_ALL)))
 @click.option("--corpus", help="One that has been run through the pipelines.")
 @click.option("--data-dir", default="data")
 @click.option("--raw", help="The folder of Online Retail or of MovieLens.")
-def main(names, corpus, data_dir, raw):
+@click.option("--against", help="The src folder of another checkout, to measure beside this one.")
+def main(names, corpus, data_dir, raw, against):
     """Run the named benchmarks, or all that compare speeds."""
     for name in names or ["search", "gumbel", "minimal", "encoding"]:
-        module, function = (_ON_A_CORPUS | _ON_RAW_FILES | _GENERATED)[name].split(":")
+        module, function = _ALL[name].split(":")
         benchmark = getattr(import_module(f"tests.benchmarks.{module}"), function)
         print(f"\n{name}", flush=True)
         benchmark(
-            *[Corpus(corpus, data_dir)] * (name in _ON_A_CORPUS), *[raw] * (name in _ON_RAW_FILES)
+            *[Corpus(corpus, data_dir)] * (name in _ON_A_CORPUS),
+            *[raw] * (name in _ON_RAW_FILES),
+            *[against] * (name in _SIDE_BY_SIDE),
         )
 
 

@@ -1,14 +1,16 @@
 """Several explainers on the same pairs: a `Run`'s scoreboard and report."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from whyrec.api._workspace import MethodLike, Workspace
+from whyrec import evaluation, recommenders, reporting
+from whyrec.api._arguments import several, user_count
+from whyrec.api._workspace import Methods, Workspace
 from whyrec.core import MissingShortcut, WhyrecError
-from whyrec.evaluation import Reviews, score_tables, scoreboard
 from whyrec.explainers import (
     METHODS,
     Explainer,
@@ -20,19 +22,8 @@ from whyrec.explainers import (
     to_row,
     to_table,
 )
-from whyrec.recommenders import ListRule, measure_quality
-from whyrec.reporting import (
-    Repeat,
-    commonest_causes,
-    count_causes,
-    explorer_page,
-    explorer_sample,
-    size_against_verified,
-    verified_by_edits,
-)
+from whyrec.recommenders import ListRule
 from whyrec.runtime import progress
-
-Methods = MethodLike | Iterable[MethodLike] | Mapping[str, MethodLike] | None
 
 _FIGURES = (
     *("pairs", "found_rate", "verified_rate", "size", "verified_size", "median_size"),
@@ -53,17 +44,20 @@ class Comparison:
     ) -> None:
         self._workspace, self._rule, self._constraints = workspace, rule, constraints
         model, parameters = workspace.model, workspace.parameters
-        own = parameters.explanation
-        limit = own if max_users is None else own.parse({"max_users": max_users})
-        users = sampled_users(model.histories, rule.seed, limit.max_users)
+        limit = user_count(max_users) or parameters.explanation.max_users
+        users = sampled_users(model.histories, rule.seed, limit)
         self._wanted: list[Wanted] = [(user_id, None) for user_id in users]
         self._tables = {one.name: self._table(one) for one in self._explainers(methods)}
-        self._reviews = Reviews({}, {}, None)
+        self._reviews = evaluation.Reviews({}, {}, None)
         has_baseline = "counter" in self._tables and workspace.has_aspect_model
         baseline = workspace.aspect_model if has_baseline else None
-        scores = score_tables(self._tables, model, baseline, rule, self._reviews, {}, False)
+        scores = evaluation.score_tables(
+            self._tables, model, baseline, rule, self._reviews, {}, False
+        )
         notes = {name: table.attrs for name, table in self._tables.items()}
-        self._board = scoreboard(scores, notes, parameters.evaluation.resamples, rule.seed)
+        self._board = evaluation.scoreboard(
+            scores, notes, parameters.evaluation.resamples, rule.seed
+        )
 
     def _explainers(self, methods: Methods) -> list[Explainer]:
         workspace = self._workspace
@@ -73,7 +67,11 @@ class Comparison:
             names = [*plain, *workspace.parameters.explanation.custom.by_name()]
             every = (workspace.explainer(name, {}) for name in names)
             return [one for one in every if not workspace.why_skipped(one)]
-        methods = [methods] if isinstance(methods, str) or callable(methods) else methods
+        if not isinstance(methods, Mapping):
+            wanted = "names or functions, in a list or a dict"
+            methods = [methods] if callable(methods) else several("methods", methods, wanted)
+        if not methods:
+            raise WhyrecError("methods is empty. Name one, or leave it out for all that fit.")
         named = methods.items() if isinstance(methods, Mapping) else ((None, m) for m in methods)
         explainers: dict[str, Explainer] = {}
         for name, method in named:
@@ -117,12 +115,22 @@ class Comparison:
         frame.attrs = board
         return frame
 
-    def as_page(self) -> str:
+    def write_page(self, path: Path) -> None:
+        page = self._page()
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(page, encoding="utf-8")
+        except OSError as error:
+            raise WhyrecError(
+                f"Cannot write {path}: {error.strerror}. Give another path."
+            ) from None
+
+    def _page(self) -> str:
         model, parameters = self._workspace.model, self._workspace.parameters
         histories = model.histories
         quality: dict[str, Any] = {"name": model.name, "ndcg": None}
         if any(len(histories.held_out(user_id)) for user_id in histories.user_ids):
-            quality = measure_quality(model, self._rule, parameters.recommender.ease)
+            quality = recommenders.measure_quality(model, self._rule, parameters.recommender.ease)
         metrics = self._board | {
             "corpus": parameters.corpus or "your frames",
             "experiment": parameters.experiment,
@@ -131,20 +139,20 @@ class Comparison:
             "top_k": self._rule.top_k,
             "recommender": quality,
         }
-        causes = count_causes(self._tables.values())
+        causes = reporting.count_causes(self._tables.values())
         users = parameters.evaluation.report_users
-        sample = explorer_sample(
+        sample = reporting.explorer_sample(
             model,
             self._tables,
             self._reviews,
             causes,
             users,
-            Repeat(self._rule.candidates, self._rule.top_k),
+            reporting.Repeat(self._rule.candidates, self._rule.top_k),
         )
         charts = [
-            size_against_verified(metrics),
-            verified_by_edits(metrics),
-            commonest_causes(causes),
+            reporting.size_against_verified(metrics),
+            reporting.verified_by_edits(metrics),
+            reporting.commonest_causes(causes),
         ]
         values = parameters.model_dump(include={"seed", "encoder", "constraints"})
-        return explorer_page(metrics, sample, charts, values)
+        return reporting.explorer_page(metrics, sample, charts, values)

@@ -48,7 +48,14 @@ from whyrec.recommenders import (
     train_network,
 )
 from whyrec.runtime import Cache, import_object
-from whyrec.sources import RawItems, frame_interactions, frame_items, interaction_schema, items_of
+from whyrec.sources import (
+    RawItems,
+    frame_interactions,
+    frame_items,
+    holds_strings,
+    interaction_schema,
+    items_of,
+)
 
 
 def from_frames(
@@ -99,7 +106,7 @@ def from_frames(
         recommender = import_object(settings.recommender.own_code)
     items = items_of(interactions, settings.columns) if items is None else items
     raw, schema = frame_items(items, settings.columns, settings.constraints.numbers)
-    rows, user_keys = frame_interactions(interactions, set(raw.table.item_id), settings.columns)
+    rows, user_keys = frame_interactions(interactions, raw.table.item_id, settings.columns)
     if not given and settings.recommender.model in COLLABORATIVE:
         model = _collaborative_model(_as_given(raw, items, settings)[0], rows, settings)
     elif ranker is not None:
@@ -157,15 +164,12 @@ def _as_given(raw: RawItems, frame: pd.DataFrame, settings: Parameters) -> tuple
     headers = {columns.our_name(str(header)): header for header in frame.columns}
     text_fields = [field for field, kind in raw.kinds.items() if kind == "text"]
     others = {field: kind for field, kind in raw.kinds.items() if kind != "text"}
-    table = raw.table.copy()
-    for field, kind in others.items():
-        if kind == "number":
-            table[field] = table[field].astype(float).replace([np.inf, -np.inf], np.nan)
-        else:
-            table[field] = table[field].replace("", None)
+    numbers = (field for field, kind in others.items() if kind == "number")
+    table = raw.table.assign(**{f: raw.table[f].where(np.isfinite(raw.table[f])) for f in numbers})
     read_only = {
         (item, field)
         for field in text_fields
+        if not holds_strings(frame[headers[field]])
         for item, cell in enumerate(frame[headers[field]].tolist())
         if not holds_text(cell)
     }

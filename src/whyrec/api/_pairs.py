@@ -1,4 +1,4 @@
-"""The rows of `explain_many`'s table, as ranked pairs."""
+"""Between tables and ranked pairs: `explain_many`'s rows, and `recommend`'s."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -11,6 +11,15 @@ from whyrec.recommenders import ListRule, Model, Pair, Ranking
 # Each pair holds its whole list, so a long table is ranked a part at a time.
 _PAIRS_A_BATCH = 200
 _SCORES_A_BATCH = 20_000_000
+
+
+def top_table(model: Model, ranking: Ranking) -> pd.DataFrame:
+    top, ids = ranking.top(), model.items.ids
+    rows = [(ids[pair.item], pair.rank, float(model.to_probability(pair.score))) for pair in top]
+    frame = pd.DataFrame(rows, columns=["item_id", "rank", "score"])
+    frame.attrs["held_out"] = [ids[p.item] for p in top if p.item in ranking.user.held_out]
+    frame.attrs["candidate_count"] = ranking.count
+    return frame
 
 
 def as_table(pairs: pd.DataFrame | Iterable[tuple[Any, Any]], has_history: bool) -> pd.DataFrame:
@@ -43,7 +52,7 @@ def batches_of_pairs(
             user = model.user(user_id, history if own_history is None else own_history)
             key = user.id, user.owned.tobytes(), rule_for(candidates)
             if key not in rankings:
-                held = sum(len(ranking.items) for ranking in rankings.values())
+                held = sum(ranking.count for ranking in rankings.values())
                 if len(batch) >= _PAIRS_A_BATCH or held > _SCORES_A_BATCH:
                     yield batch
                     batch, rankings = [], {}

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from whyrec.api._comparison import Comparison, Methods
-from whyrec.api._pairs import as_table, batches_of_pairs
-from whyrec.api._workspace import Candidates, MethodLike, Workspace
+from whyrec.api import _arguments as checked
+from whyrec.api._comparison import Comparison
+from whyrec.api._pairs import as_table, batches_of_pairs, top_table
+from whyrec.api._workspace import Candidates, MethodLike, Methods, Workspace
 from whyrec.core import Advice, Explanation, Exposure, Recommender, Why, WhyrecError
 from whyrec.explainers import (
     explain_pairs,
@@ -103,17 +104,8 @@ class Run:
             >>> list(run.recommend(None, history=[1]).item_id)
             ['3', '6']
         """
-        model = self._model
-        user, ids = model.user(user_id, history), model.items.ids
-        ranking = self._workspace.rule(candidates, k).rank(model, user)
-        top = ranking.top()
-        rows = [
-            (ids[pair.item], pair.rank, float(model.to_probability(pair.score))) for pair in top
-        ]
-        frame = pd.DataFrame(rows, columns=["item_id", "rank", "score"])
-        frame.attrs["held_out"] = [ids[pair.item] for pair in top if pair.item in user.held_out]
-        frame.attrs["candidate_count"] = len(ranking.items)
-        return frame
+        user, rule = self._model.user(user_id, history), self._workspace.rule(candidates, k)
+        return top_table(self._model, self._workspace.lists.fresh(self._model, rule, user))
 
     def score(
         self, user_id: Any, item: Mapping[str, Any], *, history: Iterable[Any] | None = None
@@ -129,8 +121,8 @@ class Run:
             >>> run.score("ann", {"title": "Enamel jug", "price": 0})
             1.0
         """
-        model = self._model
-        query, listing = model.user(user_id, history).query, checked_listing(model.items, item)
+        model, fields = self._model, checked.mapping("item", item, "{'title': 'Enamel jug'}")
+        query, listing = model.user(user_id, history).query, checked_listing(model.items, fields)
         return float(model.to_probability(model.score_edited([query], [(None, listing)])[0]))
 
     def why(
@@ -160,9 +152,8 @@ class Run:
             would keep it in the top 2.
             And because its listing says "Enamel": without that it is #4.
         """
-        workspace, model = self._workspace, self._model
-        user, item = model.user(user_id, history), model.items.position(item_id)
-        pair = workspace.rule(candidates, k).rank(model, user, item).pair(item)
+        workspace = self._workspace
+        pair = workspace.pair(self._model, workspace.rule(candidates, k), user_id, history, item_id)
         # To bring an item in, one purchase more reads better than many fewer.
         by_history = workspace.explainer("history", {"prefer": "additions"})
         by_traits = workspace.explainer("traits", {})
@@ -191,10 +182,8 @@ class Run:
             given it.
             Nobody has bought it: ...
         """
-        if max_users is not None:
-            self._workspace.parameters.explanation.parse({"max_users": max_users})
         rule, item = self._workspace.rule(candidates, k), self._model.items.position(item_id)
-        return measure_exposure(self._model, rule, item, max_users)
+        return measure_exposure(self._model, rule, item, checked.user_count(max_users))
 
     def explain(
         self,
@@ -226,9 +215,8 @@ class Run:
             to #1 after the edit (add "enamel").
         """
         context, explainer = self._workspace.ready(method, constraints, settings)
-        model = context.model
-        user, item = model.user(user_id, history), model.items.position(item_id)
-        pair = self._workspace.rule(candidates, k).rank(model, user, item).pair(item)
+        rule = self._workspace.rule(candidates, k)
+        pair = self._workspace.pair(context.model, rule, user_id, history, item_id)
         return explain_pairs(context, explainer, [pair])[0]
 
     def explain_many(
@@ -300,8 +288,11 @@ class Run:
             >>> len(run.improve(6, words=["enamel", "oak"], k=1).edits)
             1
         """
-        if max_edits < 1 or (max_users is not None and max_users < 2):
-            raise WhyrecError("improve needs max_edits of at least 1, and max_users of at least 2.")
+        max_edits, limit = (
+            checked.whole_number("max_edits", max_edits, 1),
+            checked.user_count(max_users, 2),
+        )
+        words = [] if words is None else checked.several("words", words, "a list of words")
         if not self._model.declares.reads_listing:
             raise WhyrecError(
                 f"{self._model.name} reads no listing, so no edit to one can help. Use exposure to"
@@ -309,11 +300,11 @@ class Run:
             )
         item = self._model.items.position(item_id)
         inserted = {"insert_words": words} if words else {}
-        context = self._workspace.context({**(constraints or {}), **inserted})
+        context = self._workspace.context(checked.constraint_changes(constraints) | inserted)
         rule = self._workspace.rule(candidates, k)
-        audience = self._workspace.audience(
-            rule, max_users or (1000 if self._model.vectors else 100)
-        )
+        usual = 1000 if self._model.vectors else 100
+        count = len(self.users) if isinstance(limit, str) else limit or usual
+        audience = self._workspace.audience(rule, count)
         return improve(context, audience, item, max_edits)
 
     def scoreboard(
@@ -369,12 +360,8 @@ class Run:
             >>> "Enamel bread bin" in run.report(folder / "report.html").read_text("utf-8")
             True
         """
-        path, rule = Path(path).expanduser(), self._workspace.rule(candidates, k)
-        if path.is_dir():
-            raise WhyrecError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        page = Comparison(self._workspace, methods, rule, max_users, constraints).as_page()
-        path.write_text(page, encoding="utf-8")
+        path, rule = checked.file_path(path), self._workspace.rule(candidates, k)
+        Comparison(self._workspace, methods, rule, max_users, constraints).write_page(path)
         return path
 
     def serve(
@@ -401,4 +388,5 @@ class Run:
         # The server lies above this package, and brings FastAPI with it.
         from whyrec.server import serve
 
-        return serve(self, port, host, allowed_hosts, wait)
+        names = checked.several("allowed_hosts", allowed_hosts or (), "a list of names")
+        return serve(self, port, host, list(map(str, names)), wait)

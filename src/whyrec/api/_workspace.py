@@ -8,6 +8,8 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 
+from whyrec.api._arguments import constraint_changes, several, whole_number
+from whyrec.api._kept_lists import KeptLists
 from whyrec.core import WhyrecError, id_text, suggest
 from whyrec.explainers import (
     METHOD_NAMES,
@@ -24,10 +26,14 @@ from whyrec.explainers import (
     why_unfit,
 )
 from whyrec.project import Parameters, StoredRecommender, with_tuned
-from whyrec.recommenders import ListRule, Model
+from whyrec.recommenders import ListRule, Model, Pair
 
 Candidates = str | Iterable[Any]
 MethodLike = str | Callable[..., Any]
+Methods = MethodLike | Iterable[MethodLike] | Mapping[str, MethodLike] | None
+
+# Any larger one means the same, and would not fit a result's column.
+_LARGEST_K = 2**31 - 1
 
 
 class Workspace:
@@ -44,22 +50,33 @@ class Workspace:
         self._compute = parameters.where_to_compute()
         self._replacer = replacer_for(model, parameters.encoder, self._compute)
         self._context = self._new_context(model, parameters.constraints)
+        self.lists = KeptLists(self._compute.memory_mb)
         self.audience = cached(LRUCache(2), lock=Lock())(partial(Audience, model))
 
     def rule(self, candidates: Candidates, k: int | None) -> ListRule:
-        if not isinstance(candidates, Iterable):
-            raise WhyrecError(
-                f"candidates is {candidates!r}. Use 'catalogue', 'sampled' or a list of ids."
-            )
         parameters = self.parameters
-        among = candidates if isinstance(candidates, str) else tuple(map(id_text, candidates))
+        ids = several("candidates", candidates, "'catalogue', 'sampled' or a list of ids")
+        among = candidates if isinstance(candidates, str) else tuple(map(id_text, ids))
         rule = ListRule(among, parameters.top_k, parameters.seed, parameters.sampled_negatives)
-        return rule if k is None else replace(rule, top_k=k)
+        return rule if k is None else replace(rule, top_k=min(whole_number("k", k, 1), _LARGEST_K))
+
+    def pair(
+        self,
+        model: Model,
+        rule: ListRule,
+        user_id: Any,
+        history: Iterable[Any] | None,
+        item_id: Any,
+    ) -> Pair:
+        user = model.user(user_id, history)
+        return self.lists.pair(model, rule, user, model.items.position(item_id))
 
     def context(self, changes: Mapping[str, Any] | None = None, aspects: bool = False) -> Context:
         """`changes` are to the run's own constraints. With `aspects`, the model is the baseline."""
         own = self.parameters.constraints
-        constraints = Constraints.parse({**own.model_dump(), **(changes or {})}, "constraints.")
+        constraints = Constraints.parse(
+            own.model_dump() | constraint_changes(changes), "constraints."
+        )
         check_constraints(constraints, self.model.items)
         if aspects:
             return self._new_context(self.aspect_model, constraints)
@@ -81,6 +98,10 @@ class Workspace:
         """A built-in method, one that the parameters name, or the caller's own."""
         if callable(method):
             return as_explainer(method, options=settings)
+        if not isinstance(method, str):
+            raise WhyrecError(
+                f"method is {method!r:.60}. Give a name such as 'minimal', or a function."
+            )
         custom = self.parameters.explanation.custom
         if method == "custom":
             chosen = CustomSettings.parse(

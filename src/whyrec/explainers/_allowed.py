@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -232,9 +232,20 @@ class AllowedEdits:
 
     def fits(self, edits: Sequence[Edit]) -> bool:
         """Whether `edits` that are each allowed may stand together."""
-        removed = sum(len(self.covered(edit)) for edit in edits if edit.kind == "remove")
+        removed = sum(map(self._words_removed, edits))
         distinct = len(set(map(slot, edits))) == len(edits)
         return distinct and len(edits) <= self._rules.max_size and removed < max(len(self.words), 1)
+
+    def _words_removed(self, edit: Edit) -> int:
+        return len(self.covered(edit)) if edit.kind == "remove" else 0
+
+    def fitting(self, chosen: Sequence[Edit], edits: Iterable[Edit]) -> list[Edit]:
+        """Those of the `edits` that each fit beside all of `chosen`."""
+        if len(chosen) >= self._rules.max_size or not self.fits(chosen):
+            return []
+        taken = set(map(slot, chosen))
+        room = max(len(self.words), 1) - sum(map(self._words_removed, chosen))
+        return [e for e in edits if slot(e) not in taken and self._words_removed(e) < room]
 
     def violation(self, edits: Sequence[Edit]) -> str | None:
         """Why the `edits` are not allowed, if they are not."""

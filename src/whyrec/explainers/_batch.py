@@ -5,9 +5,10 @@ from itertools import compress
 
 import numpy as np
 
-from whyrec.core import Edit
+from whyrec.core import Edit, WhyrecError, capitalised
 from whyrec.explainers._case import Case, Request, measure, offers_for, real_gaps
 from whyrec.explainers._context import Context, Offer
+from whyrec.explainers._limits import history_too_long
 from whyrec.explainers._trials import Trial, run_trials
 from whyrec.recommenders import Model
 
@@ -65,6 +66,8 @@ class Batch(list[Case]):
         The cases of one list share these queries.
         """
         model, lists = self._context.model, {case._pair.ranking: case for case in self}
+        for reason in filter(None, (history_too_long(case._pair) for case in lists.values())):
+            raise WhyrecError(f"{capitalised(reason)}.")
 
         def left_out(case: Case) -> Iterator[np.ndarray]:
             history, positions = case._pair.user.history, model.items.positions
@@ -127,7 +130,7 @@ class Batch(list[Case]):
 def _loses_to_a_few(model: Model, trial: Trial) -> bool:
     """Where each score is a pass through a network, the best rivals alone often settle it."""
     pair, _, history = trial
-    if model.vectors is None or history is None or len(pair.ranking.items) < 4 * _FEW_RIVALS:
+    if model.vectors is None or history is None or pair.ranking.count < 4 * _FEW_RIVALS:
         return False
     scores = model.score_list(model.query(pair.user, history), pair.ranking.items[:_FEW_RIVALS])
     return pair.rank <= _FEW_RIVALS and pair.goal.list_gaps(scores[None], pair.rank - 1)[0] < 0

@@ -101,13 +101,13 @@ def check_constraints(constraints: Constraints, items: Items) -> None:
                 )
     for name, values in constraints.allowed_values.items():
         if name in fields and fields[name].kind == "category":
-            known = {*items.table[name].dropna(), *fields[name].values}
+            known = {*items.table[name].dropna().unique(), *fields[name].values}
             for value in set(values) - known:
                 raise WhyrecError(
                     f"constraints.allowed_values: no item has {name} '{value}'."
                     f" {suggest(value, known)}"
                 )
-    for item_id in set(constraints.locked_items) - items.positions.keys():
+    for item_id in (one for one in constraints.locked_items if one not in items.positions):
         raise WhyrecError(f"constraints.locked_items: there is no item '{item_id}'. Give item ids.")
     for word in constraints.insert_words:
         if items.clean(word) != word or len(content_words(word)) != 1 or " " in word:

@@ -33,10 +33,10 @@ def measure_exposure(
                 pair.rank,
                 pair.goal.kind == "leave",
                 pair.is_masked,
-                len(ranking.items),
+                ranking.count,
             )
         )
-        tops[ranking.user.id] = ranking.items[: rule.top_k].tolist()
+        tops[ranking.user.id] = ranking.leaders[: rule.top_k].tolist()
     types = {"user_id": object, "rank": int, "shown": bool, "masked": bool, "count": int}
     table = pd.DataFrame(rows, columns=list(types)).astype(types).set_index("user_id")
     table = table.sort_values(["rank", "user_id"])

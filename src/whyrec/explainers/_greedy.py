@@ -6,6 +6,7 @@ from pydantic import Field
 from whyrec.core import Proposal
 from whyrec.explainers._batch import Batch
 from whyrec.explainers._case import Case
+from whyrec.explainers._limits import GREEDY_EDITS
 from whyrec.explainers._steps import BUDGET_SPENT
 from whyrec.runtime import Settings
 
@@ -22,6 +23,9 @@ def _search(case: Case, budget: int) -> Proposal:
     allowed, chosen, calls = case.allowed, list[int](), 0
     present, options = np.ones(len(allowed.words), bool), allowed.removable
     while len(options) and len(chosen) < allowed.max_removals:
+        if len(chosen) == GREEDY_EDITS:
+            reason = f"it takes more than the limit of {GREEDY_EDITS} edits"
+            return Proposal(reason=reason, calls=calls * case.has_vectors)
         calls += len(options)
         if case.has_vectors:
             item = case.vectors.item

@@ -9,6 +9,7 @@ from whyrec.core import Advice, Edit, Edits, WhyrecError, as_finite, in_order, s
 from whyrec.explainers._allowed import AllowedEdits
 from whyrec.explainers._context import Context
 from whyrec.explainers._editing import apply_edits, changed_fields
+from whyrec.explainers._limits import listing_too_long
 from whyrec.explainers._suggestions import words_to_add
 from whyrec.recommenders import ListRule, Model, User
 
@@ -22,10 +23,8 @@ class Audience:
         self.model, self.rule = model, rule
         user_ids = shuffled(model.histories.all_user_ids, "audience", rule.seed)[:max_users]
         rankings = (rule.rank(model, user_id) for user_id in user_ids)
-        best = slice(rule.top_k + 1)
         self._tops = [
-            (r.user, r.items[best].copy(), as_finite(r.scores[best]) + r.tolerance)
-            for r in rankings
+            (r.user, r.leaders, as_finite(r.leading_scores) + r.tolerance) for r in rankings
         ]
 
     def halves(self, item: int) -> tuple["UserSample", "UserSample"]:
@@ -66,6 +65,8 @@ class UserSample:
 
 
 def improve(context: Context, audience: Audience, item: int, max_edits: int) -> Advice:
+    if too_long := listing_too_long(context, item):
+        raise WhyrecError(f"improve cannot search: {too_long}.")
     search, unseen = audience.halves(item)
     allowed = AllowedEdits(context.rules, item, as_advice=True)
     options = edits_to_try(context, allowed, search)

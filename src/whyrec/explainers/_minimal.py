@@ -12,6 +12,7 @@ from whyrec.core import Edit, Edits, Proposal, slot
 from whyrec.explainers._batch import Batch
 from whyrec.explainers._case import Case
 from whyrec.explainers._guide import Guide, VectorGuide
+from whyrec.explainers._limits import GREEDY_EDITS
 from whyrec.explainers._measurements import Measurements, awkward
 from whyrec.explainers._screening import exhaust, from_everything, screen, shrink
 from whyrec.explainers._steps import BUDGET_SPENT, Ask, OutOfBudget, Steps, run_together
@@ -98,7 +99,7 @@ class _Search:
             yield from from_everything(measured, edits)
 
     def _open(self, edits: Iterable[Edit]) -> list[Edit]:
-        return [e for e in edits if slot(e) not in self.banned and self.allowed.fits([e])]
+        return self.allowed.fitting((), (e for e in edits if slot(e) not in self.banned))
 
     def _subsets(self, edits: Sequence[Edit], sizes: range) -> Steps[None]:
         """Score the subsets themselves, smallest and most promising first."""
@@ -126,9 +127,8 @@ class _Search:
             self.measured.best
             and len(chosen) + 1 >= len(self.measured.best) + (len(self.measured.best) > 2)
         ):
-            taken = set(map(slot, chosen))
-            options = [e for e in edits if slot(e) not in taken and self.allowed.fits((*chosen, e))]
-            if not options:
+            options = self.allowed.fitting(chosen, edits)
+            if not options or len(chosen) >= GREEDY_EDITS:
                 return
             estimates = self.guide.rounded(self.guide.next_gaps(chosen, options))
             gap = self.measured.gaps[frozenset(chosen)]

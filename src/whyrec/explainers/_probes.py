@@ -30,7 +30,7 @@ class Probes:
         self._context, self._model, self._pair = context, context.model, pair
         limits = pair.score + pair.ranking.tolerance * np.array([-1, 1])
         self._same_score = self._model.to_probability(limits)
-        self._same_rank = int(pair.goal.rank(pair.score, pair.rivals))
+        self._same_rank = pair.rank_with(pair.score)
 
     def _effect(self, cause: str, rank: int, score: float) -> Effect:
         low, high = self._same_score
@@ -72,7 +72,7 @@ class Probes:
         if self._model.vectors is not None:
             return True
         pair = self._pair
-        return len(pair.rivals) > 0 and reads_listing(self._context, pair, pair.ranking.tolerance)
+        return pair.ranking.count > 1 and reads_listing(self._context, pair, pair.ranking.tolerance)
 
     def reads_history(self) -> bool:
         """Whether another history moves any score of the list."""

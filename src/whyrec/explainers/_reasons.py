@@ -8,6 +8,7 @@ from whyrec.core import as_finite
 from whyrec.explainers._case import Case
 from whyrec.explainers._context import Context
 from whyrec.explainers._explainer import Explainer
+from whyrec.explainers._limits import history_too_long, listing_too_long
 from whyrec.recommenders import Pair
 
 _FILTERED = (
@@ -32,7 +33,10 @@ def obstacle(context: Context, explainer: Explainer, case: Case) -> str | None:
     if entering and not explainer.why_not:
         return "the item is not in the top K; minimal says what would bring it in"
     if explainer.edits == "history":
-        return _history_obstacle(case)
+        return _history_obstacle(case) or history_too_long(pair)
+    is_read = context.model.declares.reads_listing and explainer.edits != "any"
+    if is_read and (too_long := listing_too_long(context, pair.item)):
+        return too_long
     if explainer.edits == "traits":
         return _traits_obstacle(context, case)
     if explainer.edits in ("listing", "removals"):
@@ -118,8 +122,8 @@ def diagnose(context: Context, case: Case) -> str | None:
 
 def reads_listing(context: Context, pair: Pair, limit: float) -> bool:
     """Whether the item's score moves when it is given the best or the worst rival's listing."""
-    rivals = np.delete(pair.ranking.items, pair.rank - 1)
-    rows = context.model.rows.under_id_of(pair.item, [rivals[0], rivals[-1]])
+    ends = pair.ranking.leaders, pair.ranking.last(2)
+    rows = context.model.rows.under_id_of(pair.item, [end[end != pair.item][0] for end in ends])
     scores = context.model.call([pair.user.query], rows)
     return bool((np.abs(as_finite(scores) - as_finite(pair.score)) > limit).any())
 

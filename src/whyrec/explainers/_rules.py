@@ -42,7 +42,11 @@ class Rules:
     @cached_property
     def _brands(self) -> set[str]:
         brands = self.items.table.get("brand")
-        return set() if brands is None else {spelling(str(brand)) for brand in brands.dropna()}
+        return (
+            set()
+            if brands is None
+            else {spelling(str(brand)) for brand in brands.dropna().unique()}
+        )
 
     def known_values(self, field: str) -> np.ndarray | None:
         """The only values that a number may take, in order, or None if it may take any.

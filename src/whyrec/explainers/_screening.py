@@ -32,7 +32,7 @@ class _Tests:
 
     def __init__(self, edits: Sequence[Edit]) -> None:
         parts = min(len(edits), _TESTS_A_ROUND) if edits[0].kind == "remove" else len(edits)
-        self._numbers = count()
+        self._numbers, self.splits = count(), parts < len(edits)
         self.waiting = [(0.0, next(self._numbers), part) for part in _split(edits, parts)]
 
     def take(self, most: int) -> list[Edits]:
@@ -59,6 +59,9 @@ def screen(measured: Measurements, edits: Sequence[Edit]) -> Steps[None]:
     fields = [_Tests(group) for group in _by_field(edits)]
     while (share := measured.room - reserve) > 0 and (fields := [f for f in fields if f.waiting]):
         each = min(_TESTS_A_ROUND, max(1, share // (2 * len(fields))))
+        if not any(field.splits for field in fields):
+            # No test waits on another's result, so one call can take them all.
+            each = max(1, share // len(fields))
         tests = [(field, group) for field in fields[:share] for group in field.take(each)]
         yield from measured.measure([group for _, group in tests])
         for field, group in tests:

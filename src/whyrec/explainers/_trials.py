@@ -56,6 +56,8 @@ class Outcome:
 
     @property
     def rank(self) -> int:
+        if self.scores is None:
+            return self.pair.rank_with(self.score)
         return int(self.pair.goal.rank(self.score, self.rivals))
 
 

@@ -9,6 +9,7 @@ from whyrec.core import Explanation, Why, asides, capitalised, listed
 from whyrec.explainers._context import Context
 from whyrec.explainers._explain import explain_pairs
 from whyrec.explainers._explainer import Explainer
+from whyrec.explainers._limits import history_too_long, listing_too_long
 from whyrec.explainers._probes import Effect, Probes
 from whyrec.explainers._suggestions import lacked_traits, words_to_add
 from whyrec.explainers._verification import unexplained
@@ -58,7 +59,7 @@ class _Inquiry:
             user_id=plain.user_id,
             item_id=plain.item_id,
             rank=plain.rank_before,
-            candidate_count=len(self.pair.ranking.items),
+            candidate_count=self.pair.ranking.count,
             candidates=plain.candidates,
             top_k=plain.top_k,
             score=plain.score_before,
@@ -97,6 +98,9 @@ class _Inquiry:
             )
             return None
         (result,) = explain_pairs(self.context, explainer, [self.pair])
+        if history_too_long(self.pair):
+            self.notes.append(f"Their history gives no reason: {result.reason}.")
+            return result
         effects = self.effects["history"] = self.probes.of_history(result)
         if not (result.verified or _any_moves(effects) or self.probes.reads_history()):
             self.notes.append(
@@ -111,6 +115,10 @@ class _Inquiry:
         if not context.model.declares.reads_listing or len(context.items.table.columns) == 1:
             self.notes.append("Its listing plays no part: the recommender reads only its id.")
             return None
+        if listing_too_long(context, self.pair.item):
+            (result,) = explain_pairs(context, explainer, [self.pair])
+            self.notes.append(f"Its listing gives no reason: {result.reason}.")
+            return result
         traits = context.traits(self.pair.item).open
         if len(traits) > _MOST_TRAITS:
             self.notes.append(
@@ -159,7 +167,9 @@ class _Inquiry:
 
     def _what_it_lacks(self) -> None:
         context, pair, top_k = self.context, self.pair, self.plain.top_k
-        lacked = lacked_traits(context, pair.item, pair.ranking.items[:top_k].tolist())
+        if listing_too_long(context, pair.item):
+            return
+        lacked = lacked_traits(context, pair.item, pair.ranking.leaders[:top_k].tolist())
         counts = {cause: count for cause, count, _ in lacked}
         tried = self.probes.of_edits([(cause, (edit,)) for cause, _, edit in lacked])
         # A trait of the rivals says something only if it would lift this item too.

@@ -19,6 +19,7 @@ from whyrec.features._text import clean_text, word_spans
 from whyrec.runtime import Compute, Settings, progress
 
 _CHARACTERS_LEARNT = 3_000_000
+_ROWS_A_BLOCK = 512
 
 
 class FeatureSettings(Settings):
@@ -61,8 +62,10 @@ class Items:
         self.table = table.drop(columns="shown_title", errors="ignore")
         self.text_fields, self.tabular = text_fields, tabular
         self.drop_mixed_words, self.read_only = drop_mixed_words, read_only
-        self.ids: list[str] = list(table.item_id)
-        self.positions = {item_id: position for position, item_id in enumerate(self.ids)}
+        self.ids: list[str] = table.item_id.tolist()
+        self.positions = dict(zip(self.ids, range(len(self.ids)), strict=True))
+        self._fields = [name for name in self.table.columns if name != "item_id"]
+        self._blocks: dict[int, np.ndarray] = {}
 
     def position(self, item_id: Any) -> int:
         if (known := known_id(item_id, self.positions)) is None:
@@ -72,12 +75,19 @@ class Items:
     @cached_property
     def cells(self) -> tuple[list[str], np.ndarray]:
         """The fields, and every item's value of each. None is not stated."""
-        table = self.table.drop(columns="item_id").astype(object)
-        return list(table.columns), table.where(table.notna(), None).to_numpy()
+        return self._fields, self._cells(slice(None))
+
+    def _cells(self, rows: slice) -> np.ndarray:
+        cells = self.table.iloc[rows][self._fields].astype(object).to_numpy(copy=True)
+        cells[pd.isna(cells)] = None
+        return cells
 
     def listing(self, item: int) -> Listing:
-        names, cells = self.cells
-        return dict(zip(names, cells[item], strict=True))
+        # Rows become Python values only once one near them is asked about.
+        block, row = divmod(item, _ROWS_A_BLOCK)
+        if block not in self._blocks:
+            self._blocks[block] = self._cells(slice(item - row, item - row + _ROWS_A_BLOCK))
+        return dict(zip(self._fields, self._blocks[block][row], strict=True))
 
     def words(self, item: int) -> list[Word]:
         listing = self.listing(item)
@@ -87,11 +97,17 @@ class Items:
             for start, end in word_spans(listing[field])
         ]
 
+    def word_counts(self, item: int) -> tuple[int, int]:
+        """The number of its content words, and that of its longest sentence."""
+        listing = self.listing(item)
+        counts = [count for field in self.text_fields for _, count in _word_counts(listing[field])]
+        return sum(counts), max(counts, default=0)
+
     @cached_property
     def terms(self) -> Terms:
         """The catalogue's names and phrases, learnt from an even sample if it is large."""
-        texts = self.table[self.text_fields].to_numpy().ravel()
-        step = 1 + sum(map(len, texts)) // _CHARACTERS_LEARNT
+        characters = sum(int(self.table[field].str.len().sum()) for field in self.text_fields)
+        step = 1 + characters // _CHARACTERS_LEARNT
         rows = self.table[self.text_fields][::step].to_numpy().ravel()
         brands = self.table["brand"].dropna().unique() if "brand" in self.table else ()
         return Terms(rows, map(str, brands))

@@ -1,5 +1,7 @@
 """Split each user's items by time, and hold them as histories."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from pydantic import Field
@@ -70,19 +72,28 @@ def require_users(splits: pd.DataFrame) -> None:
     )
 
 
+def _positions(cells: pd.Series, among: Sequence[str]) -> np.ndarray:
+    """Where each cell stands, or -1. Each distinct one is looked up once."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    return pd.Index(among, dtype=object).get_indexer(distinct.astype(object))[codes]
+
+
 class Histories:
     """Each user's items, as positions in time order. `target` is the split being predicted."""
 
     def __init__(self, splits: pd.DataFrame, item_ids: list[str], target: str = "test") -> None:
         self._splits, self._item_ids, self.target = splits, item_ids, target
-        rows = splits.sort_values("user_id", kind="stable")
-        codes, users = pd.factorize(rows.user_id, sort=True)
-        self._users = {user_id: code for code, user_id in enumerate(users)}
-        self._offsets = np.searchsorted(codes, np.arange(len(users) + 1))
-        self._items = pd.Index(item_ids).get_indexer(rows.item_id)
-        self._labels = pd.Index(_LABELS).get_indexer(rows.split).astype(np.int8)
-        self.all_user_ids: list[str] = list(users)
-        self.user_ids: list[str] = sorted(rows.user_id[rows.split == "train"].unique())
+        codes, users = pd.factorize(splits.user_id, sort=True)
+        order = np.argsort(codes, kind="stable")
+        self.all_user_ids: list[str] = users.tolist()
+        self._users = {user_id: code for code, user_id in enumerate(self.all_user_ids)}
+        self._offsets = np.searchsorted(codes[order], np.arange(len(users) + 1))
+        self._items = _positions(splits.item_id, item_ids)[order]
+        labels = _positions(splits.split, _LABELS).astype(np.int8)
+        self._labels = labels[order]
+        self.user_ids: list[str] = users[
+            np.unique(codes[labels == _LABELS.index("train")])
+        ].tolist()
 
     def without_test(self) -> "Histories":
         """What tuning sees. Not even the choice of negatives can depend on a test item."""

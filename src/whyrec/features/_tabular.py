@@ -1,7 +1,9 @@
 """Categories, labels, hours and numbers as the tail of an item's vector."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ from whyrec.features._labels import labels_in
 Listing = dict[str, Any]
 
 _FLAG = ("no", "yes")
+# Each value is a column of every item's vector, and an edit to try on every item.
+MAX_VALUES = 1000
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,11 @@ class TabularField:
 
     def column(self, value: str) -> int:
         """A value's column within the field. Rare values share the last."""
-        return self.values.index(value) if value in self.values else len(self.values)
+        return self._columns.get(value, len(self.values))
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {value: n for n, value in enumerate(self.values)}
 
 
 @dataclass
@@ -49,7 +57,10 @@ class TabularLayout:
     def fit(
         cls, table: pd.DataFrame, kinds: Mapping[str, str], min_count: int, min_scale: float
     ) -> "TabularLayout":
-        """Values rarer than `min_count` share a column, and no divisor is under `min_scale`."""
+        """No divisor is under `min_scale`.
+
+        Values rarer than `min_count` share a column, as do those past the `MAX_VALUES` commonest.
+        """
         plain = cls.unscaled(table, kinds, min_count)
         rows = np.stack([plain.encode(one) for one in listings_of(table, list(plain.fields))])
         scale = np.maximum(rows.std(0), min_scale).astype(np.float32)
@@ -68,8 +79,9 @@ class TabularLayout:
                 fields[name] = _number_field(name, width, stated)
                 width += 1
                 continue
-            stated = stated.map(labels_in).explode() if kind == "labels" else stated
-            counts = stated.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+            counts = _label_counts(stated) if kind == "labels" else stated.value_counts()
+            counts = counts.sort_index().sort_values(ascending=False, kind="stable")
+            counts = counts.iloc[:MAX_VALUES]
             if kind == "hours":
                 fields[name] = TabularField(name, kind, 0, tuple(counts.index[:3]))
             elif kind in ("category", "labels") and len(stated):
@@ -117,6 +129,14 @@ class TabularLayout:
         fields = [TabularField(**f | {"values": tuple(f["values"])}) for f in stored["fields"]]
         centre, scale = (np.array(stored[name], np.float32) for name in ("centre", "scale"))
         return cls({field.name: field for field in fields}, centre, scale)
+
+
+def _label_counts(cells: pd.Series) -> pd.Series:
+    counts: Counter[str] = Counter()
+    for cell, count in cells.value_counts().items():
+        for label in labels_in(cell):
+            counts[label] += count
+    return pd.Series(counts, dtype=int)
 
 
 def _number_field(name: str, start: int, stated: pd.Series) -> TabularField:

@@ -4,6 +4,7 @@ Names and phrases come from the catalogue itself: its brands, and the words that
 """
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -78,7 +79,9 @@ class Terms:
                 best = (key, last) if key in self._brands else best
             result.append(units[first]._replace(end=units[best[1]].end, key=best[0]))
             first = best[1] + 1
-        apart = (f for f in fillers if not any(u.start < f.start < u.end for u in result))
+        starts = [unit.start for unit in result]
+        before = ((f, bisect_left(starts, f.start)) for f in fillers)
+        apart = (f for f, count in before if not count or result[count - 1].end <= f.start)
         return sorted([*result, *apart])
 
     def _collocations(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import Query, turn_of
+from whyrec.recommenders._rows import own_copy
 from whyrec.recommenders._scores import checked_scores
 
 Ranker = Callable[[Any, pd.DataFrame], Any]
@@ -30,4 +31,4 @@ class ByUserId:
     def _score(self, user_id: Any, items: pd.DataFrame) -> np.ndarray:
         with turn_of(self.ranker):
             # Each call gets its own frame, since a ranker may add columns to it.
-            return checked_scores(self.ranker(user_id, items.copy()), (len(items),)).copy()
+            return checked_scores(self.ranker(user_id, own_copy(items)), (len(items),)).copy()

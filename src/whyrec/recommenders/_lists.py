@@ -61,10 +61,8 @@ class ListRule:
 
     def best(self, items: np.ndarray, scores: np.ndarray, item_count: int) -> list[int]:
         """The first K of `order`, without sorting the rest."""
-        if not (count := min(self.top_k, len(items))):
-            return []
-        near = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
-        return items[near][self.order(items[near], scores[near], item_count)][:count].tolist()
+        ties = _tie_order(self.seed, item_count)
+        return items[_first(self.top_k, items, scores, ties)].tolist()
 
     def rank(self, model: Model, user: User | str, including: int | None = None) -> "Ranking":
         """The user's list, with the item `including` added if it is absent."""
@@ -99,8 +97,9 @@ class ListRule:
     def _ranking(
         self, model: Model, user: User, items: np.ndarray, scores: np.ndarray, added: int | None
     ) -> "Ranking":
-        order = self.order(items, scores, len(model.items.ids))
-        return Ranking(user, items[order], scores[order], self, model.declares.tolerance, added)
+        return Ranking(
+            user, items, scores, self, model.declares.tolerance, added, len(model.items.ids)
+        )
 
 
 @lru_cache(maxsize=4)
@@ -108,50 +107,115 @@ def _tie_order(seed: int, item_count: int) -> np.ndarray:
     return generator("ties", seed).permutation(item_count)
 
 
+def _first(count: int, items: np.ndarray, scores: np.ndarray, ties: np.ndarray) -> np.ndarray:
+    """Where the best `count` stand, best first. It selects them, and sorts only those."""
+    near = np.arange(len(scores)) if count >= len(scores) else _select(count, items, scores, ties)
+    return near[np.lexsort((ties[items[near]], -scores[near]))]
+
+
+def _select(count: int, items: np.ndarray, scores: np.ndarray, ties: np.ndarray) -> np.ndarray:
+    last = np.partition(scores, -count)[-count]
+    above, level = np.flatnonzero(scores > last), np.flatnonzero(scores == last)
+    room = count - len(above)
+    return np.append(above, level[np.argpartition(ties[items[level]], room - 1)[:room]])
+
+
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """`items` and their `scores`, best first. `added` is there only because it was asked about."""
+    """The `listed` items with their scores, in any order. Most answers never sort them all.
+
+    `added` is there only because it was asked about.
+    """
 
     user: User
-    items: np.ndarray
-    scores: np.ndarray
+    listed: np.ndarray
+    listed_scores: np.ndarray
     rule: ListRule
     declared_tolerance: float = 0.0
     added: int | None = None
+    item_count: int = 0
+
+    @property
+    def count(self) -> int:
+        return len(self.listed)
+
+    @property
+    def _ties(self) -> np.ndarray:
+        return _tie_order(self.rule.seed, self.item_count or self.count)
+
+    def _first(self, count: int) -> np.ndarray:
+        return _first(count, self.listed, self.listed_scores, self._ties)
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        return self._first(self.count)
+
+    @cached_property
+    def items(self) -> np.ndarray:
+        """All of them, best first."""
+        return self.listed[self._order]
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        return self.listed_scores[self._order]
+
+    @cached_property
+    def _leading(self) -> np.ndarray:
+        return self._first(2 * self.rule.top_k + 2)
+
+    @cached_property
+    def leaders(self) -> np.ndarray:
+        """The start of `items`, to well past the margin."""
+        return self.listed[self._leading]
+
+    @cached_property
+    def leading_scores(self) -> np.ndarray:
+        return self.listed_scores[self._leading]
+
+    def last(self, count: int) -> np.ndarray:
+        """The end of `items`, worst first."""
+        return self.listed[_first(count, self.listed, -self.listed_scores, -self._ties)]
 
     @cached_property
     def step(self) -> float:
-        return typical_step(self.scores[: 2 * self.rule.top_k + 2])
+        return typical_step(self.leading_scores)
 
     @cached_property
     def tolerance(self) -> float:
         """Scores this close are tied. Only the scores around the margin decide it."""
         k = self.rule.top_k
-        near = np.abs(self.scores[k - 1 : k + 1].astype(np.float64))
+        near = np.abs(self.leading_scores[k - 1 : k + 1].astype(np.float64))
         size = float(near[np.isfinite(near)].min()) if np.isfinite(near).any() else 0.0
-        rounding = 4 * float(np.finfo(self.scores.dtype).eps) * size
+        rounding = 4 * float(np.finfo(self.listed_scores.dtype).eps) * size
         return max(self.declared_tolerance, 1e-4 * min(self.step, size or 1e-8) + rounding)
 
     def top(self) -> list["Pair"]:
         """The recommendations. An item that scores -inf is never one."""
-        count = int(np.isfinite(self.scores[: self.rule.top_k]).sum())
-        return [Pair(self, rank) for rank in range(1, count + 1)]
+        count = int(np.isfinite(self.leading_scores[: self.rule.top_k]).sum())
+        return [Pair(self, n + 1, at) for n, at in enumerate(self._leading[:count].tolist())]
 
     def pair(self, item: int) -> "Pair":
-        return Pair(self, int(np.flatnonzero(self.items == item)[0]) + 1)
+        scores, at = self.listed_scores, int(np.flatnonzero(self.listed == item)[0])
+        ahead = np.count_nonzero(scores > scores[at])
+        ahead += np.count_nonzero(self._ties[self.listed[scores == scores[at]]] < self._ties[item])
+        return Pair(self, int(ahead) + 1, at)
 
     def pair_with(self, model: Model, item: int) -> "Pair":
         """The item's pair, in this list or, if it is absent, in this list with it added."""
-        ranking = self if item in self.items else self.rule.rank(model, self.user, item)
+        ranking = self if item in self.listed else self.rule.rank(model, self.user, item)
         return ranking.pair(item)
 
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """A user and an item. The goal is to take it out of the top K or, if outside, bring it in."""
+    """A user and an item. The goal is to take it out of the top K or, if outside, bring it in.
+
+    `place` is where it stands in the ranking's `listed`.
+    """
 
     ranking: Ranking
     rank: int
+    place: int
 
     @property
     def user(self) -> User:
@@ -159,15 +223,24 @@ class Pair:
 
     @cached_property
     def item(self) -> int:
-        return int(self.ranking.items[self.rank - 1])
+        return int(self.ranking.listed[self.place])
 
     @property
     def score(self) -> float:
-        return float(self.ranking.scores[self.rank - 1])
+        return float(self.ranking.listed_scores[self.place])
 
     @property
     def rivals(self) -> np.ndarray:
-        return np.delete(self.ranking.scores, self.rank - 1)
+        """The other items' scores, in any order."""
+        return np.delete(self.ranking.listed_scores, self.place)
+
+    def rank_with(self, score: float) -> int:
+        """The goal's rank if the item alone had another score."""
+        scores = self.ranking.listed_scores
+        # A rival that is plainly below cannot count.
+        near = scores >= score - 2 * self.goal.tolerance - 1e-6 * abs(score)
+        near[self.place] = False
+        return int(self.goal.rank(score, scores[near]))
 
     @cached_property
     def goal(self) -> Goal:
@@ -179,7 +252,7 @@ class Pair:
     def margin(self) -> float:
         """The K-th best score among the other items, or NaN if there are fewer."""
         position = self.goal.top_k - (self.rank > self.goal.top_k)
-        scores = self.ranking.scores
+        scores = self.ranking.leading_scores
         return float(scores[position]) if position < len(scores) else np.nan
 
     def gap(self, score: Any) -> Any:
@@ -196,6 +269,7 @@ class Pair:
         """Whether the score is -inf, or a large negative number far below all that is unmasked."""
         if self.score == -np.inf or self.score > -999:
             return self.score == -np.inf
-        above = self.ranking.scores[: self.rank].astype(np.float64)
+        scores = self.ranking.listed_scores
+        above = np.sort(scores[scores >= self.score].astype(np.float64))[::-1]
         sizes = np.maximum.accumulate(np.abs(above))
         return bool(((sizes[1:] > 50 * sizes[:-1]) & (above[1:] <= -999)).any())

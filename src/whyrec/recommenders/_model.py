@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby, islice
 from typing import Any
 
@@ -28,6 +29,9 @@ from whyrec.recommenders._vectors import VectorRecommender
 _SCORES_A_CALL = 1_000_000
 _ROWS_A_CALL = 2048
 _USERS_SHARING_A_CALL = 32
+_HISTORY_ITEMS_A_CALL = 2_000_000
+# From this many rows on, copying nearly all of them costs more than scoring the few others too.
+_MANY_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +100,8 @@ class Model:
     def _given_history(self, history: Iterable[Any]) -> np.ndarray:
         if not self.declares.reads_history:
             raise WhyrecError(f"history= cannot be used: {self.why_no_history}.")
-        if isinstance(history, str | bytes) or not isinstance(history, Iterable):
+        is_flat = isinstance(history, Iterable) and getattr(history, "ndim", 1) == 1
+        if isinstance(history, str | bytes) or not is_flat:
             raise WhyrecError(f"history is {history!r}. Give a list of item ids, oldest first.")
         return np.array(list(dict.fromkeys(map(self.items.position, history))), int)
 
@@ -150,7 +155,12 @@ class Model:
         """The scores of unedited items, by the recommender's shortcut if it has one."""
         if self._by_position is not None and len(items):
             return self._score_positions([query], items)[0]
+        if len(items) >= _MANY_ROWS and self._is_most(items):
+            return self.call([query], self.rows.whole())[0][items]
         return self.call([query], self.rows.take(items))[0]
+
+    def _is_most(self, items: np.ndarray) -> bool:
+        return 4 * len(items) > 3 * len(self.items.ids)
 
     def score_lists(
         self, requests: Iterable[tuple[Query, np.ndarray]], plainly: bool = False
@@ -159,23 +169,30 @@ class Model:
 
         Lists that hold most of the catalogue share calls, whoever's they are.
         """
-        everything = np.arange(len(self.items.ids))
+        everything = self._everything
 
         def sent(request: tuple[Query, np.ndarray]) -> np.ndarray:
-            return everything if 4 * len(request[1]) > 3 * len(everything) else request[1]
+            return everything if self._is_most(request[1]) else request[1]
 
         for _, group in groupby(requests, lambda request: id(sent(request))):
             waiting = iter(group)
             for first in waiting:
                 items = sent(first)
-                chunk = [first, *islice(waiting, max(0, self.scores_a_call // len(items) - 1))]
+                most = _HISTORY_ITEMS_A_CALL // (1 + len(first[0].history))
+                most = min(most, self.scores_a_call // len(items))
+                chunk = [first, *islice(waiting, max(0, most - 1))]
                 queries = [query for query, _ in chunk]
                 if plainly or self._by_position is None:
-                    scores = self.call(queries, self.rows.take(items))
+                    rows = self.rows.whole() if items is everything else self.rows.take(items)
+                    scores = self.call(queries, rows)
                 else:
                     scores = self._score_positions(queries, items)
                 for row, (_, wanted) in zip(scores, chunk, strict=True):
                     yield row[wanted] if items is everything else row.copy()
+
+    @cached_property
+    def _everything(self) -> np.ndarray:
+        return np.arange(len(self.items.ids))
 
     def score_changed(
         self, queries: Sequence[Query], edited: Sequence[tuple[int, Mapping[str, Any]]]

@@ -38,7 +38,7 @@ class ItemRows:
         self._items, self._separators = items, separators or {}
         self._frame = items.table if frame is None else frame
         self._headers = headers or {name: name for name in items.table.columns}
-        self._holders: dict[str, dict[Any, int]] = {}
+        self._own_values: dict[str, dict[Any, Any]] = {}
 
     @cached_property
     def keys(self) -> np.ndarray:
@@ -47,6 +47,11 @@ class ItemRows:
 
     def take(self, positions: Sequence[int] | np.ndarray) -> pd.DataFrame:
         return self._frame.take(positions).reset_index(drop=True)
+
+    def whole(self) -> pd.DataFrame:
+        rows = own_copy(self._frame)
+        rows.index = pd.RangeIndex(len(rows))
+        return rows
 
     def under_id_of(self, item: int, others: Sequence[int]) -> pd.DataFrame:
         """The rows of `others`, each with the id of `item`."""
@@ -81,36 +86,42 @@ class ItemRows:
             return value if known is None else self.keys[items.positions[known]]
         if self._frame is items.table:
             return value
+        kind = items.tabular.fields[field].kind if field in items.tabular.fields else None
+        if kind in ("category", "hours") and (item is None or items.listing(item)[field] != value):
+            return self._own_value(field, value)
         column = self._column(field)
         old = None if item is None else column.iloc[item]
         if field in items.text_fields:
             if item is not None and not value and _is_missing(old):
                 return old
             return _text_like(self._example(field) if _is_missing(old) else old, value)
-        if field not in items.tabular.fields:
+        if kind is None:
             return value
-        if items.tabular.fields[field].kind == "number":
+        if kind == "number":
             return _number_like(self._example(field) if _is_missing(old) else old, value)
         if item is not None and items.listing(item)[field] == value:
             return old
-        if items.tabular.fields[field].kind == "labels":
-            like = self._example(field) if _is_missing(old) else old
-            return with_labels(like, labels_in(value), self._separators.get(field, "|"), column)
-        if (holder := self._holder(field, value)) is not None:
-            return column.iloc[holder]
-        return _flag_like(self._example(field), value)
+        like = self._example(field) if _is_missing(old) else old
+        return with_labels(like, labels_in(value), self._separators.get(field, "|"), column)
 
     def _example(self, field: str) -> Any:
         """The column's first stated cell, whose type a cell takes if it had none."""
         return next((cell for cell in self._column(field) if not _is_missing(cell)), "")
 
-    def _holder(self, field: str, value: str | None) -> int | None:
-        """The first item that has a category's value."""
-        if field not in self._holders:
-            names, cells = self._items.cells
-            column = cells[:, names.index(field)]
-            self._holders[field] = {column[n]: n for n in reversed(range(len(column)))}
-        return self._holders[field].get(value)
+    def _own_value(self, field: str, value: str | None) -> Any:
+        """A category's value, as the first item that has it holds it."""
+        if field not in self._own_values:
+            firsts = self._items.table[field].reset_index(drop=True).drop_duplicates()
+            values = firsts.astype(object).where(firsts.notna(), None)
+            cells = self._column(field).array.take(firsts.index)
+            self._own_values[field] = {one: cells[n] for n, one in enumerate(values)}
+        known = self._own_values[field]
+        return known[value] if value in known else _flag_like(self._example(field), value)
+
+
+def own_copy(frame: pd.DataFrame) -> pd.DataFrame:
+    """A frame that a recommender may change. From pandas 3 on, a write copies what it touches."""
+    return frame.copy(deep=pd.__version__.startswith("2."))
 
 
 def holds_text(cell: Any) -> bool:

@@ -72,8 +72,8 @@ def serve(
                 f"The allowed host '{name}' is not a name. Give one without a scheme or a port,"
                 " such as shop.example or *.shop.example."
             )
-    name = f"[{host}]" if ":" in host else host
     listener = _listen(host, port)
+    name = f"[{host}]" if ":" in host else host
     try:
         app = create_app(run, [*_LOOPBACK, name, *allowed], data_dir, metrics)
     except BaseException:
@@ -92,8 +92,8 @@ def serve(
 def _listen(host: str, port: int) -> socket.socket:
     if not isinstance(port, int) or not 0 <= port <= 65535:
         raise WhyrecError(f"port is {port!r}. Give a number up to 65535, or 0 for any free one.")
-    if not host:
-        raise WhyrecError("host is empty. Give 127.0.0.1, or 0.0.0.0 for every address.")
+    if not host or not isinstance(host, str):
+        raise WhyrecError(f"host is {host!r}. Give 127.0.0.1, or 0.0.0.0 for every address.")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)

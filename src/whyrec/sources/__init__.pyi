@@ -4,6 +4,7 @@ from ._download import download_missing as download_missing
 from ._file_names import is_read as is_read
 from ._files import data_files as data_files
 from ._files import parts_of as parts_of
+from ._frame_column import holds_strings as holds_strings
 from ._frames import frame_interactions as frame_interactions
 from ._frames import frame_items as frame_items
 from ._frames import interaction_schema as interaction_schema

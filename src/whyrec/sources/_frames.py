@@ -5,14 +5,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from whyrec.core import WhyrecError, id_text
-from whyrec.sources._cells import cell_text
-from whyrec.sources._item_table import numbers_of, typed_items
-from whyrec.sources._kinds import title_header
+from whyrec.sources._frame_column import FrameColumn, holds_strings, plain_cells
+from whyrec.sources._item_table import (
+    asked_kinds,
+    by_our_name,
+    category_cells,
+    label_cells,
+    numbers_of,
+)
+from whyrec.sources._kinds import TEXT_COLUMNS, title_header
+from whyrec.sources._labels import label_separator
 from whyrec.sources._schema import SchemaRow, example_of, item_kinds
 from whyrec.sources._settings import ROLE_NAMES, ColumnSettings
-from whyrec.sources._source import RawItems, Tally
+from whyrec.sources._source import RawItems
 
 _BY_NAME = "its header, or `columns`, says so"
 
@@ -39,12 +48,13 @@ def _renamed(
     return frame
 
 
-def _id_texts(ids: pd.Series) -> tuple[pd.Series, dict[str, Any]]:
-    """The ids as strings, and the caller's own id for each string."""
+def _id_texts(ids: pd.Series) -> pd.Series:
+    if holds_strings(ids):
+        return ids.astype("str")
+    if ids.dtype.kind in "iu":
+        return pc.cast(pa.array(ids), pa.large_string()).to_pandas().astype("str")
     codes, distinct = pd.factorize(ids)
-    own = distinct.tolist()
-    texts = np.array([id_text(key) for key in own], object)
-    return pd.Series(texts[codes], dtype="str"), dict(zip(texts, own, strict=True))
+    return pd.Series(pd.Series(list(map(id_text, distinct.tolist())), dtype="str").array[codes])
 
 
 def items_of(interactions: pd.DataFrame, columns: ColumnSettings) -> pd.DataFrame:
@@ -62,40 +72,38 @@ def frame_items(
     """
     columns = columns.for_items()
     renamed = _renamed(items, "items", ["item_id"], columns)
-    ids, _ = _id_texts(renamed.item_id)
+    ids = _id_texts(renamed.item_id)
     if len(repeated := ids[ids.duplicated()]):
         raise WhyrecError(f"items has '{repeated.iloc[0]}' twice. Keep one row an item.")
     headers = dict(zip(renamed.columns, map(str, items.columns), strict=True))
     schema = [SchemaRow("items", headers.pop("item_id"), "item_id", "item", ids[0], _BY_NAME)]
-    cells = {name: _plain_cells(renamed[name]) for name in headers}
-    places = [f"items, row {n}" for n in range(len(ids))]
-    found = item_kinds({headers[name]: column for name, column in cells.items()}, columns)
-    asked = {*map(columns.our_name, columns.kinds)}
-    kinds, no_features = {}, {}
-    for name, column in cells.items():
-        kind, reason = found[headers[name]]
+    asked, marks = (
+        asked_kinds(columns, headers),
+        by_our_name(columns.label_separators, columns, headers),
+    )
+    table, kinds = {"item_id": ids}, dict[str, str]()
+    for name, header in headers.items():
+        column = FrameColumn(renamed[name])
+        is_known = name in asked or name in TEXT_COLUMNS
+        sample, is_whole = (column.head(), True) if is_known else column.sample()
+        kind, reason = item_kinds({header: sample}, columns)[header]
+        reason += " in a sample" * (not is_whole and kind == "category" and "distinct" in reason)
         if name not in asked and kind != "text":
             if name in quantities:
                 kind, reason = "number", "constraints.numbers names it"
             elif isinstance(renamed[name].dtype, pd.CategoricalDtype) and kind != "labels":
                 kind, reason = "category", "a pandas category"
-            if kind == "number" and any(isinstance(cell, str) for cell in column):
-                try:
-                    numbers_of(name, list(zip(places, column, strict=True)), columns, None)
-                except WhyrecError as error:
-                    kind, reason = "category", f"not plainly numbers ({error})"
-            if kind == "ignore":
-                no_features[name] = [cell_text(cell) or None for cell in column]
-        kinds[name] = kind
-        schema.append(SchemaRow("items", headers[name], name, kind, example_of(column), reason))
-    rows = {
-        item_id: (places[n], {name: column[n] for name, column in cells.items()})
-        for n, item_id in enumerate(ids)
-    }
-    columns = columns.model_copy(update={"kinds": columns.kinds | kinds, "unlisted": None})
-    raw = typed_items(rows, columns, None, Tally())
-    for name, column in no_features.items():
-        raw.table[name] = pd.Series(column, dtype=object)
+        try:
+            table[name] = _typed(name, kind, column, columns, marks)
+        except WhyrecError as error:
+            if name in asked:
+                raise
+            kind, reason = "category", f"not plainly numbers ({error})"
+            table[name] = _typed(name, kind, column, columns, marks)
+        kinds |= {} if kind == "ignore" else {name: kind}
+        schema.append(SchemaRow("items", header, name, kind, example_of(sample), reason))
+    features_first = dict.fromkeys(["item_id", *kinds]) | table
+    raw = RawItems(pd.DataFrame(features_first, copy=False), kinds, separators=marks)
     # A field keeps the name that the caller's constraints know it by, even if it is the title.
     title = title_header(name for name in kinds if kinds[name] == "text")
     if title not in (None, "title", "name"):
@@ -103,31 +111,36 @@ def frame_items(
     return raw, schema
 
 
+def _typed(
+    name: str, kind: str, column: FrameColumn, columns: ColumnSettings, marks: dict[str, str]
+) -> pd.Series:
+    if kind == "text":
+        return column.texts()
+    if kind == "ignore":
+        texts = column.texts()
+        return texts.where(texts != "", None)
+    if kind == "number":
+        if (numbers := column.plain_numbers()) is not None:
+            return numbers
+        return column.spread(numbers_of(name, column.cells, columns, None)).astype(float)
+    if kind == "labels":
+        mark = marks.setdefault(name, label_separator(column.values))
+        return column.spread(label_cells(column.values, mark))
+    return column.spread([cell or None for cell in category_cells(column.values)])
+
+
 def interaction_schema(interactions: pd.DataFrame, columns: ColumnSettings) -> list[SchemaRow]:
     rows = []
     for header, column in interactions.head(100).items():
-        name, example = columns.our_name(str(header)), example_of(_plain_cells(column))
+        name, example = columns.our_name(str(header)), example_of(plain_cells(column))
         is_read = name in ("user_id", "item_id", "timestamp", "split")
         kind, reason = (ROLE_NAMES[name], _BY_NAME) if is_read else ("ignore", "it has no role")
         rows.append(SchemaRow("interactions", str(header), name, kind, example, reason))
     return rows
 
 
-def _plain_cells(column: pd.Series) -> list[Any]:
-    """Python's own values, with None for a missing one and a list for any sequence."""
-    cells = column.astype(object).where(column.notna(), None).tolist()
-    kind = getattr(column.dtype, "numpy_dtype", column.dtype)
-    if kind in (np.float16, np.float32):
-        # 9.99 should not become 9.989999771118164.
-        return [None if cell is None else float(str(kind.type(cell))) for cell in cells]
-    return [
-        list(cell) if isinstance(cell, tuple | np.ndarray) else cell
-        for cell in (c.item() if isinstance(c, np.number | np.bool_) else c for c in cells)
-    ]
-
-
 def frame_interactions(
-    interactions: pd.DataFrame, item_ids: set[str], columns: ColumnSettings
+    interactions: pd.DataFrame, item_ids: pd.Series, columns: ColumnSettings
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Each user's first row of each item, in time order, and the caller's own id for each user.
 
@@ -140,12 +153,18 @@ def frame_interactions(
             "interactions: timestamp should hold numbers or datetimes, on every row. Convert it"
             " with pd.to_datetime, or drop the column to go by the order of the rows."
         )
-    user_ids, user_keys = _id_texts(rows.user_id)
-    rows = rows.assign(user_id=user_ids, item_id=_id_texts(rows.item_id)[0], timestamp=times.rank())
-    if len(unknown := rows.item_id[~rows.item_id.isin(item_ids)]):
+    user_ids, firsts = _id_texts(rows.user_id), ~rows.user_id.duplicated()
+    user_keys = dict(zip(user_ids[firsts].tolist(), rows.user_id[firsts].tolist(), strict=True))
+    rows = rows[["split"] * ("split" in rows)].assign(
+        user_id=user_ids, item_id=_id_texts(rows.item_id), timestamp=times.rank()
+    )
+    # The items come first, so any other id gets a later number.
+    numbers = pd.factorize(pd.concat([item_ids, rows.item_id]))[0][len(item_ids) :]
+    if len(unknown := rows.item_id[numbers >= len(item_ids)]):
         raise WhyrecError(
             f"interactions, row {unknown.index[0]}: items has no '{unknown.iloc[0]}'. Add it,"
             f" or drop the {len(unknown):,} such rows."
         )
-    rows = rows.sort_values("timestamp", kind="stable")
-    return rows.drop_duplicates(["user_id", "item_id"]), user_keys
+    order = np.argsort(rows.timestamp.to_numpy(float), kind="stable")
+    pairs = pd.Index((pd.factorize(user_ids)[0] * len(item_ids) + numbers)[order])
+    return rows.take(order[~pairs.duplicated()]), user_keys

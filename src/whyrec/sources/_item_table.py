@@ -29,18 +29,24 @@ def by_our_name(
     }
 
 
+def asked_kinds(columns: ColumnSettings, names: Collection[str]) -> Mapping[str, str]:
+    """The kinds that `columns` sets, by our names."""
+    asked = by_our_name(columns.kinds, columns, names)
+    # A schema lists what it passes over, and a later export need not hold those columns.
+    needed = [name for name in asked if not (columns.is_written and asked[name] == "ignore")]
+    if unknown := [name for name in needed if name not in names]:
+        raise WhyrecError(
+            f"columns.kinds: no item column '{unknown[0]}'. {suggest(unknown[0], names)}"
+        )
+    return asked
+
+
 def typed_items(
     rows: ItemRows, columns: ColumnSettings, separator: str | None, tally: Tally
 ) -> RawItems:
     """`separator` is the file's, if it is a delimited one."""
     names = list(dict.fromkeys(name for _, row in rows.values() for name in row))
-    asked = by_our_name(columns.kinds, columns, names)
-    # A schema lists what it passes over, and a later export need not hold those columns.
-    needed = [name for name in asked if not (columns.is_written and asked[name] == "ignore")]
-    if rows and (unknown := [name for name in needed if name not in names]):
-        raise WhyrecError(
-            f"columns.kinds: no item column '{unknown[0]}'. {suggest(unknown[0], names)}"
-        )
+    asked = asked_kinds(columns, names) if rows else {}
     if columns.is_written and (new := [n for n in names if n not in (*asked, *TEXT_COLUMNS)]):
         tally.warnings["unlisted"] = f"Passed over, as columns.kinds lacks them: {', '.join(new)}."
     marks = by_our_name(columns.label_separators, columns, names)
@@ -55,12 +61,11 @@ def typed_items(
         if kind == "number":
             table[name] = numbers_of(name, cells, columns, separator)
         elif kind == "labels":
-            mark = marks.setdefault(name, label_separator(values))
-            table[name] = ["|".join(split_labels(value, mark)) or None for value in values]
+            table[name] = label_cells(values, marks.setdefault(name, label_separator(values)))
         elif kind == "text":
             table[name] = _texts(values, lists=columns.unlisted is not None)
         else:
-            table[name] = [_flag(cell_text(value)) for value in values]
+            table[name] = category_cells(values)
         kinds[name] = kind
     return RawItems(pd.DataFrame(table, dtype=object), kinds, separators=marks)
 
@@ -93,6 +98,14 @@ def _texts(values: list[Any], lists: bool) -> list[str]:
     if lists and all(is_blank(value) or as_list(value) is not None for value in values):
         values = list(map(as_list, values))
     return list(map(cell_text, values))
+
+
+def label_cells(values: Iterable[Any], mark: str) -> list[str | None]:
+    return ["|".join(split_labels(value, mark)) or None for value in values]
+
+
+def category_cells(values: Iterable[Any]) -> list[str]:
+    return [_flag(cell_text(value)) for value in values]
 
 
 def _flag(label: str) -> str:

@@ -1,0 +1,66 @@
+"""Checks of the verbs' arguments. Each refusal names the argument and what it should be."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from whyrec.core import WhyrecError
+
+
+def _refusal(name: str, value: Any, wanted: str) -> WhyrecError:
+    is_plain = value is None or isinstance(value, str | int | float)
+    shown = repr(value)[:60] if is_plain else f"a {type(value).__name__}"
+    return WhyrecError(f"{name} is {shown}. Give {wanted}.")
+
+
+def whole_number(name: str, value: Any, least: int, other: str = "") -> int:
+    is_whole = isinstance(value, int | np.integer) or (
+        isinstance(value, float) and value.is_integer()
+    )
+    if not is_whole or value < least:
+        raise _refusal(name, value, f"a whole number from {least} up{other}")
+    return int(value)
+
+
+def user_count(value: Any, least: int = 1) -> int | str | None:
+    """`max_users`, which may also be "all" or left out."""
+    if value is None or (isinstance(value, str) and value == "all"):
+        return value
+    return whole_number("max_users", value, least, ", or 'all'")
+
+
+def mapping(name: str, value: Any, example: str) -> dict[str, Any]:
+    """A row of a frame will do too."""
+    if not hasattr(value, "items") or getattr(value, "ndim", 1) != 1:
+        raise _refusal(name, value, f"a dict, such as {example}")
+    return {str(key): entry for key, entry in value.items()}
+
+
+def constraint_changes(value: Any) -> dict[str, Any]:
+    return {} if value is None else mapping("constraints", value, "{'locked_fields': ['brand']}")
+
+
+def several(name: str, value: Any, wanted: str) -> list[Any]:
+    is_flat = getattr(value, "ndim", 1) == 1
+    if isinstance(value, bytes) or not isinstance(value, Iterable) or not is_flat:
+        raise _refusal(name, value, wanted)
+    return [value] if isinstance(value, str) else list(value)
+
+
+def stored_run(corpus: Any, data_dir: Any, experiment: Any) -> None:
+    if not isinstance(data_dir, str | PathLike):
+        raise _refusal("data_dir", data_dir, "the folder that the pipelines wrote to")
+    for name, value in (("corpus", "" if corpus is None else corpus), ("experiment", experiment)):
+        if not isinstance(value, str):
+            raise _refusal(name, value, "its name, as a string")
+
+
+def file_path(value: Any) -> Path:
+    if not isinstance(value, str | PathLike) or "\0" in str(value):
+        raise _refusal("path", value, "a file's name, such as 'report.html'")
+    if (path := Path(value).expanduser()).is_dir():
+        raise WhyrecError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
+    return path
