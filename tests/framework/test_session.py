@@ -115,3 +115,9 @@ def test_previews_say_edits_in_words(shop):
     edits = [row[preview["columns"].index("edits")] for row in preview["data"]]
     assert any(edits)
     assert all(text.startswith('remove "') for text in edits if text)
+
+
+def test_the_reports_preview_is_its_scoreboard_with_nothing_that_markdown_would_change(shop):
+    preview = shop.catalog()["report"].preview()
+    assert "leave one out" in preview
+    assert not any(mark in preview for mark in ("\n", "_", "*", "<script", "<style"))

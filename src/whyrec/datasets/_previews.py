@@ -42,7 +42,10 @@ def _short(text: str) -> str:
 def page_preview(page: str) -> str:
     """The scoreboard alone. kedro-viz drops styles and scripts, and reads the rest as Markdown."""
     tree = LexborHTMLParser(page)
-    for node in tree.css("#verdict small, #verdict .swipe"):
+    for node in tree.css("#verdict .swipe, #verdict .track"):
         node.decompose()
-    # Markdown would make each line's end a break.
-    return " ".join(((tree.css_first("#verdict") or tree).html or "").split())
+    for interval in tree.css("#verdict small"):
+        interval.insert_before(" ")
+    shown = ((tree.css_first("#verdict") or tree).html or "").replace(' colspan="2"', "")
+    # Markdown would make each line's end a break, and leave_one_out an emphasis.
+    return " ".join(shown.replace("_", " ").split())
