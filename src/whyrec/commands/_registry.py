@@ -16,6 +16,7 @@ COMMANDS = {
     "serve": ("_serve", "Open the explorer on the live model, with a JSON API."),
     "status": ("_status", "Show what is fresh, stale or missing, and why."),
     "compare": ("_compare", "Join experiments into the paper's tables."),
+    "sweep": ("_sweep", "Run several seeds or values of a parameter, and compare them."),
     "prune": ("_outputs", "Delete old versions that nothing kept depends on."),
 }
 

@@ -9,11 +9,15 @@ from ._explorer import api_page as api_page
 from ._explorer import explorer_page as explorer_page
 from ._explorer import live_page as live_page
 from ._explorer import without_scripts as without_scripts
+from ._paper_corpus import corpus_markdown as corpus_markdown
+from ._paper_examples import examples_markdown as examples_markdown
+from ._paper_rows import paper_rows as paper_rows
+from ._paper_tables import paper_csv as paper_csv
+from ._paper_tables import paper_latex as paper_latex
+from ._paper_tables import paper_markdown as paper_markdown
 from ._repeat import Repeat as Repeat
 from ._sample import explorer_sample as explorer_sample
 from ._tables import format_figure as format_figure
-from ._tables import paper_markdown as paper_markdown
-from ._tables import paper_rows as paper_rows
 from ._tables import to_csv as to_csv
 from ._terminal import console as console
 from ._terminal import result_text as result_text

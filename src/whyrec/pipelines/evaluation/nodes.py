@@ -13,9 +13,13 @@ from whyrec.recommenders import ListRule
 from whyrec.reporting import (
     Repeat,
     commonest_causes,
+    corpus_markdown,
     count_causes,
+    examples_markdown,
     explorer_page,
     explorer_sample,
+    paper_csv,
+    paper_latex,
     paper_markdown,
     paper_rows,
     size_against_verified,
@@ -98,9 +102,24 @@ def summarise_causes(*tables: pd.DataFrame) -> tuple[pd.DataFrame, str, Json]:
     return causes, to_csv(causes), commonest_causes(causes)
 
 
-def lay_out_paper_tables(metrics: Json) -> tuple[str, str]:
-    rows = paper_rows(metrics)
-    return paper_markdown(rows), to_csv(rows)
+def lay_out_paper_tables(metrics: Json) -> tuple[str, str, str]:
+    rows = paper_rows(f"{metrics['corpus']}/{metrics['experiment']}", [metrics])
+    return paper_markdown(rows), paper_csv(rows), paper_latex(rows)
+
+
+def count_corpus(cleaning: Json, splits: pd.DataFrame, corpus: str, paper: str | None) -> str:
+    return corpus_markdown(corpus, cleaning, splits, paper)
+
+
+def show_examples(
+    recommender: StoredRecommender,
+    interactions: Dataset,
+    mentions: pd.DataFrame,
+    compute: Compute,
+    *tables: pd.DataFrame,
+) -> str:
+    items = recommender.model(compute).items
+    return examples_markdown(_by_method(tables), items, interactions, mentions)
 
 
 def chart_scoreboard(metrics: Json) -> tuple[Json, Json]:

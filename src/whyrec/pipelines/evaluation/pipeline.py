@@ -8,8 +8,10 @@ from whyrec.explainers import METHOD_NAMES
 from whyrec.pipelines.evaluation.nodes import (
     chart_scoreboard,
     compute_metrics,
+    count_corpus,
     lay_out_paper_tables,
     score_pairs,
+    show_examples,
     summarise_causes,
     write_report,
 )
@@ -20,6 +22,8 @@ REVISIONS = {
     "compute_metrics": 1,
     "summarise_causes": 1,
     "lay_out_paper_tables": 1,
+    "count_corpus": 1,
+    "show_examples": 1,
     "chart_scoreboard": 1,
     "write_report": 1,
 }
@@ -44,7 +48,17 @@ def create_pipeline() -> Pipeline:
         ),
         (compute_metrics, ["pair_scores", *qualities, *names, *tables], "metrics"),
         (summarise_causes, tables, ["causes", "causes_csv", "causes_chart"]),
-        (lay_out_paper_tables, ["metrics"], ["paper_tables", "paper_tables_csv"]),
+        (
+            lay_out_paper_tables,
+            ["metrics"],
+            ["paper_tables", "paper_tables_csv", "paper_tables_tex"],
+        ),
+        (
+            count_corpus,
+            ["cleaning_report", "splits", "params:corpus", option["paper"]],
+            "paper_corpus",
+        ),
+        (show_examples, ["recommender", *said, "params:compute", *tables], "paper_examples"),
         (chart_scoreboard, ["metrics"], ["size_chart", "edits_chart"]),
         (write_report, ["metrics", "recommender", *said, *page, *tables], "report"),
     ]
