@@ -1,4 +1,5 @@
 # Amazon's CDs and Vinyl (2018), downloaded unless `raw` is set.
+# The 5-core file is the nearest to the paper's corpus, and larger. docs/paper.md has the citation.
 source: amazon
 corpus: cds
 download:

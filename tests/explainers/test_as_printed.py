@@ -75,7 +75,7 @@ def test_the_whole_matrix_offers_a_field_all_its_values(venues_run):
     case, relaxed = whole_matrix(context, pairs_for(context, 1)[0], GumbelSettings())
     block = relaxed._live[0].blocks[-1]
     offered = {
-        block.edit(*cell) for cell in zip(*np.nonzero(block.logits[:, 1:] == 0), strict=True)
+        block.edit(*cell) for cell in zip(*np.nonzero(block.logits[:, 1:] > -100), strict=True)
     }
     assert offered == {edit for edits in case.allowed.switches.values() for edit in edits}
     assert max(map(len, case.allowed.switches.values())) > 5

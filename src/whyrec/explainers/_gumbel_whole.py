@@ -203,9 +203,10 @@ def _word_block(
         for edit, logit in offers[n]:
             row[1:][spellings == spelling(edit.after or "")] = logit
     is_open = spellings != np.array([word.spelling for word in words])[:, None]
-    count = item.counts[positions[0]]
+    owners = np.repeat(list(offers), [len(offer) for offer in offers.values()])
+    is_own, count = owners == np.array(positions)[:, None], item.counts[positions[0]]
     return Block(
-        _first_logits(is_open, settings),
+        _first_logits([is_own, is_open & ~is_own], settings),
         fluency,
         case.vectors.word_rows(words[0].field, vectors) / count,
         item.words[positions] / count,
@@ -217,13 +218,18 @@ def _switch_block(case: Case, settings: GumbelSettings) -> Block:
     fields = case.allowed.switches
     edits = [edit for options in fields.values() for edit in options]
     is_open = np.array([[edit.field == name for edit in edits] for name in fields])
-    logits, pool = _first_logits(is_open, settings), case.vectors.moves(edits)
+    logits, pool = _first_logits([is_open], settings), case.vectors.moves(edits)
     own = np.zeros((len(fields), pool.shape[1]), np.float32)
     return Block(logits, np.zeros_like(logits), pool, own, lambda _, column: edits[column])
 
 
-def _first_logits(is_open: np.ndarray, settings: GumbelSettings) -> np.ndarray:
-    """The others start level, and together weigh no more than five do in a narrow row."""
-    crowding = np.maximum(is_open.sum(1, keepdims=True) / REPLACEMENTS_A_WORD, 1)
-    original = settings.original_logit + settings.temperature * np.log(crowding)
-    return np.hstack([original, np.where(is_open, 0, NEVER)]).astype(np.float32)
+def _first_logits(groups: list[np.ndarray], settings: GumbelSettings) -> np.ndarray:
+    """Each of the `groups` marks some columns of each row, which together weigh at most as five do.
+
+    If they all started level, a word's own candidates would be lost among the borrowed.
+    """
+    others = np.full(groups[0].shape, NEVER)
+    for group in groups:
+        crowding = np.maximum(group.sum(1, keepdims=True) / REPLACEMENTS_A_WORD, 1)
+        others = np.where(group, -settings.temperature * np.log(crowding), others)
+    return np.insert(others, 0, settings.original_logit, axis=1).astype(np.float32)
