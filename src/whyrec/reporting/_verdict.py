@@ -70,4 +70,9 @@ def verdict_lines(quality: Mapping[str, Any], subject: str = "The recommender") 
         f"  In the catalogue it is {figure(quality['catalogue'])}.",
         f"  {'Warning: ' * (standing == 'loses')}{sentence}",
         *(f"  {note}" for note in [quality.get("note")] if note),
+        *(
+            f"  Its text is encoded in {precision}, and answers are verified in the same."
+            for precision in [quality.get("encoder_precision")]
+            if precision not in (None, "float32")
+        ),
     ]
