@@ -100,7 +100,8 @@ def improve(corpus):
         draw, rows = np.random.default_rng(0), []
         for item in draw.choice(len(run.items), 20, replace=False):
             advice = run.improve(run.items.item_id[item], candidates)
-            search, unseen = run._audience[1].halves(item)
+            audience = run._workspace.audience(run._workspace.rule(candidates, None), 1000)
+            search, unseen = audience.halves(item)
             allowed, random = AllowedEdits(run._workspace.context().rules, item, True), ()
             options = edits_to_try(run._workspace.context(), allowed, search)
             for n in draw.permutation(len(options)):

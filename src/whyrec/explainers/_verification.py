@@ -68,7 +68,7 @@ def unexplained(context: Context, method: str, pair: Pair, reason: str | None) -
         proof=None,
         calls=0,
         alternatives=(),
-        candidate_count=len(pair.ranking.items),
+        candidate_count=pair.ranking.count,
         excluded="owned" if pair.is_owned else "filtered" if pair.score == -math.inf else None,
         held_out=pair.item in pair.user.held_out,
         stand_in=model.declares.stand_in,
