@@ -8,7 +8,6 @@ from ._charts import verified_by_edits as verified_by_edits
 from ._explorer import api_page as api_page
 from ._explorer import explorer_page as explorer_page
 from ._explorer import live_page as live_page
-from ._explorer import without_scripts as without_scripts
 from ._paper_corpus import corpus_markdown as corpus_markdown
 from ._paper_examples import examples_markdown as examples_markdown
 from ._paper_rows import paper_rows as paper_rows

@@ -1,6 +1,5 @@
 """The explorer's pages, each one file: report.html, the live page, and the API's description."""
 
-import re
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -70,9 +69,3 @@ def _scoreboard(metrics: dict[str, Any]) -> dict[str, Any]:
 
 def _has_points(chart: Figure) -> bool:
     return any(trace["x"] for trace in chart["data"])
-
-
-def without_scripts(page: str) -> str:
-    """The verdict and the tables alone, for a preview that would run no script anyway."""
-    scripted = r'<section id="(explore|charts)".*?</section>|<(script|search|nav)\b.*?</\2>'
-    return re.sub(scripted, "", page, flags=re.S)
