@@ -24,6 +24,7 @@ class Advice:
         lists_before: How many of them had the item in their top K.
         gained: How many have it only after the edits.
         lost: How many had it only before.
+        encoder_precision: What the recommender's text encoder ran in, as in `Explanation`.
 
     Example:
         >>> advice = run.improve(6, words=["enamel", "oak"], k=1)
@@ -40,6 +41,7 @@ class Advice:
     lists_before: int
     gained: int
     lost: int
+    encoder_precision: str | None = None
     _listing: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
     _title: str = field(default="", repr=False, compare=False)
 

@@ -94,6 +94,8 @@ class Explanation:
         stand_in: If the answer is about a model that stands in for the real one, what that is.
         found_on_stored: Whether the edits work on stored word vectors, which is the paper's test.
             None if the recommender has none, or if the edits add words or change the history.
+        encoder_precision: What the text encoder ran in, such as "bfloat16". `verified`
+            holds at that precision. None if whyrec encodes no text for it.
 
     Example:
         >>> result = run.explain("ann", 3)
@@ -131,6 +133,7 @@ class Explanation:
     alternative_causes: tuple[tuple[str, ...], ...] = ()
     stand_in: str | None = None
     found_on_stored: bool | None = None
+    encoder_precision: str | None = None
     _listing: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
     _titles: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 

@@ -103,6 +103,7 @@ def improve(context: Context, audience: Audience, item: int, max_edits: int) -> 
         lists_before=before,
         gained=gained,
         lost=lost,
+        encoder_precision=context.model.encoder_precision,
         _listing=allowed.listing,
         _title=context.items.title(item),
     )

@@ -72,6 +72,7 @@ def unexplained(context: Context, method: str, pair: Pair, reason: str | None) -
         excluded="owned" if pair.is_owned else "filtered" if pair.score == -math.inf else None,
         held_out=pair.item in pair.user.held_out,
         stand_in=model.declares.stand_in,
+        encoder_precision=model.encoder_precision,
         found_on_stored=None if model.vectors is None else False,
         _listing=context.items.listing(pair.item),
         _titles=context.items.titles([context.items.ids[pair.item]]),

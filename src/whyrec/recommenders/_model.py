@@ -80,6 +80,16 @@ class Model:
             recommender if is_own and isinstance(recommender, VectorRecommender) else None
         )
 
+    @property
+    def encoder_precision(self) -> str | None:
+        """The precision of the word vectors that the recommender reads, if it reads any."""
+        items = self.vectors.catalogue if self.vectors else None
+        return (
+            items.text.about["encoder"]["precision"]
+            if items and items.text and items.text_width
+            else None
+        )
+
     def user(self, user_id: Any, history: Iterable[Any] | None = None) -> User:
         """A known user, or with `history` anyone. It stands in for the items that they have."""
         histories = self.histories

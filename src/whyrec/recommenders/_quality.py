@@ -40,6 +40,7 @@ def measure_quality(
         for name in ("sampled", "catalogue")
     )
     quality = {"name": model.name, "top_k": rule.top_k, **sampled, "catalogue": catalogue}
+    quality["encoder_precision"] = model.encoder_precision
     if ease and "neighbours" in scorers:
         quality["note"] = (
             f"The catalogue is past EASE's limit of {ease.max_items:,} items, so a sparse"
