@@ -13,6 +13,7 @@ _ON_A_CORPUS = {
     "encoding": "speed:encoding",
     "why": "reasons:why",
     "traits": "reasons:traits",
+    "commands": "commands:commands",
     "catalogue": "reasons:catalogue",
     "recipes": "quality:recipes",
     "brute-force": "quality:brute_force",
@@ -34,7 +35,7 @@ _GENERATED = {
     "kills": "kills:kills",
     "worker-kill": "kills:worker_kill",
 }
-_SIDE_BY_SIDE = {"million": "million:million"}
+_SIDE_BY_SIDE = {"million": "million:million", "commands": "commands:commands"}
 _ALL = _ON_A_CORPUS | _ON_RAW_FILES | _GENERATED | _SIDE_BY_SIDE
 
 

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -17,6 +19,22 @@ def test_the_commands_agree_with_python(shop, shop_run):
     assert "title" not in {edit["field"] for edit in json.loads(locked.output)["edits"]}
     advice = json.loads(command("improve", "B00001", *where, "--json").output)
     assert advice["gained"] == shop_run.improve("B00001").gained
+
+
+def test_recommend_gives_the_networks_scores_without_any_heavy_import(shop, shop_run):
+    arguments = ["recommend", "U0001", "-k", "20", "--json", "--data-dir", str(shop.data_dir)]
+    code = f"""
+import sys
+from whyrec.__main__ import main
+main({arguments}, standalone_mode=False)
+print({{"torch", "transformers", "kedro", "scipy", "jinja2", "rich"}} & set(sys.modules))
+"""
+    top, imported = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    assert imported == "set()"
+    expected = shop_run.recommend("U0001", 20).set_index("item_id").score.to_dict()
+    assert {row["item_id"]: row["score"] for row in json.loads(top)} == pytest.approx(
+        expected, abs=1e-5
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,19 @@
 """A `Run`'s verbs at the command line."""
 
+import atexit
+import gc
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
 import click
 
-from whyrec.api import Run, load
+# Each package's names are imported on first use, so a verb pays only for its own.
+from whyrec import api, recommenders, reporting
 from whyrec.commands._errors import plain_errors
 from whyrec.core import LIST_NAMES
-from whyrec.reporting import Repeat, console, result_text, why_text
 
 _OPTIONS = (
     click.option("--corpus", help="May be left out if only one is trained."),
@@ -48,8 +51,8 @@ def _verb(*extra: Callable[..., Any]) -> Callable[[Callable[..., None]], click.C
             corpus: str, experiment: str, data_dir: str, candidates: str, **rest: Any
         ) -> None:
             among = candidates.split(",") if "," in candidates else candidates
-            with plain_errors():
-                run = load(corpus, data_dir, experiment)
+            with plain_errors(), _rare_collections():
+                run = api.load(corpus, data_dir, experiment)
                 if "lock_field" in rest:
                     own = run._workspace.parameters.constraints
                     rest["constraints"] = {
@@ -73,7 +76,19 @@ def _verb(*extra: Callable[..., Any]) -> Callable[[Callable[..., None]], click.C
     return decorate
 
 
-def _repeated(run: Run, verb: str, among: Any, given: dict[str, Any], data_dir: str) -> str:
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Most of a verb's time is imports, whose objects the collector would scan again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+def _repeated(run: "api.Run", verb: str, among: Any, given: dict[str, Any], data_dir: str) -> str:
     """The command with its list spelt out, since another list gives another rank."""
     own = run._workspace.parameters
     ids = [given["user_id"] or "-"] if "user_id" in given else []
@@ -84,7 +99,7 @@ def _repeated(run: Run, verb: str, among: Any, given: dict[str, Any], data_dir: 
     for kind in ("field", "word"):
         for locked in given.get("constraints", {}).get(f"locked_{kind}s", ()):
             flags += [f"--lock-{kind}", locked]
-    repeat = Repeat(among, given["k"] or own.top_k, own.corpus, own.experiment, data_dir)
+    repeat = reporting.Repeat(among, given["k"] or own.top_k, own.corpus, own.experiment, data_dir)
     return repeat.command(verb, ids, *flags)
 
 
@@ -92,11 +107,13 @@ def _show(result: Any, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(result.to_dict()))
     else:
-        console().print(result_text(result))
+        reporting.console().print(reporting.result_text(result))
 
 
 @_verb(*_USER, click.argument("item_id", metavar="[ITEM]", required=False), *_LOCKS)
-def why(run: Run, as_json: bool, item_id: str | None, constraints: Any, **arguments: Any) -> None:
+def why(
+    run: "api.Run", as_json: bool, item_id: str | None, constraints: Any, **arguments: Any
+) -> None:
     """Say why an item is in a user's top K, or why not. With no ITEM, explain the whole top K."""
     item_ids = run.recommend(**arguments).item_id if item_id is None else [item_id]
     answers = (run.why(item_id=one, constraints=constraints, **arguments) for one in item_ids)
@@ -109,14 +126,14 @@ def why(run: Run, as_json: bool, item_id: str | None, constraints: Any, **argume
             "Nothing is recommended: no candidate is left after the history and the filters."
         )
     for answer in answers:
-        console().print(why_text(answer), end="\n\n")
+        reporting.console().print(reporting.why_text(answer), end="\n\n")
 
 
 @_verb(
     click.argument("item_id", metavar="ITEM"),
     click.option("--max-users", help="The size of a seeded sample, or all. [default: by size]"),
 )
-def exposure(run: Run, as_json: bool, max_users: str | None, **arguments: Any) -> None:
+def exposure(run: "api.Run", as_json: bool, max_users: str | None, **arguments: Any) -> None:
     """Show how many users get an item, who comes closest, and what takes its place."""
     limit = int(max_users) if max_users and max_users.isdecimal() else max_users
     result = run.exposure(max_users=limit, **arguments)
@@ -124,8 +141,9 @@ def exposure(run: Run, as_json: bool, max_users: str | None, **arguments: Any) -
 
 
 @_verb(*_USER)
-def recommend(run: Run, as_json: bool, **arguments: Any) -> None:
+def recommend(run: "api.Run", as_json: bool, **arguments: Any) -> None:
     """Show a user's top K."""
+    recommenders.rank_without_torch(run._model)
     top, items = run.recommend(**arguments), run._model.items
     top["held_out"] = top.item_id.isin(top.attrs["held_out"])
     if as_json:
@@ -147,7 +165,7 @@ def recommend(run: Run, as_json: bool, **arguments: Any) -> None:
     click.option("--alternatives", type=int, help="How many other explanations to add."),
     *_LOCKS,
 )
-def explain(run: Run, as_json: bool, alternatives: int | None, **arguments: Any) -> None:
+def explain(run: "api.Run", as_json: bool, alternatives: int | None, **arguments: Any) -> None:
     """Find the smallest change of one kind that takes an item out of the top K, or brings it in."""
     settings: dict[str, Any] = {} if alternatives is None else {"alternatives": alternatives}
     _show(run.explain(**arguments, **settings), as_json)
@@ -159,6 +177,6 @@ def explain(run: Run, as_json: bool, alternatives: int | None, **arguments: Any)
     click.option("--word", "words", multiple=True, help="A true word that may be inserted."),
     *_LOCKS,
 )
-def improve(run: Run, as_json: bool, **arguments: Any) -> None:
+def improve(run: "api.Run", as_json: bool, **arguments: Any) -> None:
     """Find edits that bring an item into more top-K lists."""
     _show(run.improve(**arguments), as_json)

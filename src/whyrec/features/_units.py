@@ -1,7 +1,7 @@
 """Cut a sentence into the smallest things that a person would say: words and measures."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import regex
@@ -20,11 +20,10 @@ _UNITS = (
 )
 _UNIT = rf"(?:[- ]?(?:{_UNITS})\b|[- ]?in\b(?=\.|[,)]|$| [x×])|[\"”″%]|'')"
 _SIDE = rf"{_NUMBER}{_UNIT}?(?: ?[WHLD]\b)?"
-_MEASURE = regex.compile(
+_MEASURE = (
     rf"(?<![\w.,/]|\w-)(?:{_SIDE}(?: ?[x×] ?{_SIDE})+(?: in\b)?|{_NUMBER}[- ]in[- ]{_NUMBER}"
     rf"|(?:{_NUMBER}(?:-| to ))?{_NUMBER}{_UNIT}|{_NUMBER}(?: per |/)(?:pack|box|set|roll|pad)"
-    rf"|(?:pack|set|box|case) of {_NUMBER})(?![\w/]|[.,]\d)",
-    regex.IGNORECASE,
+    rf"|(?:pack|set|box|case) of {_NUMBER})(?![\w/]|[.,]\d)"
 )
 _MODEL_NUMBER = regex.compile(r" (?:[#-] ?)?(\d{3,})(?![\w/-]|[.,]\d)")
 _JOINT = regex.compile(r"[-&]|(?<=\d)/")
@@ -58,6 +57,12 @@ class Unit(NamedTuple):
     is_filler: bool = False
 
 
+@cache
+def _measure() -> "regex.Pattern[str]":
+    """Compiling it takes 30 ms, which a command that reads no text need not spend."""
+    return regex.compile(_MEASURE, regex.IGNORECASE)
+
+
 @lru_cache(maxsize=200_000)
 def lemma(word: str) -> str:
     """One form for a word and its inflections. An irregular one, such as "saw", stays apart."""
@@ -72,7 +77,7 @@ def units_of(sentence: str) -> list[Unit]:
     """Hyphens join words. A bare letter or number is no unit, nor is a stop word in lower case."""
     units = [
         Unit(found.start(), found.end(), (_measure_key(found[0]),), True)
-        for found in _MEASURE.finditer(sentence)
+        for found in _measure().finditer(sentence)
     ]
     measured = {place for unit in units for place in range(unit.start, unit.end)}
     for spans in _compounds(sentence, measured):
@@ -114,6 +119,6 @@ def with_model_number(sentence: str, unit: Unit) -> Unit:
     number = _MODEL_NUMBER.match(sentence, unit.end)
     if not number or unit.is_measure or unit.is_filler or not sentence[unit.start].isupper():
         return unit
-    if _MEASURE.match(sentence, number.start(1)):
+    if _measure().match(sentence, number.start(1)):
         return unit
     return Unit(unit.start, number.end(), (*unit.key, number[1]))

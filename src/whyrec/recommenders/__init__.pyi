@@ -26,6 +26,7 @@ from ._lists import Pair as Pair
 from ._lists import Ranking as Ranking
 from ._model import Model as Model
 from ._model import User as User
+from ._numpy_head import rank_without_torch as rank_without_torch
 from ._quality import measure_quality as measure_quality
 from ._recipes import Checkpoint as Checkpoint
 from ._recipes import TrainingSettings as TrainingSettings

@@ -7,6 +7,7 @@ import numpy as np
 
 from whyrec.core import WhyrecError
 from whyrec.recommenders._collaborative import Collaborative
+from whyrec.recommenders._vectors import history_weights
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -44,6 +45,22 @@ class Ease(Collaborative):
         self.item_ids, self.weights = item_ids, weights
         # With a half-life, removing an item makes all the older ones newer.
         self.additive = not half_life
+
+    def score_numbers(self, histories: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
+        """It needs no SciPy, whose import takes longer than a whole answer."""
+        count = len(self.weights)
+        scores = np.empty((len(histories), count), np.float32)
+        before, total = np.zeros(count), np.zeros(count)
+        for row, history in zip(scores, histories, strict=True):
+            shares = history_weights(np.arange(len(history))[::-1], self._half_life or None)
+            now = np.bincount(np.asarray(history, int), shares, count + 1)[:count]
+            # The queries of a search differ little from one to the next.
+            if 2 * np.count_nonzero(now != before) >= len(history):
+                before, total = np.zeros(count), np.zeros(count)
+            changed = np.flatnonzero(now != before)
+            total += (now - before)[changed] @ self.weights[changed]
+            row[:], before = total, now
+        return scores
 
     def score_histories(self, histories: "csr_matrix") -> np.ndarray:
         # The queries of a search differ little from one to the next, so differences are summed.
