@@ -70,6 +70,9 @@ def test_equation_1_by_hand_and_without_held_out_mentions():
         ("The strap isn't very good", [("strap", "good", -1)]),
         ("The price is not bad", [("price", "bad", 1)]),
         ("I bought it last week", []),
+        ("A sturdy stand; the clip is flimsy", [("stand", "sturdy", 1), ("clip", "flimsy", -1)]),
+        ("The strap is not very sturdy", [("strap", "sturdy", -1)]),
+        ("These cables are overpriced", [("cable", "overpriced", -1)]),
     ],
 )
 def test_the_extractor_pairs_nouns_with_opinions(text, found):

@@ -8,6 +8,7 @@ from pyarrow.dataset import Dataset
 
 from whyrec.features._cleaning import mention_table
 from whyrec.features._lexicon import polarity, singular, tags
+from whyrec.features._opinions import OPINIONS
 from whyrec.features._stop_words import STOP_WORDS
 from whyrec.runtime import progress
 from whyrec.sources import Mention
@@ -63,11 +64,15 @@ def _in_clause(words: list[str]) -> Iterator[tuple[str, str, float]]:
     ]
     if not opinions:
         return
-    tagged = tags(words)
-    for i in range(1, len(words)):
-        # The tagger knows each word's commonest use only, and "the strap" is no verb.
-        if tagged[i] in ("VB", "VBP") and words[i - 1] in ("the", "a", "its", "my"):
+    # The tagger takes "overpriced" for a verb, and a word that it lacks for a noun.
+    tagged = ["JJ" if w in OPINIONS else tag for w, tag in zip(words, tags(words), strict=True)]
+    in_phrase = after_adjective = False
+    for i, word in enumerate(words):
+        # The tagger knows each word's commonest use only, and "a sturdy stand" holds no verb.
+        if in_phrase and tagged[i] in ("VB", "VBP") and (word not in _LINKS or not after_adjective):
             tagged[i] = "NN"
+        after_adjective = tagged[i].startswith("JJ")
+        in_phrase = word in ("the", "a", "its", "my") or (in_phrase and after_adjective)
     for i in opinions:
         if not tagged[i].startswith("JJ"):
             continue

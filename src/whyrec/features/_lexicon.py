@@ -1,9 +1,10 @@
-"""Parts of speech and opinion words, from the tagger and lexicons that ship inside TextBlob."""
+"""Parts of speech and opinion words, from the tagger and lexicons inside TextBlob, and our own."""
 
 from functools import cache, lru_cache
 from typing import Any
 
 from whyrec.core import importing
+from whyrec.features._opinions import OPINIONS
 from whyrec.features._text import all_word_spans, sentence_spans
 
 
@@ -25,6 +26,8 @@ def tags(words: list[str]) -> list[str]:
 
 def polarity(word: str) -> float:
     """From -1 to 1; 0 for a word that holds no opinion."""
+    if word in OPINIONS:
+        return OPINIONS[word]
     senses = _english().sentiment.get(word)
     return float(senses[None][0]) if senses else 0.0
 
