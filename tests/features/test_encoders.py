@@ -124,6 +124,21 @@ def test_many_unknown_words_bring_a_warning(encoder, tmp_path, caplog, english, 
     assert warning in caplog.text if warning else not caplog.text
 
 
+def test_the_cache_serves_no_vector_of_a_model_that_has_changed(save, tmp_path):
+    def lamp():
+        shutil.rmtree(tmp_path / "text", ignore_errors=True)
+        text = encoded(tmp_path, encoder_of(folder), ["lamp"])
+        return text.about["sentences_encoded"], text.vectors(0, "title")
+
+    folder, model = save("Bert")
+    before = lamp()[1]
+    assert lamp()[0] == 0
+    # One weight, which the fingerprint's sample passes over.
+    model.encoder.layer[0].output.dense.weight[0, 1] += 1
+    model.save_pretrained(folder)
+    assert not np.allclose(lamp()[1], before)
+
+
 def test_a_head_that_the_files_lack_is_never_used(save, encoder, monkeypatch):
     folder, _ = save("MPNet")
     edit_config(folder, architectures=["MPNetForMaskedLM"])

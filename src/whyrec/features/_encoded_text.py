@@ -97,9 +97,7 @@ def encode_corpus(
     model = encoder.model
     about = {"fields": fields, "encoder": _stored(encoder)}
     about |= {"width": model.width, "fingerprint": model.fingerprint}
-    # Under "cuda", release 0.1.0 kept vectors that were made in float16.
-    device = "cpu" if model.device == "cpu" else "gpu"
-    cache = cache.within(f"words/{model.fingerprint}/{model.precision}/{device}")
+    cache = cache.within(f"words/{model.digest}/{model.precision}/{model.device}")
     distinct = list(dict.fromkeys(sentence for text in texts for sentence in sentences_of(text)))
     _warn_of_unknown_words(distinct, encoder)
     missing = cache.missing(distinct)

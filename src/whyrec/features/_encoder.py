@@ -125,7 +125,8 @@ class Encoder:
     def unknown_words(self, sentences: Sequence[str]) -> tuple[list[str], int]:
         """The content words with a piece that the tokenizer lacks, and the count of all."""
         unknown, count, mark = [], 0, self.model.tokenizer.unk_token_id
-        for sentence, windows in zip(sentences, self.windows(sentences), strict=True):
+        for sentence, tokens in zip(sentences, self.model.tokenize(sentences), strict=True):
+            windows = self._cut(sentence, tokens.ids, tokens.offsets)
             pieces = [window.ids[first:last] for window in windows for first, last in window.words]
             words = zip(word_spans(sentence), pieces, strict=True)
             unknown += [sentence[start:end] for (start, end), ids in words if mark in ids]

@@ -1,5 +1,6 @@
 """Read a Hugging Face model, from the local cache when it is there, and refuse an unfit one."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,6 +83,29 @@ def _read_tokenizer(name: str, options: dict[str, Any]) -> Any:
     if not tokenizer.is_fast or len(tokenizer) - len(set(tokenizer.all_special_ids)) < 10:
         raise UnfitModel(problem)
     return tokenizer
+
+
+def stamp_of(name: str) -> tuple[tuple[int, int], ...]:
+    """Quick to take, and changed by any write to a folder's model."""
+    files = _files(Path(name)) if Path(name).is_dir() else []
+    return tuple((file.stat().st_size, file.stat().st_mtime_ns) for file in files)
+
+
+def digest_of(name: str) -> str:
+    """A hash of every byte of a loaded model's weights, tokenizer and configuration."""
+    folder = Path(name)
+    if not folder.is_dir():
+        folder = Path(str(try_to_load_from_cache(name, "config.json"))).parent
+    whole = hashlib.sha256()
+    for path in _files(folder):
+        with path.open("rb") as file:
+            whole.update(hashlib.file_digest(file, "sha256").digest())
+    return whole.hexdigest()[:24]
+
+
+def _files(folder: Path) -> list[Path]:
+    kinds = ("config.json", "*.safetensors", "*token*.json", "vocab.*", "merges.txt", "*.model")
+    return sorted({path for kind in kinds for path in folder.glob(kind) if path.is_file()})
 
 
 def _options(name: str) -> dict[str, Any]:

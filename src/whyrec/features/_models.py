@@ -4,7 +4,7 @@ import hashlib
 import threading
 from collections.abc import Sequence
 from copy import copy
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,14 @@ import torch
 from tokenizers import Encoding
 from transformers.modeling_outputs import BaseModelOutputWithPoolingAndCrossAttentions
 
-from whyrec.features._model_files import UnfitModel, first_line, read_config, read_model
+from whyrec.features._model_files import (
+    UnfitModel,
+    digest_of,
+    first_line,
+    read_config,
+    read_model,
+    stamp_of,
+)
 from whyrec.features._padded import Padded
 from whyrec.features._unpadded import Unpadded, has_bert_layers
 from whyrec.runtime import processor_has
@@ -31,7 +38,7 @@ class LoadedModel:
     """
 
     def __init__(self, name: str, precision: str, device: str) -> None:
-        self.precision, self.device = precision, device
+        self._name, self.precision, self.device = name, precision, device
         self.tokenizer, self.body, self.language_model = read_model(name)
         self.fingerprint = _fingerprint(self.body, self.tokenizer)
         # transformers' wrapper sets these at each call, which fails while another thread reads.
@@ -80,6 +87,11 @@ class LoadedModel:
         except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
             return False
 
+    @cached_property
+    def digest(self) -> str:
+        """Unlike `fingerprint`, any edit of its files changes this. It reads them all."""
+        return digest_of(self._name)
+
     def tokenize(self, texts: Sequence[str], special_tokens: bool = False) -> list[Encoding]:
         return self._splitter.encode_batch(list(texts), add_special_tokens=special_tokens)
 
@@ -104,7 +116,9 @@ class LoadedModel:
         return whole(input_ids=unused)[0][0]
 
 
-_loaded = lru_cache(maxsize=2)(LoadedModel)
+@lru_cache(maxsize=2)
+def _loaded(name: str, precision: str, device: str, _stamp: object) -> LoadedModel:
+    return LoadedModel(name, precision, device)
 
 
 def load_model(name: str, precision: str, device: str) -> LoadedModel:
@@ -113,7 +127,7 @@ def load_model(name: str, precision: str, device: str) -> LoadedModel:
     with _LOADING:
         if precision in ("auto", "bfloat16"):
             precision = _chosen_precision(name, precision, device)
-        return _loaded(name, precision, "cpu" if precision == "int8" else device)
+        return _loaded(name, precision, "cpu" if precision == "int8" else device, stamp_of(name))
 
 
 def _chosen_precision(name: str, asked: str, device: str) -> str:
