@@ -24,7 +24,11 @@ def make_tiny_encoder(folder, width=48, positions=64):
     marks = string.ascii_lowercase + string.digits + string.punctuation
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *marks, *(f"##{c}" for c in marks)]
     tokens = dict.fromkeys([*tokens, *sorted(re.findall("[a-z]+", text.lower()))])
-    BertTokenizerFast(vocab={token: n for n, token in enumerate(tokens)}).save_pretrained(folder)
+    # Transformers 4 and 5 take a vocabulary by different arguments, and both read this file.
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    Path(folder, "vocab.txt").write_text("\n".join(tokens) + "\n")
+    BertTokenizerFast.from_pretrained(folder).save_pretrained(folder)
+    Path(folder, "vocab.txt").unlink()
     config = BertConfig(
         vocab_size=len(tokens),
         hidden_size=width,
