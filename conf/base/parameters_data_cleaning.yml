@@ -2,32 +2,32 @@ download: []            # addresses to fetch into data_dir/01_raw/<corpus> when 
 
 generator:
   kind: shop            # shop, venues, or null to require `raw`
-  users: 240
-  items: 300
+  users: 240            # how many to generate
+  items: 300            # how many to generate
   reviews: null         # null is 20 a user
   tips: null            # null is 4 an item (venues only)
   review_words: 0       # filler words added to each review, to make large files
-  seed: 0
+  seed: 0               # of the generated files
 
 files:                  # from `encoding` on, one value or {interactions: ..., items: ...}
   interactions: null    # the `tables` source: a file in `raw`; null finds interactions.* and items.*
   items: null           # null, where `interactions` is named, takes the items from its lines
-  encoding: utf-8
+  encoding: utf-8       # of text files, by Python's name; it is never guessed
   separator: null       # between cells; null takes a comma, tab, ;, | or :: from the header
   header: null          # its line number; for a file without one, a list of names, or false
   quotes: null          # double (as null), backslash or none
   sheet: null           # of a workbook; null is the first
 
 columns:                # the `tables` source: your header for each of our columns, or null for none
-  user_id: user_id
-  item_id: item_id
+  user_id: user_id      # who chose the item
+  item_id: item_id      # what they chose
   catalogue_id: null    # the item id's header in the items file, if it differs
-  timestamp: timestamp
-  rating: rating
-  text: text
-  split: split
-  title: title
-  description: description
+  timestamp: timestamp  # when; without it, the row order stands for time
+  rating: rating        # a number; `cleaning.at_least` can filter on it
+  text: text            # the review
+  split: split          # train, validation or test, in place of our split
+  title: title          # the name that people see
+  description: description  # more of the item's text
   kinds: {}             # item column: text, category, labels, number or ignore
   unlisted: null        # other item columns: ignore, infer (as init does), or null (number or category)
   label_separators: {}  # labels column: what stands between its labels; else the first of | ; ,
@@ -38,8 +38,8 @@ columns:                # the `tables` source: your header for each of our colum
   loose_ids: false      # match item ids that differ by case, leading zeros or a final .0
 
 cleaning:
-  min_user_rows: 5
-  min_item_rows: 10
+  min_user_rows: 5          # users with fewer items are dropped
+  min_item_rows: 10         # items with fewer users are dropped
   until_stable: false       # repeat the filter until it drops nothing
   drop_mixed_words: true    # words of digits and letters, which are also model numbers
   skip_broken_lines: false  # skip and count lines that cannot be read

@@ -26,6 +26,7 @@ _ON_RAW_FILES = {
     "history": "history:history",
     "neural": "history:neural",
     "history-speed": "history:history_speed",
+    "other-tools": "other_tools:other_tools",
     "what-if-ease": "serving:what_if",
     "clients-ease": "serving:clients",
 }

@@ -41,21 +41,16 @@ def recipes(corpus):
         .query("split != 'unused'")
         .drop(columns="split")
     )
-    for recipe, seeds in (("default", 3), ("paper", 1)):
-        results = []
-        for seed in range(seeds):
-            histories, rule = (
-                Histories(split_by_time(rows, SplitSettings(), seed), items.ids),
-                ListRule(seed=seed),
-            )
-            checkpoint = train_network(
-                vectors.load(), histories, TrainingSettings(recipe=recipe), {}, rule, Compute()
-            )
-            model = model_of(checkpoint, items, histories)
-            quality = measure_list(model, rule, controls(model, rule, EaseSettings()))
-            results.append({"model": quality["ndcg"], **quality["controls"]})
-            print(f"  {recipe}, seed {seed}: {results[-1]['model']:.3f}", flush=True)
-        print(f"  {recipe}, mean: {pd.DataFrame(results).mean().round(3).to_dict()}", flush=True)
+    results = []
+    for seed in range(3):
+        histories = Histories(split_by_time(rows, SplitSettings(), seed), items.ids)
+        rule = ListRule(seed=seed)
+        trained = train_network(vectors.load(), histories, TrainingSettings(), {}, rule, Compute())
+        model = model_of(trained, items, histories)
+        quality = measure_list(model, rule, controls(model, rule, EaseSettings()))
+        results.append({"model": quality["ndcg"], **quality["controls"]})
+        print(f"  seed {seed}: {results[-1]['model']:.3f}", flush=True)
+    print(f"  mean: {pd.DataFrame(results).mean().round(3).to_dict()}", flush=True)
 
 
 def brute_force(corpus):

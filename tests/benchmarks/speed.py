@@ -155,18 +155,17 @@ def encoding(corpus):
     sentences = sentences[:: max(1, len(sentences) // 1200)]
     first = None
     for settings in (
-        {},
+        {"precision": "float32"},
+        {"precision": "bfloat16"},
         {"precision": "int8"},
-        {"model": "sentence-transformers/all-MiniLM-L6-v2"},
+        {"precision": "float32", "model": "sentence-transformers/all-MiniLM-L6-v2"},
     ):
         encoder = Encoder(EncoderSettings(**settings), Compute())
         encoder.encode(sentences[:20])
-        encoder.tokens = encoder.padding = 0
+        encoder.tokens = 0
         _, seconds = timed(encoder.encode, sentences)
         first = first or seconds
         print(
-            f"  {settings or 'default'}: {first / seconds:.2f}x,"
-            f" {encoder.tokens / seconds:.0f} tokens a second,"
-            f" {encoder.tokens * _flops_a_token(encoder) / seconds / rate:.0%} of the rate,"
-            f" padding {encoder.padding / encoder.tokens:.1%}"
+            f"  {settings}: {first / seconds:.2f}x, {encoder.tokens / seconds:.0f} tokens a second,"
+            f" {encoder.tokens * _flops_a_token(encoder) / seconds / rate:.0%} of the rate"
         )

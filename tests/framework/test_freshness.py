@@ -163,7 +163,7 @@ def test_a_stray_file_that_the_release_hashed_may_go(own_shop):
 def test_compare_warns_of_stale_figures(own_shop):
     compare = ["compare", "--data-dir", own_shop.data_dir]
     own_shop.run("--nodes=chart_training")
-    assert "stale" not in whyrec(*compare).stderr
+    assert whyrec(*compare).stderr.startswith("Wrote")
     own_shop.run("--nodes=explain_random", explanation__random__budget=7)
     result = whyrec(*compare)
     assert "demo_shop/main are stale" in result.stderr

@@ -154,7 +154,8 @@ def test_prune_shows_first_and_keeps_what_kept_outputs_came_from(own_shop):
 
 def test_yelps_experiments_share_tables_and_encoded_text(venues, tmp_path):
     data_dir = shutil.copytree(venues.data_dir, tmp_path / "data")
-    parameters = venues.parameters | {"raw": data_dir / "01_raw/demo_venues"}
+    parameters = venues.parameters | {"raw": data_dir / "01_raw/demo_venues", "training.epochs": 1}
+    parameters |= {"explanation.max_users": 1, "explanation.stability.seeds": 0}
     ran = Project(data_dir, parameters, "yelp_tabular").run("--stale")
     assert not ran & (NODES["data_cleaning"] | {"encode_text"})
     assert "no text" in Project(data_dir).load("metrics")["skipped"]["genetic"]

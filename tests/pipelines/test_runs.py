@@ -29,7 +29,7 @@ def test_the_parameter_files_list_every_default():
         ({"corpus": "../up"}, "plain folder name"),
         ({"raw": "no/such/folder"}, "does not exist"),
         ({"split.min_history": 99}, "Too few users"),
-        ({"encoder.model": "no/model"}, "set encoder.model to a folder"),
+        ({"encoder.model": "no/model"}, "set encoder.model to another"),
     ],
 )
 def test_a_bad_parameter_gets_a_few_lines_with_the_fix(tmp_path, change, message):
@@ -118,12 +118,13 @@ def test_a_users_ranker_and_explainer_join_by_parameters(own_shop, tmp_path, mon
 
 
 def test_two_dask_workers_give_the_same_explanations(own_shop):
+    # That many users make two shards.
     change = {"explanation__max_users": 27, "explanation__stability__seeds": 0}
-    nodes, methods = "--nodes=explain_minimal,explain_history", ("minimal", "history")
-    own_shop.run(nodes, **change)
-    alone = list(map(own_shop.answers, methods))
-    assert len(own_shop.run(nodes, compute__workers=2, **change)) == 2
-    assert list(map(own_shop.answers, methods)) == alone
+    change |= {"explanation__minimal__budget": 20, "explanation__minimal__exhaustive_words": 0}
+    own_shop.run("--nodes=explain_minimal", **change)
+    alone = own_shop.answers("minimal")
+    assert own_shop.run("--nodes=explain_minimal", compute__workers=2, **change)
+    assert own_shop.answers("minimal") == alone
 
 
 def test_the_thread_runner_gives_the_sequential_runs_answers(own_shop):

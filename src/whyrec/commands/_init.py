@@ -116,6 +116,8 @@ def _with_schema(values: dict[str, Any], parameters: Parameters) -> dict[str, An
     if not has_features and parameters.recommender.reads_vectors:
         values = merged({"recommender": {"model": "ease"}}, values)
         survey.notes.append("Nothing describes the items, so recommender.model is ease.")
+    heeded = [f"cleaning.at_least.{column}=" for column in parameters.cleaning.at_least]
+    survey.notes[:] = [note for note in survey.notes if not any(key in note for key in heeded)]
     print_schema(survey)
     schema = {"files": survey.files.model_dump(), "columns": survey.columns.model_dump()}
     return values | literal(schema)

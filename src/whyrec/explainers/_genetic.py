@@ -12,6 +12,9 @@ from whyrec.explainers._case import Case
 from whyrec.explainers._descent import batch_arrays
 from whyrec.runtime import Settings
 
+# The ones in each byte. NumPy 1, which pandas 2.2.0 needs, has no bitwise_count.
+_ONES = np.array([byte.bit_count() for byte in range(256)], np.uint8)
+
 
 class GeneticSettings(Settings):
     population: int = Field(200, ge=2)
@@ -74,7 +77,7 @@ class _Populations:
         live, off = np.arange(count), self._first_generation()
         for generation in range(1, max(settings.max_generations, settings.generations) + 1):
             logits = self._scores(live, off)
-            sizes = np.bitwise_count(off).sum(2, dtype=int)
+            sizes = _ONES[off.view(np.uint8)].sum(2, dtype=int)
             crossing = np.where((logits < goal[live, None]) & (sizes > 0), sizes, 10**9)
             winner = crossing.argmin(1)
             rows = np.flatnonzero(crossing.min(1) < limit[live])

@@ -122,7 +122,7 @@ def _read_aspects(path: Path) -> AspectMatrices:
 
 
 def _encoder_of(path: Path) -> str | None:
-    """`auto` is one recipe on every processor, but its vectors in bfloat16 are other vectors."""
+    """`auto` is one setting on every processor, but its vectors in bfloat16 are other vectors."""
     about = EncodedText(path).about
     is_rounded = about["encoder"]["precision"] == "bfloat16" and about["fingerprint"]
     return f"{about['fingerprint']}/bfloat16" if is_rounded else about["fingerprint"]

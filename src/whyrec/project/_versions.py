@@ -136,7 +136,7 @@ def _warn_of(folder: Path) -> None:
     logging.getLogger(__name__).warning("Ignoring %s, whose %s is damaged.", folder, RECORD)
 
 
-def recipe(
+def origin_hash(
     node: str, parameters: dict[str, Any], fingerprints: dict[str, Any], inputs: dict[str, Stored]
 ) -> str:
     """A hash of all that decides a node's outputs."""
@@ -163,7 +163,7 @@ def save(target: Stored, name: str, format_name: str, data: Any, origin: Origin)
     _require_one_history(origin)
     staging = target.folder.with_name(f".partial-{target.version}-{os.getpid()}")
     path, form = staging / target.path.name, FORMATS[format_name]
-    made_by = recipe(origin.node, origin.parameters, origin.fingerprints, origin.inputs)
+    made_by = origin_hash(origin.node, origin.parameters, origin.fingerprints, origin.inputs)
     try:
         staging.mkdir(parents=True)
         form.write(path, data)
@@ -182,6 +182,7 @@ def save(target: Stored, name: str, format_name: str, data: Any, origin: Origin)
             "bytes": path.stat().st_size,
             "files": files,
             "node": origin.node,
+            # Format 1 gave the key this name. It has nothing to do with `training.recipe`.
             "recipe": made_by,
             "identity": digest(made_by, form.content(path) if origin.is_repeatable else files),
             "parameters": origin.parameters,
