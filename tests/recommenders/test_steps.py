@@ -29,3 +29,14 @@ def test_the_written_out_step_is_torchs_sgd(users, negatives, decay, seed):
         optimiser.step()
         assert step(asking, items, counted) == pytest.approx(loss.item(), abs=1e-5)
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict(), atol=1e-5, rtol=0)
+
+
+def test_leaving_out_columns_of_zeros_changes_no_weight():
+    torch.manual_seed(0)
+    whole = Network(5)
+    narrow, recipe = copy.deepcopy(whole), Recipe(learning_rate=0.1, weight_decay=0)
+    users, items, counted = torch.randn(4, 2), torch.randn(4, 3, 2), torch.ones(4, 3)
+    padded = (torch.nn.functional.pad(vectors, (0, 3)) for vectors in (users, items))
+    SgdStep(whole, recipe)(*padded, counted)
+    SgdStep(narrow, recipe)(users, items, counted)
+    torch.testing.assert_close(narrow.state_dict(), whole.state_dict())

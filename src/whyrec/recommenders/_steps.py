@@ -49,6 +49,7 @@ class SgdStep:
     """As `torch.optim.SGD`, but each product of the gradient is added straight into its weights.
 
     In small batches, storing and copying the gradients costs about as much as computing them.
+    Without weight decay, the vectors may leave out last columns that are always 0.
     """
 
     def __init__(self, network: Network, recipe: Recipe) -> None:
@@ -58,7 +59,7 @@ class SgdStep:
     @torch.no_grad()
     def __call__(self, users: torch.Tensor, items: torch.Tensor, counted: torch.Tensor) -> float:
         first, second, last = self._network.first, self._network.second, self._network.last
-        user_weight, item_weight = first.weight.chunk(2, dim=1)
+        user_weight, item_weight = (w[:, : items.shape[-1]] for w in first.weight.chunk(2, dim=1))
         flat, labels = items.flatten(0, 1), _labels(counted)
         user_half = torch.addmm(first.bias, users, user_weight.T)
         by_user = (flat @ item_weight.T).unflatten(0, counted.shape)

@@ -122,6 +122,10 @@ class Trainer:
             network.start_as_similarity(items.std(0).cpu(), gain)
         network.to(self.device)
         step = step_for(network, recipe)
+        if recipe.optimiser == "sgd" and not recipe.weight_decay:
+            # Where items have only a title, two thirds of the columns are 0 and teach nothing.
+            width = int((users.any(0) | items.any(0)).nonzero().max()) + 1
+            users, items = users[:, :width].contiguous(), items[:, :width].contiguous()
         # A small corpus still gets enough steps an epoch.
         batch_size = min(recipe.batch_size, max(8, len(owners) // 32))
         while True:
