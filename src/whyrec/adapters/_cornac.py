@@ -33,7 +33,7 @@ def from_cornac(
             model's item vectors. Every answer says so.
         item_column: The items' id column, if it is not `item_id`.
 
-    Example:
+    Examples:
         >>> import cornac
         >>> ratings = [("ann", 1, 5), ("ann", 2, 3), ("bob", 4, 4), ("cy", 1, 4), ("cy", 3, 5)]
         >>> model = cornac.models.EASE(verbose=False).fit(cornac.data.Dataset.from_uir(ratings))

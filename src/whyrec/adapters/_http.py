@@ -48,7 +48,7 @@ def from_http(
         reads_history: False if the endpoint looks the user up by id, and ignores `history`.
         reads_listing: False if it reads only the items' ids.
 
-    Example:
+    Examples:
         >>> service = whyrec.adapters.from_http(url, headers={"Authorization": "Bearer 1234"})
         >>> remote = whyrec.from_frames(interactions, items, recommender=service, top_k=2)
         >>> remote.recommend("ann").item_id[0]

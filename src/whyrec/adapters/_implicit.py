@@ -37,7 +37,7 @@ def from_implicit(
             factors. Every answer says so.
         item_column: The items' id column, if it is not `item_id`.
 
-    Example:
+    Examples:
         >>> from implicit.nearest_neighbours import CosineRecommender
         >>> from scipy.sparse import csr_matrix
         >>> bought = csr_matrix([[1.0, 1, 0, 0, 0, 0], [0, 0, 0, 1, 0, 0], [1, 0, 1, 0, 0, 0]])

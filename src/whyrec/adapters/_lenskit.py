@@ -30,7 +30,7 @@ def from_lenskit(
             scorer's item embeddings. Every answer says so.
         item_column: The items' id column, if it is not `item_id`.
 
-    Example:
+    Examples:
         >>> import lenskit, lenskit.data, lenskit.knn
         >>> bought = pd.DataFrame({"user_id": ["ann", "ann", "cy", "cy"], "item_id": [1, 2, 1, 3]})
         >>> pipeline = lenskit.topn_pipeline(lenskit.knn.ItemKNNScorer(feedback="implicit"))

@@ -36,7 +36,7 @@ def from_sentence_transformer(
         batch_size: How many texts are embedded at once.
         item_column: The items' id column, if it is not `item_id`.
 
-    Example:
+    Examples:
         >>> alike = whyrec.adapters.from_sentence_transformer(encoder_folder, items)
         >>> by_text = whyrec.from_frames(interactions, items, recommender=alike, top_k=1)
         >>> best = by_text.recommend("ann").item_id[0]

@@ -80,7 +80,7 @@ def from_frames(
         scorer: `score(user_vectors, item_vectors)`, on whyrec's own vectors.
         **parameters: Those of a run, such as `top_k=10` or `encoder={"model": ...}`.
 
-    Example:
+    Examples:
         >>> def same_maker(queries, rows):
         ...     makers = items.set_index("item_id").brand
         ...     return np.array([rows.brand.isin(makers[list(q.history)]) for q in queries])

@@ -27,7 +27,7 @@ def load(
         device: Where the encoder runs: "auto", "cpu" or "cuda". By default, where the run's did,
             or on the CPU if this machine has no GPU.
 
-    Example:
+    Examples:
         >>> shop = whyrec.load("demo_shop", data_dir=shop_folder)
         >>> len(shop.recommend("U0001"))
         5

@@ -42,7 +42,7 @@ class Run:
 
     Threads may share a run. They take turns at a recommender of your own.
 
-    Example:
+    Examples:
         >>> best = run.recommend("ann").item_id[0]
         >>> run.why("ann", best).history.causes
         ('Enamel flour tin',)
@@ -100,7 +100,7 @@ class Run:
             candidates: What is ranked.
             history: Stands in for the user's own.
 
-        Example:
+        Examples:
             >>> list(run.recommend(None, history=[1]).item_id)
             ['3', '6']
         """
@@ -117,7 +117,7 @@ class Run:
             item: Field to value. Fields that are left out are empty or not stated.
             history: Stands in for the user's own.
 
-        Example:
+        Examples:
             >>> run.score("ann", {"title": "Enamel jug", "price": 0})
             1.0
         """
@@ -145,7 +145,7 @@ class Run:
             history: Stands in for the user's own.
             constraints: What may change.
 
-        Example:
+        Examples:
             >>> print(run.why("ann", 3))
             "Enamel bread bin" is #1 of 4 for ann in the catalogue.
             Because they chose "Enamel flour tin": without that it is #4. "Enamel flour tin" alone
@@ -176,7 +176,7 @@ class Run:
             max_users: The size of a seeded sample, or "all". By default all, up to 20 million
                 scores.
 
-        Example:
+        Examples:
             >>> print(run.exposure(5))
             "Oak serving tray" is in the top 2 of the catalogue for 1 of the 2 users who could be
             given it.
@@ -209,7 +209,7 @@ class Run:
             constraints: What may change.
             **settings: The method's own parameters, such as `alternatives=2` or `budget=100`.
 
-        Example:
+        Examples:
             >>> print(run.explain("ann", 5, constraints={"insert_words": ["enamel"]}))
             "Oak serving tray" is not recommended to ann: it is #4 of 4 in the catalogue. It rises
             to #1 after the edit (add "enamel").
@@ -242,7 +242,7 @@ class Run:
             constraints: What may change.
             **settings: The method's own parameters.
 
-        Example:
+        Examples:
             >>> pairs = pd.DataFrame({"user_id": ["ann", "bob"], "item_id": [3, 5]})
             >>> run.explain_many(pairs)[["user_id", "item_id", "verified", "causes"]]
               user_id item_id  verified    causes
@@ -284,7 +284,7 @@ class Run:
             k: The length of the top list.
             constraints: What may change.
 
-        Example:
+        Examples:
             >>> len(run.improve(6, words=["enamel", "oak"], k=1).edits)
             1
         """
@@ -328,7 +328,7 @@ class Run:
             k: The length of the top list.
             constraints: What may change.
 
-        Example:
+        Examples:
             >>> board = run.scoreboard({"ours": "minimal", "first": lambda case: case.edits[:1]})
             >>> list(board.index), bool(board.verified_rate.is_monotonic_decreasing)
             (['ours', 'first'], True)
@@ -356,7 +356,7 @@ class Run:
             k: The length of the top list.
             constraints: What may change.
 
-        Example:
+        Examples:
             >>> "Enamel bread bin" in run.report(folder / "report.html").read_text("utf-8")
             True
         """
@@ -380,7 +380,7 @@ class Run:
             allowed_hosts: Other names by which browsers may reach it.
             wait: Whether to serve until Ctrl+C. If not, the result has a `url` and `stop()`.
 
-        Example:
+        Examples:
             >>> with run.serve(port=0, wait=False) as server:
             ...     print(server.url)
             http://127.0.0.1:...

@@ -26,7 +26,7 @@ class Advice:
         lost: How many had it only before.
         encoder_precision: What the recommender's text encoder ran in, as in `Explanation`.
 
-    Example:
+    Examples:
         >>> advice = run.improve(6, words=["enamel", "oak"], k=1)
         >>> advice.edited_item["title"], advice.users
         ('Cotton tea towel ...', 1)

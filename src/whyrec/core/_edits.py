@@ -25,7 +25,7 @@ class Edit:
         start: Where a word starts in the field's text, before any edit.
         end: Where it ends.
 
-    Example:
+    Examples:
         >>> print(whyrec.Edit("remove", "title", "Enamel", None, 0, 6))
         remove "Enamel"
         >>> print(whyrec.Edit("history", "history", "17", None))
@@ -54,7 +54,7 @@ class Trait:
         cause: The trait as the listing writes it, or a field with its value.
         edits: The edits that make it absent: one for each place where it stands.
 
-    Example:
+    Examples:
         >>> [trait.cause for trait in case.traits]
         ['Enamel', 'bread', 'bin', 'brand: Harbor', 'price: 18']
     """

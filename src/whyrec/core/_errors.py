@@ -7,7 +7,7 @@ from difflib import get_close_matches
 class WhyrecError(Exception):
     """Bad input or a bad state. The message names the cause and what you can fix.
 
-    Example:
+    Examples:
         >>> try:
         ...     run.recommend("nobody")
         ... except whyrec.WhyrecError as error:
@@ -21,7 +21,7 @@ class MissingShortcut(WhyrecError):
 
     A scoreboard skips that explainer and gives this message as the reason.
 
-    Example:
+    Examples:
         >>> try:
         ...     case.vectors
         ... except whyrec.MissingShortcut as error:

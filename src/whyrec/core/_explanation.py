@@ -23,7 +23,7 @@ class Proposal:
         alternatives: Other sets of edits. Those that are verified are kept.
         sufficient: The ids of history items that, alone, should keep the item in the top K.
 
-    Example:
+    Examples:
         >>> def hopeless(case):
         ...     return whyrec.Proposal(reason="it never looks")
         >>> run.explain("ann", 3, method=hopeless).reason
@@ -46,7 +46,7 @@ class Influence:
         rank_without: The explained item's rank without it.
         score_without: The explained item's score without it.
 
-    Example:
+    Examples:
         >>> def effects_only(batch):
         ...     return [None for _ in batch.history_effects()]
         >>> run.explain("ann", 3, method=whyrec.Explainer("effects", effects_only)).influences[0]
@@ -97,7 +97,7 @@ class Explanation:
         encoder_precision: What the text encoder ran in, such as "bfloat16". `verified`
             holds at that precision. None if whyrec encodes no text for it.
 
-    Example:
+    Examples:
         >>> result = run.explain("ann", 3)
         >>> result.verified, result.causes, result.proof
         (True, ('Enamel',), 'smallest')

@@ -25,7 +25,7 @@ class Exposure:
             and how many of those `users` get it.
         notes: Further sentences, with the plain cause where there is one.
 
-    Example:
+    Examples:
         >>> exposure = run.exposure(5)
         >>> exposure.shown, exposure.users, exposure.ranks.to_dict()
         (1, 2, {'bob': 1, 'ann': 4})

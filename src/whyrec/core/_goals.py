@@ -18,7 +18,7 @@ class Goal:
         top_k: The length of the top list.
         tolerance: Scores this close are tied.
 
-    Example:
+    Examples:
         >>> goal, rivals = whyrec.Goal("leave", top_k=2), np.array([5.0, 3.0, 1.0])
         >>> goal.gap([4.0, 3.0, 2.0], goal.margin(rivals))
         array([ 1.,  0., -1.])

@@ -26,14 +26,11 @@ class Recommender(Protocol):
     - `stand_in`, a sentence, if it only stands in for the real model. Every answer repeats it.
     - `to_probability(scores)`, an increasing function that turns scores into what results show.
 
-    Args:
-        queries: A sequence of `Query`.
-        items: Rows of your item table. An id may occur more than once, with different edits.
+    It takes a sequence of `Query`, and rows of your item table, in which an id may occur more than
+    once, with different edits. It returns an array with a row for each query and a column for each
+    item.
 
-    Returns:
-        An array with a row for each query and a column for each item.
-
-    Example:
+    Examples:
         >>> def cheapest(queries, items):
         ...     return np.tile(-items.price, (len(queries), 1))
         >>> whyrec.from_frames(interactions, items, recommender=cheapest).recommend("ann", k=1)

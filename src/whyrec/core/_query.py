@@ -16,7 +16,7 @@ class Query:
         user_id: Who asks, or None for a visitor.
         history: The ids of their items, oldest first.
 
-    Example:
+    Examples:
         >>> whyrec.Query("ann", [3, 17])
         Query(user_id='ann', history=(3, 17))
     """

@@ -35,7 +35,7 @@ class Why:
             ("history" or "trait"), `cause`, `rank_without` and `score_without`.
         notes: Further sentences.
 
-    Example:
+    Examples:
         >>> why = run.why("ann", 3)
         >>> why.rank, why.history.causes, why.traits.causes
         (1, ('Enamel flour tin',), ('Enamel',))

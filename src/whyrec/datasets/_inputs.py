@@ -52,7 +52,7 @@ class RawDataset(InputDataset):
         items: Likewise.
         metadata: Kedro's own, such as the layer that kedro-viz shows.
 
-    Example:
+    Examples:
         >>> raw = datasets.RawDataset(path=str(folder / "raw"), generator={"users": 5})
         >>> sorted(path.name for path in raw.load().glob("*Shop*"))
         ['Shop_5.json', 'meta_Shop.json']
@@ -116,7 +116,7 @@ class PairsDataset(InputDataset):
         path: A table with `user_id` and `item_id` columns, or None.
         metadata: Kedro's own, such as the layer that kedro-viz shows.
 
-    Example:
+    Examples:
         >>> interactions.to_csv(folder / "pairs.csv", index=False)
         >>> datasets.PairsDataset(path=str(folder / "pairs.csv")).load()[0]
         ('ann', '1')
@@ -147,7 +147,7 @@ class HandleDataset(InputDataset):
         kind: "cache" loads as a store of bytes by key, and "file" as the path.
         metadata: Kedro's own, such as the layer that kedro-viz shows.
 
-    Example:
+    Examples:
         >>> datasets.HandleDataset(path="studies.sqlite", kind="file").load().name
         'studies.sqlite'
     """

@@ -35,7 +35,7 @@ class OutputDataset(AbstractVersionedDataset[Any, Any]):
         version: Kedro's choice of the versions to load and save.
         metadata: Kedro's own, such as the layer that kedro-viz shows.
 
-    Example:
+    Examples:
         >>> datasets.OutputDataset(filepath=f"{reports}/causes.csv").load().splitlines()[0]
         'method,item_id,kind,feature,pairs'
     """
@@ -138,7 +138,7 @@ class TableDataset(OutputDataset):
 
     It takes the arguments of `OutputDataset`.
 
-    Example:
+    Examples:
         >>> "verified" in datasets.TableDataset(filepath=f"{reports}/pair_scores.parquet").load()
         True
     """
@@ -159,7 +159,7 @@ class JSONDataset(OutputDataset):
 
     It takes the arguments of `OutputDataset`.
 
-    Example:
+    Examples:
         >>> datasets.JSONDataset(filepath=f"{reports}/metrics.json").load()["top_k"]
         5
     """
@@ -176,7 +176,7 @@ class TunedDataset(JSONDataset):
 
     It takes the arguments of `OutputDataset`.
 
-    Example:
+    Examples:
         >>> datasets.TunedDataset(filepath=f"{models}/tuned_genetic.json").load()
         {'values': {}}
     """
@@ -192,7 +192,7 @@ class ChartDataset(OutputDataset):
 
     It takes the arguments of `OutputDataset`.
 
-    Example:
+    Examples:
         >>> list(datasets.ChartDataset(filepath=f"{reports}/size_chart.json").load())
         ['data', 'layout']
     """
@@ -215,7 +215,7 @@ class PageDataset(OutputDataset):
 
     It takes the arguments of `OutputDataset`.
 
-    Example:
+    Examples:
         >>> "<title>whyrec" in datasets.PageDataset(filepath=f"{reports}/report.html").load()
         True
     """
@@ -231,7 +231,7 @@ class RecommenderDataset(OutputDataset):
 
     It takes the arguments of `OutputDataset`.
 
-    Example:
+    Examples:
         >>> path = f"{models}/recommender.safetensors"
         >>> datasets.RecommenderDataset(filepath=path).load().checkpoint.about["name"]
         'network'

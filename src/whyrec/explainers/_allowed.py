@@ -25,7 +25,7 @@ class AllowedEdits:
         words: Its content words, each with `field`, `start`, `end` and `text`.
         fields: Its categories, days and numbers by name. A number has a `spread`.
 
-    Example:
+    Examples:
         >>> [word.text for word in case.allowed.words]
         ['Enamel', 'bread', 'bin']
         >>> print(*case.allowed.removals([0, 2]))

@@ -21,7 +21,7 @@ class Batch(list[Case]):
     Attributes:
         memory_mb: The memory that one step of a search may take.
 
-    Example:
+    Examples:
         >>> def first_word(batch):
         ...     gaps = batch.gaps([(case, case.edits[:1]) for case in batch])
         ...     return [case.edits[:1] if gap < 0 else None for case, gap in zip(batch, gaps)]

@@ -36,7 +36,7 @@ class Case:
         rank: The item's rank, from 1.
         goal: The `Goal`: to "leave" the top K or, for an item outside it, to "enter".
 
-    Example:
+    Examples:
         >>> def best_single_edit(case):
         ...     gaps = case.gaps([[edit] for edit in case.edits])
         ...     return [case.edits[gaps.argmin()]] if gaps.min() < 0 else None

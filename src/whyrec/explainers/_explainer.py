@@ -23,7 +23,7 @@ class Explainer:
             "history" or "aspects". A pair on which none is allowed gets a reason, and no search.
         why_not: Whether it is also given items outside the top K.
 
-    Example:
+    Examples:
         >>> oldest = whyrec.Explainer(
         ...     "oldest", lambda batch: [case.history_edits[:1] for case in batch], edits="history"
         ... )

@@ -21,7 +21,7 @@ class ProjectedItem:
         fields: The number of each word's field.
         rest: What the categories, hours and numbers add.
 
-    Example:
+    Examples:
         >>> item = vector_case.vectors.item
         >>> bool(np.allclose(item.weighted(np.ones((1, 3))), item.whole, atol=1e-6))
         True

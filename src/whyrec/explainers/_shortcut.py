@@ -25,7 +25,7 @@ class VectorShortcut:
         logit: The item's score, before any sigmoid.
         margin: The K-th best logit among the other items.
 
-    Example:
+    Examples:
         >>> vectors = vector_case.vectors
         >>> effects = vectors.moves(vector_case.edits) @ vectors.gradient()
         >>> isinstance(vector_case.edits[effects.argmin()], whyrec.Edit)

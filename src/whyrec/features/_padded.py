@@ -1,5 +1,6 @@
 """Any other encoder, run by transformers itself on padded batches."""
 
+import inspect
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ class Padded:
 
     def __init__(self, body: Any, precision: str, pad: int, sample: list[int]) -> None:
         self._body, self._pad, self._device = body, pad, body.device
+        self._takes_mask = "attention_mask" in inspect.signature(body.forward).parameters
         alone = self._run([sample])[0]
         beside_a_longer = self._run([sample, sample + sample])[0, : len(sample)]
         # Some families, such as FNet and ConvBERT, let padding into the other positions.
@@ -42,8 +44,8 @@ class Padded:
         longest = max(map(len, rows))
         ids = torch.tensor([row + [self._pad] * (longest - len(row)) for row in rows])
         mask = torch.arange(longest) < torch.tensor([len(row) for row in rows])[:, None]
-        ids, mask = ids.to(self._device), mask.long().to(self._device)
-        return self._body(input_ids=ids, attention_mask=mask)[0]
+        masking = {"attention_mask": mask.long().to(self._device)} if self._takes_mask else {}
+        return self._body(input_ids=ids.to(self._device), **masking)[0]
 
 
 def _replace_linear_layers(module: torch.nn.Module, kind: Any) -> None:

@@ -18,7 +18,7 @@ def ndcg(ranked: Sequence[Hashable], relevant: Collection[Hashable], k: int = 5)
         relevant: The ids that should be at the top.
         k: The length of the top list.
 
-    Example:
+    Examples:
         >>> round(metrics.ndcg(["a", "b", "c"], {"b"}, k=2), 3)
         0.631
     """
@@ -39,7 +39,7 @@ def leaves_top_k(score: float, rivals: ArrayLike, k: int = 5, tolerance: float =
         k: The length of the top list.
         tolerance: Scores this close are tied.
 
-    Example:
+    Examples:
         >>> metrics.leaves_top_k(1.5, [3, 2, 1], k=2)
         True
     """
@@ -58,7 +58,7 @@ def stays_in_top_k(score: float, rivals: ArrayLike, k: int = 5, tolerance: float
         k: The length of the top list.
         tolerance: Scores this close are tied.
 
-    Example:
+    Examples:
         >>> metrics.stays_in_top_k(2, [3, 2, 1], k=2)
         False
     """
@@ -72,7 +72,7 @@ def fns(pn: float, ps: float) -> float:
         pn: The probability of necessity.
         ps: The probability of sufficiency.
 
-    Example:
+    Examples:
         >>> metrics.fns(0.25, 1.0)
         0.4
     """
@@ -90,7 +90,7 @@ def precision_recall_f1(
         explanation: The words that an explanation names.
         review: The words of the user's own review.
 
-    Example:
+    Examples:
         >>> metrics.precision_recall_f1({"oak"}, {"oak", "tray", "heavy", "warm"})
         (1.0, 0.25, 0.4)
     """
@@ -112,7 +112,7 @@ def soft_precision_recall_f1(
         explanation: A row for each of the explanation's words.
         review: A row for each of the review's words.
 
-    Example:
+    Examples:
         >>> metrics.soft_precision_recall_f1([[1, 0]], [[1, 0], [0, 1]])[:2]
         (1.0, 0.5)
     """
@@ -134,7 +134,7 @@ def stability(runs: Sequence[Collection[Hashable]]) -> float | None:
     Args:
         runs: For each seed, the features that the explanation named.
 
-    Example:
+    Examples:
         >>> metrics.stability([{"oak"}, {"oak", "tray"}])
         0.5
     """

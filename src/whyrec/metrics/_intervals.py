@@ -20,7 +20,7 @@ def bootstrap_interval(
         resamples: How many times the users are drawn.
         seed: Of those draws.
 
-    Example:
+    Examples:
         >>> metrics.bootstrap_interval([0, 0, 1, 1], ["ann", "ann", "bob", "bob"])
         (0.0, 1.0)
     """

@@ -34,7 +34,7 @@ def check_recommender(recommender: Recommender, query: Query, items: pd.DataFram
         query: A `Query` that it can answer, best with a history of several items.
         items: Rows of its item table. The first 16 are used.
 
-    Example:
+    Examples:
         >>> def normalised(queries, items):
         ...     return np.tile(items.price / items.price.sum(), (len(queries), 1))
         >>> whyrec.check_recommender(normalised, whyrec.Query("ann", [1, 2]), items)
@@ -85,7 +85,7 @@ def check_scorer(scorer: Scorer, width: int) -> None:
         scorer: A function or torch module of user vectors and item vectors, a row a pair.
         width: The length of a vector.
 
-    Example:
+    Examples:
         >>> whyrec.check_scorer(lambda users, items: (users * items).sum(1), width=8)
     """
     users, items = np.random.default_rng(0).normal(size=(2, _ROWS, width)).astype(np.float32)
@@ -101,7 +101,7 @@ def check_ranker(ranker: Ranker, user_id: Any, items: pd.DataFrame) -> None:
         user_id: A user whom it knows.
         items: Rows of its item table. The first 16 are used.
 
-    Example:
+    Examples:
         >>> whyrec.check_ranker(lambda user_id, items: -items.price, "ann", items)
     """
 

@@ -25,7 +25,7 @@ def check_explainer(
         max_users: How many users' recommendations to try.
         **options: The explainer's own keyword arguments.
 
-    Example:
+    Examples:
         >>> whyrec.check_explainer(lambda case: [case.edits[case.rng.integers(len(case.edits))]])
         >>> whyrec.check_explainer(lambda case: [whyrec.Edit("number", "price", "1", "-5")])
         Traceback (most recent call last):
