@@ -61,6 +61,11 @@ def test_outputs_lie_where_the_docs_say(shop):
     assert list(metrics["skipped"]) == ["custom"]
 
 
+def test_plain_html_in_the_listings_brings_no_warning(shop):
+    assert "<p>" in (shop.data_dir / "01_raw/demo_shop/meta_Shop.json").read_text()
+    assert "warnings" not in shop.load("cleaning_report")
+
+
 def test_init_then_cleaning_alone_on_a_corpus_too_small_to_split(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine").mkdir()

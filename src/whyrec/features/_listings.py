@@ -14,6 +14,8 @@ from whyrec.sources import RawItems
 
 MAX_ITEM_WORDS = 200_000
 _ENTITY = re.compile(r"&#?\w{1,30};")
+# Nobody means a closing tag or a line break as text, so their loss needs no warning.
+_SURELY_MARKUP = re.compile(r"</[a-z]|<(?:br|p|li|img)\b", re.IGNORECASE)
 
 
 def checked_text(text: Any, owner: str, drop_mixed_words: bool | None) -> str:
@@ -87,6 +89,7 @@ def text_warnings(items: RawItems, listings: pd.DataFrame, as_typed: list[str]) 
         for name in fields
         for item_id, text in zip(table.item_id, table[name], strict=True)
         if name not in as_typed and isinstance(text, str) and (tag := first_tag(text))
+        if not _SURELY_MARKUP.search(text)
     ]
     if tags:
         item_id, name, tag = tags[0]

@@ -38,8 +38,9 @@ def print_summary(made: Mapping[str, Stored]) -> None:
             if table == "warnings":
                 out.print("\n".join(f"Warning: {warning}" for warning in counts))
             elif table != "users":
-                reasons = "".join(f"; {n:,} {why}" for why, n in counts["dropped"].items())
-                out.print(f"Kept {counts['kept']:,} of {counts['read']:,} {table}{reasons}.")
+                reasons = ", ".join(f"{why} ({n:,})" for why, n in counts["dropped"].items())
+                dropped = f" Dropped: {reasons}." if reasons else ""
+                out.print(f"Kept {counts['kept']:,} of {counts['read']:,} {table}.{dropped}")
     for name, stored in made.items():
         if name.startswith("tuned_") and (result := stored.load())["values"]:
             gain = f"{result['starting_objective']:.3f} to {result['objective']:.3f}"
