@@ -19,7 +19,7 @@ _HERE = Path(__file__).parents[2]
 def cold_run(checkout, folder, raw, encoder):
     """The CPU seconds of each node, and the run's metrics."""
     parameters = {"source": "amazon", "generator": {"kind": None}, "raw": str(raw)}
-    parameters |= {"corpus": "cold", "explanation": {"methods": _METHODS}, "encoder": encoder}
+    parameters |= {"corpus": raw.name, "explanation": {"methods": _METHODS}, "encoder": encoder}
     (folder / "conf/cold").mkdir(parents=True)
     (folder / "conf/cold/parameters.yml").write_text(yaml.safe_dump(parameters))
     settings = {"PYTHONPATH": str(checkout / "src"), "PYTHONUNBUFFERED": "1"}
@@ -40,7 +40,7 @@ def cold_run(checkout, folder, raw, encoder):
     seconds["end"] = sum(process.cpu_times()[:2]) - before
     if process.wait():
         raise click.ClickException(f"The run of {checkout} failed.")
-    (metrics,) = folder.glob("data/08_reporting/cold/main/metrics.json/*/metrics.json")
+    (metrics,) = folder.glob("data/08_reporting/*/main/metrics.json/*/metrics.json")
     return seconds, json.loads(metrics.read_text())
 
 

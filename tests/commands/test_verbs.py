@@ -2,9 +2,11 @@ import json
 import subprocess
 import sys
 
+import click
 import pytest
 
 from tests.support import whyrec as command
+from whyrec.commands import COMMANDS, load_command
 
 
 def test_the_commands_agree_with_python(shop, shop_run):
@@ -62,3 +64,9 @@ def test_a_visitor_and_held_out_items_at_the_command_line(shop, shop_run):
     lines = command("recommend", "U0001", "-k", 99, *where).output.splitlines()[1:-1]
     marked = {line.split()[2] for line in lines if "held out" in line}
     assert marked == later & {line.split()[2] for line in lines} != set()
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_option_says_what_it_is_for(name):
+    options = [one for one in load_command(name).params if isinstance(one, click.Option)]
+    assert options and [option.name for option in options if not option.help] == []

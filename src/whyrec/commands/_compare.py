@@ -9,7 +9,7 @@ import click
 
 from whyrec.commands._errors import plain_errors
 from whyrec.commands._last_runs import warn_if_stale
-from whyrec.commands._outputs import DATA_DIR
+from whyrec.commands._outputs import EXISTING_DATA_DIR
 from whyrec.core import WhyrecError
 from whyrec.project import Stored, outputs_of, trained_experiments
 from whyrec.reporting import paper_csv, paper_latex, paper_markdown, paper_rows
@@ -26,7 +26,7 @@ TEX = click.option(
 
 @click.command()
 @click.argument("names", metavar="[CORPUS[/EXPERIMENT]]...", nargs=-1)
-@DATA_DIR
+@EXISTING_DATA_DIR
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV instead of Markdown.")
 @click.option("--each", is_flag=True, help="Give each seed its own rows.")
 @TEX

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from whyrec.commands._errors import plain_errors
+from whyrec.commands._options import DATA_DIR_HELP
 from whyrec.project import (
     alone_in,
     delete,
@@ -21,13 +22,18 @@ def _existing(context: click.Context, parameter: click.Parameter, data_dir: str)
     return folder
 
 
-DATA_DIR = click.option(
-    "--data-dir", callback=_existing, default="data", show_default=True, metavar="DIRECTORY"
+EXISTING_DATA_DIR = click.option(
+    "--data-dir",
+    callback=_existing,
+    default="data",
+    show_default=True,
+    metavar="DIRECTORY",
+    help=DATA_DIR_HELP,
 )
 
 
 @click.command()
-@DATA_DIR
+@EXISTING_DATA_DIR
 @click.option(
     "--keep",
     type=click.IntRange(1),

@@ -17,10 +17,17 @@ _NAMES = ("corpus", "experiment", "raw", "data_dir", "explanation.pairs")
 # And YAML cannot start a value with % or |, unless it is quoted.
 _MARKS = ("columns.date_format", "files.separator", "columns.label_separators")
 _FILTERS = ("tags", "node_names", "from_nodes", "to_nodes", "from_inputs", "to_outputs")
+# Kedro's own help for --params offers colons, which it does not read.
+_HELP = {
+    "env": "The folder of conf/ whose parameters go over the defaults.  [default: local]",
+    "params": "Parameters that go over the environment's, such as top_k=10,training.epochs=5.",
+}
 
 
 def kedro_option(name: str) -> click.Parameter:
     option = copy.copy(next(option for option in project.run.params if option.name == name))
+    if isinstance(option, click.Option):
+        option.help = _HELP.get(name, option.help)
     if name == "params" and (parse := option.callback):
 
         def keep_names(context: click.Context, parameter: click.Parameter, text: Any) -> Any:

@@ -7,13 +7,14 @@ import click
 
 from whyrec.api import load
 from whyrec.commands._errors import plain_errors
+from whyrec.commands._options import CORPUS, DATA_DIR, EXPERIMENT
 from whyrec.project import outputs_of
 
 
 @click.command()
-@click.option("--corpus", help="May be left out if only one is trained.")
-@click.option("--experiment", default="main", show_default=True)
-@click.option("--data-dir", default="data", show_default=True)
+@CORPUS
+@EXPERIMENT
+@DATA_DIR
 @click.option("--port", default=8000, show_default=True, help="0 takes any free one.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--allow-host", multiple=True, help="Another name by which browsers may reach it.")

@@ -6,6 +6,7 @@ import click
 
 from whyrec.commands._errors import plain_errors
 from whyrec.commands._last_runs import found_in, last_runs
+from whyrec.commands._options import DATA_DIR
 from whyrec.commands._project import open_session, plan_for
 from whyrec.commands._run import kedro_option
 from whyrec.core import WhyrecError
@@ -17,7 +18,7 @@ from whyrec.project import local_folder
 @click.command(params=[kedro_option("env"), kedro_option("params")])
 @click.option("--corpus", help="Show only this corpus.")
 @click.option("--experiment", help="Show only this experiment.")
-@click.option("--data-dir", default="data", show_default=True)
+@DATA_DIR
 def status(
     env: str | None,
     params: dict[str, Any],

@@ -13,12 +13,13 @@ import click
 # Each package's names are imported on first use, so a verb pays only for its own.
 from whyrec import api, recommenders, reporting
 from whyrec.commands._errors import plain_errors
+from whyrec.commands._options import CORPUS, DATA_DIR, EXPERIMENT
 from whyrec.core import LIST_NAMES
 
 _OPTIONS = (
-    click.option("--corpus", help="May be left out if only one is trained."),
-    click.option("--experiment", default="main", show_default=True),
-    click.option("--data-dir", default="data", show_default=True),
+    CORPUS,
+    EXPERIMENT,
+    DATA_DIR,
     click.option(
         "--candidates",
         default="catalogue",
@@ -161,7 +162,12 @@ def recommend(run: "api.Run", as_json: bool, **arguments: Any) -> None:
 @_verb(
     *_USER,
     click.argument("item_id", metavar="ITEM"),
-    click.option("--method", default="minimal", show_default=True),
+    click.option(
+        "--method",
+        default="minimal",
+        show_default=True,
+        help="Such as history, traits, minimal, genetic or gumbel.",
+    ),
     click.option("--alternatives", type=int, help="How many other explanations to add."),
     *_LOCKS,
 )
@@ -173,7 +179,7 @@ def explain(run: "api.Run", as_json: bool, alternatives: int | None, **arguments
 
 @_verb(
     click.argument("item_id", metavar="ITEM"),
-    click.option("--max-edits", default=3, show_default=True),
+    click.option("--max-edits", default=3, show_default=True, help="The most edits to advise."),
     click.option("--word", "words", multiple=True, help="A true word that may be inserted."),
     *_LOCKS,
 )
