@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -10,6 +11,8 @@ from tests.support import Project, make_tiny_encoder
 os.environ["HF_HUB_OFFLINE"] = "1"
 # Two processes share the tests, and the tiny models gain nothing from threads.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# The collector would otherwise scan torch's and Kedro's objects again and again.
+gc.set_threshold(100_000)
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -46,6 +49,7 @@ def quick(encoder):
     return {
         "encoder.model": encoder,
         "generator.users": 140,
+        "sampled_negatives": 50,
         "training.epochs": 4,
         "training.learning_rate": 0.002,
         "cleaning.min_item_rows": 1,

@@ -141,9 +141,9 @@ def test_each_printed_command_gives_the_rank_beside_it(shop, shop_run):
         shop.load("report").split('type="application/json">')[1].split("</script>")[0]
     )
     pair = next(p for p in page["users"][0]["pairs"] if p["item"] == row.item_id and p["command"])
-    assert (pair["rank"], pair["among"]) == (4, 105)
+    assert (pair["rank"], pair["among"]) == (4, 55)
     printed = command(*shlex.split(pair["command"])[1:]).output
-    assert "#4 of 105" in printed
+    assert "#4 of 55" in printed
     assert printed.endswith(f"To repeat: {pair['command']}\n")
     where = ["--data-dir", shop.data_dir, "--json"]
     top = json.loads(command("why", row.user_id, *where).output)

@@ -110,7 +110,7 @@ def test_found_on_stored_is_the_whole_networks_verdict_on_stored_vectors(shop, s
     nothing = shop_run.explain("U0001", shop_run.recommend("U0001").item_id[0], lambda case: None)
     assert nothing.found_on_stored is False
     for one in from_table(pd.concat(tables), context.items):
-        ranking = ListRule().rank(context.model, one.user_id)
+        ranking = ListRule(negatives=50).rank(context.model, one.user_id)
         pair = ranking.pair(context.items.position(one.item_id))
         removed = np.zeros((1, 200))
         removed[0, list(positions(context, pair, one.edits))] = 1

@@ -10,6 +10,7 @@ import pytest
 from omegaconf import OmegaConf
 
 import whyrec as api
+from tests.docs.pages import blocks
 from tests.support import REPOSITORY, whyrec
 from whyrec import pipelines
 
@@ -59,23 +60,27 @@ def test_with_the_stock_kedro_command(own_shop, tmp_path):
         assert (done.returncode, done.stderr) == (0, ""), done.stdout
         return done.stdout
 
-    kedro("pipeline", "create", "audit")
-    (root / "src/whyrec/pipelines/audit/pipeline.py").write_text(PIPELINE)
+    create, pipeline, catalog, notebook = (block.text for block in blocks("docs/kedro.md"))
+    kedro(*create.split()[1:])
+    (root / "src/whyrec/pipelines/audit/pipeline.py").write_text(pipeline)
     (root / "conf/base/parameters_audit.yml").write_text("audit: {max_size: 999}")
-    (root / "conf/base/catalog_audit.yml").write_text(CATALOG)
-    own_shop.run("--nodes=explain_random", explanation__max_users=2)
+    (root / "conf/base/catalog_audit.yml").write_text(catalog)
+    real = own_shop.load("explanations_traits")
+    own_shop.run("--nodes=explain_traits", explanation__max_users=2)
     kedro(*own_shop.arguments("--pipeline=audit"))
-    assert len(pd.read_csv(root / "audited_users.csv")) == 12
-    assert "list_users" in (root / ".viz/kedro_pipeline_events.json").read_text()
+    assert (
+        pd.read_csv(root / "data/08_reporting/small_causes.csv")["count"].sum()
+        == real["size"].sum()
+    )
+    assert "count_causes" in (root / ".viz/kedro_pipeline_events.json").read_text()
 
     # `kedro ipython` and notebooks load the same extension.
     values = own_shop.parameters | {"data_dir": str(own_shop.data_dir)}
     (root / "conf/local/parameters.yml").write_text(
         OmegaConf.to_yaml(OmegaConf.from_dotlist([f"{k}={v}" for k, v in values.items()]))
     )
-    assert "rows: 60" in kedro(
-        "ipython", "-c", "print('rows:', len(catalog.load('explanations_random')))"
-    )
+    code = notebook.replace("max_users=20", "max_users=12") + "print('rows:', len(explanations))"
+    assert "rows: 60" in kedro("ipython", "-c", code)
 
 
 @pytest.fixture

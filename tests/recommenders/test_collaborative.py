@@ -93,7 +93,7 @@ def test_eases_shortcut_gives_the_answers_of_plain_calls():
 
 
 def test_a_run_with_ease_needs_no_encoder_and_names_the_planted_appliance(own_shop):
-    own_shop.run("--stale", explanation__max_users=70, explanation__methods="history", **EASE)
+    own_shop.run("--stale", explanation__max_users=50, explanation__methods="history", **EASE)
     metrics = own_shop.load("metrics")
     assert metrics["recommender"]["sources"]["ridge"] == "chosen on validation"
     assert "ease" not in metrics["recommender"]["loses_to"]

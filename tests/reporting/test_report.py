@@ -45,7 +45,7 @@ def test_a_whole_runs_page_compares_every_method_and_shows_tags_as_text(
         search(page, row.user_id)
         expect(page.locator("#view > h2")).to_have_text(f"User {row.user_id}")
         page.locator("#list a").nth(1).click()
-        expect(page.locator("#question")).to_contain_text(f"{HOSTILE} #2 of 105?")
+        expect(page.locator("#question")).to_contain_text(f"{HOSTILE} #2 of 55?")
         expect(page.locator(".result")).to_have_count(11)
         page.get_by_role("link", name="minimal", exact=True).press("Enter")
         expect(page.locator(".result del")).to_have_text([edit["before"] for edit in row.edits])

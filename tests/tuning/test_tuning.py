@@ -3,7 +3,7 @@ import pytest
 from whyrec.project import _versions
 from whyrec.tuning._study import Search
 
-SMALL = {"tuning__trials": 3, "tuning__max_users": 4, "training__epochs": 2}
+SMALL = {"tuning__trials": 3, "tuning__max_users": 2, "training__epochs": 1}
 
 
 def search(objective, key="data"):

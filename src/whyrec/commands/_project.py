@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from kedro.framework.project import configure_project
+from kedro.framework import project
 from kedro.framework.session import KedroSession
 
 from whyrec.framework import Plan
@@ -16,7 +16,11 @@ def open_session(
     conf_source: str | None = None,
     root: Path | None = None,
 ) -> Any:
-    configure_project("whyrec")
+    if project.PACKAGE_NAME == "whyrec":
+        # Reading the settings again would take longer than a small node does.
+        project.pipelines.configure("whyrec.pipeline_registry")
+    else:
+        project.configure_project("whyrec")
     return KedroSession.create(root or Path.cwd(), False, env, overrides, conf_source)
 
 
