@@ -35,7 +35,7 @@ const shortestFirst = (results) => results.toSorted((a, b) => a.size - b.size);
 const reason = (result, pair, ...actions) =>
   el("div", { class: `reason ${result.method === "history" ? "" : "traits"}`, "data-method": result.method },
     el("header", {}, el("b", {}, HALVES[result.method] ?? `By the method ${result.method}`),
-      el("span", { class: "flag good" }, "✓ Checked by ranking again")),
+      el("span", { class: "flag good" }, "✓ Verified by ranking again")),
     resultBody(result, pair), actions);
 
 // Each row has a `cause`, a `kind`, a `value` for its bar, and a `figure` beside it.

@@ -1,6 +1,6 @@
 // The rows of a top list and of a history.
 
-const CHOSEN_LATER = "“Chosen later” marks what they went on to choose, unseen by the recommender.";
+const HELD_OUT = "“Held out” marks what they went on to choose, unseen by the recommender.";
 
 // `item` has an id, a title and a rank. With `rank_before`, the row shows how far it moved.
 function rankedRow(item, href, isCurrent, ...tags) {
@@ -8,7 +8,7 @@ function rankedRow(item, href, isCurrent, ...tags) {
   const move = before !== item.rank && el("small", { class: `move ${rose ? "good" : "bad"}` },
     el("span", { role: "img", "aria-label": rose ? "rose" : "fell" }, rose ? "▲" : "▼"), ` from ${place(before)}`);
   return el("li", {}, el("a", { class: "row", href, "aria-current": isCurrent, "data-key": `ranked ${item.id}`, "data-item": item.id },
-    el("b", {}, place(item.rank)), el("span", {}, itemName(item), item.held_out && tag("chosen later"), tags), move));
+    el("b", {}, place(item.rank)), el("span", {}, itemName(item), item.held_out && tag("held out"), tags), move));
 }
 
 // With `toggle`, the row has a box that is ticked while the item is in the history.

@@ -66,7 +66,7 @@ function causesPart({ users, causes }) {
   if (!users) return quiet("None of these users is shown it. Pick one of the closest to see why not.");
   if (!causes.length) return quiet(`No decisive reason was found for any of the ${counted(users, "user")} tried. Pick one to see what lifts it.`);
   return [
-    quiet(`The reasons for ${counted(users, "user")} who ${users === 1 ? "is" : "are"} shown it, each checked by ranking again.`),
+    quiet(`The reasons for ${counted(users, "user")} who ${users === 1 ? "is" : "are"} shown it, each verified by ranking again.`),
     barChart(["Cause", "How often", "Users"], causes.map((one) => ({ ...one, value: one.users, figure: number(one.users), note: KIND_NOTES[one.kind] }))),
   ];
 }

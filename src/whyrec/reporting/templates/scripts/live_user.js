@@ -127,7 +127,7 @@ class UserView {
       el("div", { id: "top" }, rows(top)),
       dropped.length > 0 && el("div", { id: "dropped" }, el("h4", {}, `Fell out of the top ${top_k}`), rows(dropped)),
       isBelow && [el("h4", {}, "Not shown"), rows([item])],
-      [...top, ...dropped].some((one) => one.held_out) && quiet(CHOSEN_LATER));
+      [...top, ...dropped].some((one) => one.held_out) && quiet(HELD_OUT));
   }
 
   // What depends on both the what-if and the answer, which come in either order.

@@ -16,7 +16,7 @@ function reportUser(user, state) {
       card("history", "What they chose",
         quiet(user.history.length < user.history_length ? `${user.history.length} of ${number(user.history_length)} items, newest first.` : "Newest first."), history),
       card("list", user.pairs.every((one) => one.recommended) ? "What they are shown" : "What was asked about",
-        quiet("Pick one to see why. ", user.pairs.some((one) => one.chosen_later) && CHOSEN_LATER), rows(false),
+        quiet("Pick one to see why. ", user.pairs.some((one) => one.chosen_later) && HELD_OUT), rows(false),
         user.pairs_left_out > 0 && el("p", { class: "notice" }, `${counted(user.pairs_left_out, "further explained item")} did not fit in this file. For any of them, run whyrec serve.`),
         user.pairs.some((one) => one.baseline) && el("details", { open: pair.baseline && "" },
           el("summary", { class: "quiet" }, "The list of the paper's baseline, another recommender"), rows(true))),
