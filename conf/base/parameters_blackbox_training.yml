@@ -1,5 +1,5 @@
-training:
-  recipe: default         # default or paper. A value set below overrides the recipe's.
+training:                 # A null takes the recipe's value. The reference shows the default recipe's.
+  recipe: default         # default or paper
   standardise: null       # scale the inputs before training
   components: null        # principal axes to train in; 0 keeps every column
   similarity_start: null  # start the network as a similarity of user and item

@@ -16,7 +16,7 @@ from whyrec import adapters, datasets, metrics
 from whyrec.commands import COMMANDS, load_command
 from whyrec.explainers import to_plain_table
 from whyrec.pipeline_registry import register_pipelines
-from whyrec.project import BUILT_IN_CONF, Parameters
+from whyrec.project import BUILT_IN_CONF, Parameters, with_recipe
 
 LIMITS = {"ge": "from", "gt": "above", "le": "up to", "lt": "below"}
 
@@ -57,6 +57,7 @@ def comments(path):
 
 def parameters():
     known, defaults, groups = Parameters.dotted_fields(), Parameters().model_dump(), {}
+    defaults["training"] = with_recipe(Parameters().training).model_dump()
     # Nodes get `device` here, and users set it at the top.
     del known["compute.device"]
     said = {}
