@@ -1,7 +1,9 @@
 """How a recommender stands against its controls, on both lists."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
+
+from whyrec.core import listed
 
 _LISTS = {"sampled": "on sampled lists", "catalogue": "in the catalogue"}
 
@@ -44,8 +46,8 @@ def _overlapping(figures: Mapping[str, Any], own_name: str) -> list[str]:
 
 
 def _by_list(controls: Mapping[str, list[str]], joiner: str) -> str:
-    def named(names: Iterable[str]) -> str:
-        return f" {joiner} ".join(names)
+    def named(names: list[str]) -> str:
+        return listed(names, f" {joiner} ")
 
     if controls["sampled"] == controls["catalogue"]:
         return (
