@@ -63,3 +63,8 @@ def test_numpys_numbers_and_a_frames_row_are_arguments_like_any_other():
     assert RUN.exposure(5, max_users=np.int64(1)).users == 1
     assert RUN.score("ann", pd.Series({"title": "Enamel jug", "price": 0})) == 1
     assert len(RUN.explain_many(pd.DataFrame({"user_id": ["ann"]}), k=10**30)) == 4
+
+
+def test_a_title_in_place_of_an_id_is_told_the_id():
+    with pytest.raises(whyrec.WhyrecError, match=r"Give its id: 3\."):
+        RUN.why("ann", "enamel bread bin")

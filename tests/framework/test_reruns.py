@@ -163,3 +163,18 @@ def test_yelps_experiments_share_tables_and_encoded_text(venues, tmp_path):
     assert "| demo_venues/main | gumbel |" in table
     assert "| the paper's yelp_tabular | gumbel | 0.843 | 2.73 | 89.9% | 0.770 |" in table
     assert api.load("demo_venues", data_dir, "tabular")._model.items.text_fields == []
+
+
+def test_a_rerun_that_forgets_its_flags_is_told_the_last_command(own_shop, venues, tmp_path):
+    fewer = Project(own_shop.data_dir, own_shop.parameters.copy())
+    del fewer.parameters["training.epochs"]
+    assert "leaves out training.epochs. " in fewer.attempt("--pipeline=explanation").stdout
+    assert "Note:" not in own_shop.attempt("--stale").stdout
+    data_dir = shutil.copytree(venues.data_dir, tmp_path / "venues")
+    no_env = Project(data_dir, venues.parameters).attempt("--pipeline=explanation")
+    assert "The last run here was: whyrec run --env demo_venues" in no_env.stdout
+
+
+def test_a_parameter_back_at_its_default_is_named_with_that_value(own_shop):
+    why = own_shop.outdated(recommender__model="ease")["train_recommender"]
+    assert "recommender.model was network, is now ease" in why

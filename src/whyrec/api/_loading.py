@@ -44,7 +44,8 @@ def load(
             if corpus is None and known
             else f"No recommender for {corpus or 'any corpus'}, experiment {experiment}"
         )
-        raise WhyrecError(f"{problem}. Trained in {data_dir}: {names}.")
+        fix = " Choose with corpus= and experiment=, or --corpus and --experiment." * bool(known)
+        raise WhyrecError(f"{problem}. Trained in {data_dir}: {names}.{fix}")
     outputs = outputs_of(Path(data_dir), str(corpus), experiment)
     recommender = next(stored for stored in outputs if stored.name == "recommender")
 

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from whyrec.commands._project import open_session, plan_for
-from whyrec.core import WhyrecError
+from whyrec.core import WhyrecError, listed
 from whyrec.framework import command
-from whyrec.project import Stored, all_versions, local_folder
+from whyrec.project import Stored, all_versions, flattened, local_folder, outputs_of
 
 Invocation = tuple[str | None, dict[str, Any]]
 
@@ -49,3 +49,23 @@ def warn_if_stale(stored: Stored, data_dir: Path) -> None:
     if causes := plan.causes(plan.outdated(nodes)):
         fix = command(env, overrides, "--stale")
         click.echo(f"{subject} are stale. {causes[0]}.\n  To update them: {fix}", err=True)
+
+
+def note_forgotten_flags(env: str, overrides: dict[str, Any], parameters: dict[str, Any]) -> None:
+    """A rerun must repeat its flags, and without them would quietly do other work."""
+    corpus, data_dir = parameters["corpus"], local_folder(parameters["data_dir"])
+    if own := _latest(outputs_of(data_dir, corpus, parameters["experiment"])):
+        if left_out := sorted(flattened(own["overrides"]).keys() - flattened(overrides).keys()):
+            click.echo(
+                f"Note: this run leaves out {listed(left_out)}. The experiment's last run was:"
+                f" {command(own['env'], own['overrides'])}"
+            )
+    elif env == "local" and (other := _latest(all_versions(data_dir))) and other["env"] != env:
+        click.echo(
+            f"Note: with no --env, this run reads {corpus}. The last run here was:"
+            f" {command(other['env'], other['overrides'])}"
+        )
+
+
+def _latest(versions: list[Stored]) -> dict[str, Any] | None:
+    return versions[0].record["run"] if versions else None

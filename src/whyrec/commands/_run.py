@@ -82,6 +82,7 @@ def _selected(
 def run(metadata: Any, /, stale: bool, **options: Any) -> None:
     """Run the pipelines. Takes every flag of `kedro run`."""
     with plain_errors():
+        from whyrec.commands._last_runs import note_forgotten_flags
         from whyrec.commands._project import open_session, plan_for
         from whyrec.framework import command, selection_flags
         from whyrec.pipeline_registry import register_pipelines
@@ -95,10 +96,11 @@ def run(metadata: Any, /, stale: bool, **options: Any) -> None:
         ) as session:
             # A bad parameter is reported before a command that would repeat it.
             context = session.load_context()
-            context.config_loader["parameters"]
+            parameters = context.config_loader["parameters"]
             flags = ["--stale"] * stale + selection_flags(options | selection)
             flags += [f"--conf-source={source}" for source in [options["conf_source"]] if source]
             click.echo(f"To repeat this run: {command(context.env, options['params'], *flags)}")
+            note_forgotten_flags(context.env, options["params"] or {}, parameters)
             if stale:
                 nodes = plan_for(session, options["load_versions"]).outdated(selected.nodes)
                 if not nodes:

@@ -12,7 +12,7 @@ class WhyrecError(Exception):
         ...     run.recommend("nobody")
         ... except whyrec.WhyrecError as error:
         ...     print(error)
-        Unknown user 'nobody': they have no interaction. For a visitor, give history=.
+        Unknown user 'nobody': they have no interaction. For a visitor, give a history ...
     """
 
 

@@ -69,8 +69,15 @@ class Items:
 
     def position(self, item_id: Any) -> int:
         if (known := known_id(item_id, self.positions)) is None:
-            raise WhyrecError(f"Unknown item '{item_id}': it is not among the run's items.")
+            hint = self._id_hint(item_id)
+            raise WhyrecError(f"Unknown item '{item_id}': it is not among the run's items.{hint}")
         return self.positions[known]
+
+    def _id_hint(self, given: Any) -> str:
+        """Answers show titles, so people ask by them too."""
+        titles = self.table.get("title", pd.Series()).astype("string").str.casefold()
+        named = np.flatnonzero((titles == str(given).casefold()).fillna(False))
+        return f" Give its id: {self.ids[named[0]]}." if len(named) else ""
 
     @cached_property
     def cells(self) -> tuple[list[str], np.ndarray]:

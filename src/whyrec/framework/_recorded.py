@@ -131,8 +131,10 @@ class Recorder:
         for key, value in flattened(record["run"]["parameters"]).items() if groups else ():
             if f"{key}.".startswith(groups):
                 before[key], now[key] = value, self._flat.get(key)
+        # An added parameter is not recorded at its default.
+        usual = Parameters.added_defaults()
         return [
-            f"{_as_typed(name)} was {before.get(name)}, is now {now.get(name)}"
+            f"{_as_typed(name)} was {(usual | before).get(name)}, is now {(usual | now).get(name)}"
             for name in differing(before, now)
         ]
 

@@ -8,7 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from whyrec.core import LIST_NAMES
+from whyrec.core import LIST_NAMES, listed
 from whyrec.evaluation import of_half
 from whyrec.explainers import by_explainer, from_table
 from whyrec.features import Items, TabularLayout
@@ -94,13 +94,14 @@ def _print_scoreboard(out: Console, metrics: Mapping[str, Any]) -> None:
         if method != "custom":
             by_reason.setdefault(reason.replace(method, "{}", 1), []).append(method)
     for reason, methods in by_reason.items():
-        names = methods[0] if len(methods) == 1 else f"each of {', '.join(methods)}"
-        out.print(f"Skipped: {reason.replace('{}', names, 1)}")
+        subject = "it" if len(methods) == 1 else "each"
+        out.print(f"Skipped {listed(methods)}: {reason.replace('{}', subject, 1)}")
 
 
 def _print_examples(out: Console, tables: Mapping[str, Stored]) -> list[str]:
     """Prints a few answers of each leading method, or else of any. Gives those tables' names."""
-    leading = [name for name in ("explanations_history", "explanations_traits") if name in tables]
+    first = ("explanations_history", "explanations_traits", "explanations_custom")
+    leading = [name for name in first if name in tables]
     shown: list[str] = []
     for name in [*leading, *sorted(tables.keys() - leading)]:
         if shown and name not in leading:
@@ -112,7 +113,7 @@ def _print_examples(out: Console, tables: Mapping[str, Stored]) -> list[str]:
             out.print(f"\nExamples from {name.removeprefix('explanations_')}:")
             examples = from_table(rows, items)
             out.print("\n".join(f"  {explanation}" for explanation in examples))
-            if name != "explanations_counter":
+            if name not in ("explanations_counter", "explanations_custom"):
                 repeat = Repeat.of_run(tables[name].record["run"]["parameters"])
                 out.print(
                     f"  To repeat the last: {repeat.why(*rows.iloc[-1][['user_id', 'item_id']])}"

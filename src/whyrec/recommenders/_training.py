@@ -53,9 +53,9 @@ class Trainer:
         curve: list[dict[str, float]] = []
         best, best_epoch, weights = -np.inf, 0, {}
         epochs = islice(self._epochs(with_validation=False), recipe.epochs)
-        for epoch, (network, loss) in enumerate(
-            progress(epochs, "Training", "epochs", recipe.epochs), 1
-        ):
+        # The bar has no total, since the limit may be far beyond where validation stops it.
+        bar = progress(epochs, "Training until validation stops improving", "epochs")
+        for epoch, (network, loss) in enumerate(bar, 1):
             measures = validate(network)
             curve.append({"epoch": epoch, "loss": loss, **measures})
             if on_epoch:
