@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import whyrec
+from whyrec.recommenders import _quality
 from whyrec.recommenders._lists import ListRule, Ranking
 from whyrec.recommenders._network import Network
 from whyrec.recommenders._training import NegativeSampler
@@ -148,3 +149,13 @@ squared.additive = True
 def test_the_check_finds_what_is_wrong_with_a_recommender(recommender, message):
     with pytest.raises(whyrec.WhyrecError, match=message):
         whyrec.check_recommender(recommender, whyrec.Query("u", [1, 2, 3]), ROWS)
+
+
+@pytest.mark.parametrize("top_k", [1, 5])
+def test_stopping_early_gives_the_ndcg_of_scoring_every_item(shop_run, monkeypatch, top_k):
+    model, rule = shop_run._model, ListRule("catalogue", top_k)
+    every = {"every": lambda lists: (model.score_list(u.query, items) for u, items in lists)}
+    monkeypatch.setattr(_quality, "_FIRST_SCORED", 4)
+    figures = _quality.measure_list(model, rule, every)
+    assert figures["ndcg"] == pytest.approx(figures["controls"]["every"])
+    assert 0 < figures["ndcg"] < 1

@@ -25,6 +25,7 @@ Score = Callable[[Lists], Iterable[np.ndarray]]
 _MAX_SCORES = 10_000_000
 _MAX_OUTSIDE_SCORES = 200_000
 _USERS_A_BATCH = 50
+_FIRST_SCORED = 128
 
 
 def measure_quality(
@@ -86,8 +87,26 @@ def _collaborative_scores(recommender: Collaborative, lists: Lists) -> Iterable[
     return (row[items] for row, (_, items) in zip(rows, lists, strict=True))
 
 
+def _scores_for_ndcg(model: Model, top_k: int, user: User, items: np.ndarray) -> np.ndarray:
+    """Once K items beat every held-out one, NDCG is 0, so the rest are left at -inf.
+
+    In a catalogue, that is so for most users after a few hundred items.
+    """
+    if model.vectors is None or len(items) <= _FIRST_SCORED:
+        return model.score_list(user.query, items)
+    is_held_out = np.isin(items, user.held_out)
+    order = np.argsort(~is_held_out, kind="stable")
+    scores, start, end = np.full(len(items), -np.inf), 0, _FIRST_SCORED + int(is_held_out.sum())
+    while start < len(items):
+        scores[order[start:end]] = model.score_list(user.query, items[order[start:end]])
+        if np.count_nonzero(scores > scores[is_held_out].max(initial=-np.inf)) >= top_k:
+            break
+        start, end = end, 2 * end
+    return scores
+
+
 def measure_list(model: Model, rule: ListRule, against: dict[str, Score]) -> dict[str, Any]:
-    scorers = {"model": _each(lambda user, items: model.score_list(user.query, items))} | against
+    scorers = {"model": _each(partial(_scores_for_ndcg, model, rule.top_k))} | against
     histories, count = model.histories, len(model.items.ids)
     is_quick = model.vectors or isinstance(model.recommender, Collaborative)
     length = count if rule.candidates == "catalogue" else min(count, rule.negatives)
