@@ -1,4 +1,4 @@
-"""A first run beside another checkout's, for the methods of release 0.1.0. See docs/encoders.md."""
+"""A first run beside another checkout's, for the methods of release 0.1.0. See docs/performance.md."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The opinions found in reviews, against those reviews' ratings. See docs/encoders.md."""
+"""The opinions found in reviews, against those reviews' ratings. See docs/data.md."""
 
 from unittest.mock import patch
 
