@@ -1,4 +1,4 @@
-"""A first run beside another checkout's, for the methods of release 0.1.0. See docs/performance.md."""
+"""A first run beside another checkout's, for release 0.1.0's methods. See docs/performance.md."""
 
 import json
 import os

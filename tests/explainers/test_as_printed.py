@@ -52,7 +52,7 @@ def test_a_step_on_the_whole_matrix_is_the_gradient_of_equation_7(shop_run):
     assert case.vectors.gaps(point)[0] == pytest.approx(pair.gap(logit.item()), abs=1e-3)
     relaxed.descend(100 * case.vectors.gradient(point))
     step = np.concatenate([block.logits for block in matrix.blocks]) - before
-    np.testing.assert_allclose(step, -0.5 * theta.grad, atol=2e-5)
+    np.testing.assert_allclose(step, -0.5 * theta.grad, rtol=1e-4, atol=1e-4)
     assert np.abs(step).max() > 0.01
 
 

@@ -48,7 +48,10 @@ def test_what_older_code_made_still_loads_with_a_warning(shop, monkeypatch, capl
 
 
 @pytest.mark.filterwarnings("error:Save version")
-def test_a_saved_table_is_what_later_loads_and_runs_read(own_shop):
+def test_a_saved_table_is_what_later_loads_and_runs_read(own_shop, monkeypatch):
+    # No two readings of the clock agree, so a save must take only one.
+    times = (f"2999-01-01T00.00.00.{n:03}Z" for n in range(999))
+    monkeypatch.setattr("kedro.io.core.generate_timestamp", lambda: next(times))
     catalog = own_shop.catalog()
     for rows in (20, 10):
         catalog.save("explanations_random", catalog.load("explanations_random").head(rows))

@@ -11,6 +11,7 @@ from whyrec.framework import command
 from whyrec.project import Stored, all_versions, flattened, local_folder, outputs_of
 
 Invocation = tuple[str | None, dict[str, Any]]
+_NO_ENV = (None, "local")
 
 
 def last_runs(data_dir: Path, corpus: str | None, experiment: str | None) -> list[Invocation]:
@@ -51,7 +52,9 @@ def warn_if_stale(stored: Stored, data_dir: Path) -> None:
         click.echo(f"{subject} are stale. {causes[0]}.\n  To update them: {fix}", err=True)
 
 
-def note_forgotten_flags(env: str, overrides: dict[str, Any], parameters: dict[str, Any]) -> None:
+def note_forgotten_flags(
+    env: str | None, overrides: dict[str, Any], parameters: dict[str, Any]
+) -> None:
     """A rerun must repeat its flags, and without them would quietly do other work."""
     corpus, data_dir = parameters["corpus"], local_folder(parameters["data_dir"])
     if own := _latest(outputs_of(data_dir, corpus, parameters["experiment"])):
@@ -60,7 +63,9 @@ def note_forgotten_flags(env: str, overrides: dict[str, Any], parameters: dict[s
                 f"Note: this run leaves out {listed(left_out)}. The experiment's last run was:"
                 f" {command(own['env'], own['overrides'])}"
             )
-    elif env == "local" and (other := _latest(all_versions(data_dir))) and other["env"] != env:
+    elif env in _NO_ENV and (other := _latest(all_versions(data_dir))):
+        if other["env"] in _NO_ENV:
+            return
         click.echo(
             f"Note: with no --env, this run reads {corpus}. The last run here was:"
             f" {command(other['env'], other['overrides'])}"

@@ -1,6 +1,7 @@
 """Versioned outputs that are saved atomically, with their lineage. Subclasses add previews."""
 
 import html
+import inspect
 import json
 import textwrap
 from pathlib import Path, PurePosixPath
@@ -57,6 +58,11 @@ class OutputDataset(AbstractVersionedDataset[Any, Any]):
         self._session: SessionVersions | None = None
         self._just_saved: str | None = None
         self.metadata = metadata
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        # Kedro would wrap an inherited `save` again, and each wrapper takes its own version.
+        cls.save = inspect.unwrap(cls.save)  # type: ignore[method-assign]
+        super().__init_subclass__(**options)
 
     @property
     def filepath(self) -> str:

@@ -53,7 +53,7 @@ class Ease(Collaborative):
         before, total = np.zeros(count), np.zeros(count)
         for row, history in zip(scores, histories, strict=True):
             shares = history_weights(np.arange(len(history))[::-1], self._half_life or None)
-            now = np.bincount(np.asarray(history, int), shares, count + 1)[:count]
+            now = np.bincount(np.asarray(history, int), shares, count + 1)[:count].astype(float)
             # The queries of a search differ little from one to the next.
             if 2 * np.count_nonzero(now != before) >= len(history):
                 before, total = np.zeros(count), np.zeros(count)

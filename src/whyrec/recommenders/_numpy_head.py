@@ -10,7 +10,10 @@ class _NumpyHead(NetworkHead):
     """Its products are slower than torch's, but importing torch takes far longer than one list."""
 
     def project(self, vectors: np.ndarray, columns: slice) -> np.ndarray:
-        return vectors @ np.hsplit(self.weights["first.weight"], 2)[1][:, columns].T
+        # Where items have only a title, the last two thirds of the columns are 0.
+        width = int(np.flatnonzero(vectors.any(0)).max(initial=0)) + 1
+        weight = np.hsplit(self.weights["first.weight"], 2)[1][:, columns]
+        return vectors[:, :width] @ weight[:, :width].T
 
     def user_states(self, user_vectors: np.ndarray) -> np.ndarray:
         weight = np.hsplit(self.weights["first.weight"], 2)[0]
