@@ -15,7 +15,6 @@ from whyrec.features._text import word_spans
 from whyrec.metrics import bootstrap_interval
 from whyrec.project._versions import outputs_of
 from whyrec.recommenders._assembly import model_of
-from whyrec.recommenders._choice import EaseSettings
 from whyrec.recommenders._fitting import train_network
 from whyrec.recommenders._lists import ListRule
 from whyrec.recommenders._quality import controls, measure_list
@@ -47,7 +46,8 @@ def recipes(corpus):
         rule = ListRule(seed=seed)
         trained = train_network(vectors.load(), histories, TrainingSettings(), {}, rule, Compute())
         model = model_of(trained, items, histories)
-        quality = measure_list(model, rule, controls(model, rule, EaseSettings()))
+        # These rows lack the short histories that EASE learns from, so it is left out.
+        quality = measure_list(model, rule, controls(model, rule, None))
         results.append({"model": quality["ndcg"], **quality["controls"]})
         print(f"  seed {seed}: {results[-1]['model']:.3f}", flush=True)
     print(f"  mean: {pd.DataFrame(results).mean().round(3).to_dict()}", flush=True)
