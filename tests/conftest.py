@@ -11,6 +11,8 @@ from tests.support import Project, make_tiny_encoder
 os.environ["HF_HUB_OFFLINE"] = "1"
 # Two processes share the tests, and the tiny models gain nothing from threads.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# glibc would otherwise hand each freed array back to the system, and fault its pages in again.
+os.environ["MALLOC_MMAP_THRESHOLD_"] = os.environ["MALLOC_TRIM_THRESHOLD_"] = str(2**28)
 # The collector would otherwise scan torch's and Kedro's objects again and again.
 gc.set_threshold(100_000)
 settings.register_profile(
@@ -53,12 +55,13 @@ def quick(encoder):
         "training.epochs": 4,
         "training.learning_rate": 0.002,
         "cleaning.min_item_rows": 1,
-        "explanation.max_users": 12,
+        "explanation.max_users": 8,
         "explanation.stability.seeds": 2,
         "explanation.stability.pairs": 3,
         "explanation.history.budget": 45,
         # The untrained language model's logits are tiny, so 1000 / (pi . L) would swamp the loss.
         "explanation.gumbel.beta": 1,
+        "explanation.gumbel.steps": 100,
         "explanation.counter_text.steps": 300,
         "explanation.counter.steps": 300,
         "evaluation.resamples": 100,

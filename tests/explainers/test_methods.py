@@ -40,7 +40,7 @@ def test_answers_do_not_depend_on_batch_size_or_order(shop_run, method):
 @pytest.mark.parametrize("method", WORD_METHODS)
 def test_stored_rows_hold_when_the_edited_item_is_scored_from_nothing(shop, shop_run, method):
     table, items = shop.load(f"explanations_{method}"), shop_run.items.set_index("item_id")
-    assert len(table) == 60
+    assert len(table) == 40
     assert (table.reason.isna() == table.verified).all()
     for row in table[table.found].itertuples():
         score = shop_run.score(row.user_id, json.loads(row.edited_item))

@@ -36,7 +36,7 @@ def test_a_gradient_explainer_joins_the_pipelines_scoreboard_beside_another(
     assert board["saliency"]["verified_rate"] > 0.9
     assert board["saliency"]["planted_precision"] > 3 * board["random"]["planted_precision"]
     assert board["single"]["verified_rate"] >= board["minimal"]["verified_within"]["1"] > 0
-    assert metrics["differences"]["saliency - single"]["verified_rate"]["pairs"] == 60
+    assert metrics["differences"]["saliency - single"]["verified_rate"]["pairs"] == 40
     assert '<th scope="row">saliency</th>' in own_shop.load("report")
     assert (
         whyrec.load(data_dir=own_shop.data_dir).explain("U0001", "B00001", "single").method

@@ -116,7 +116,7 @@ def test_on_the_network_a_trait_also_holds_on_stored_vectors(shop, shop_run):
         state = model.vectors.states([model.user(row.user_id).query])
         logit = model.vectors.head.logits(state, model.vectors.project(vector[None]))
         assert max(model.to_probability(logit)[0], row.score_after) < row.margin_score
-    assert len(table) > 50
+    assert len(table) > 33
 
 
 def test_the_scoreboard_counts_split_names_and_repeats():

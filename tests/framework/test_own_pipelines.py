@@ -79,8 +79,8 @@ def test_with_the_stock_kedro_command(own_shop, tmp_path):
     (root / "conf/local/parameters.yml").write_text(
         OmegaConf.to_yaml(OmegaConf.from_dotlist([f"{k}={v}" for k, v in values.items()]))
     )
-    code = notebook.replace("max_users=20", "max_users=12") + "print('rows:', len(explanations))"
-    assert "rows: 60" in kedro("ipython", "-c", code)
+    code = notebook.replace("max_users=20", "max_users=8") + "print('rows:', len(explanations))"
+    assert "rows: 40" in kedro("ipython", "-c", code)
 
 
 @pytest.fixture
@@ -110,7 +110,7 @@ def test_stale_runs_plain_nodes_always_and_tracked_ones_when_needed(audited, tmp
 
 
 def test_our_checks_still_apply_to_our_own_keys_and_datasets(audited, tmp_path):
-    assert "max_users was 12" in audited.refusal("--pipeline=audit", explanation__max_users=3)
+    assert "max_users was 8" in audited.refusal("--pipeline=audit", explanation__max_users=3)
     assert "Parameter nonsense" in audited.refusal(nonsense=1)
     assert audited.catalog(owner="you").load("params:owner") == "you"
     (tmp_path / "conf/local/parameters.yml").write_text("audit: {}\nexplanaton: {max_users: 3}")

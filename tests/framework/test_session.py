@@ -19,14 +19,14 @@ def users(catalog):
 
 def test_a_load_follows_the_sessions_parameters_and_not_the_newest_run(own_shop):
     real, trial = own_shop.catalog(), own_shop.catalog(explanation__max_users=2)
-    with pytest.raises(DatasetError, match="max_users was 12, is now 2") as refusal:
+    with pytest.raises(DatasetError, match="max_users was 8, is now 2") as refusal:
         users(trial)
     assert "whyrec run --stale --to-outputs=explanations_random" in str(refusal.value)
     assert not trial.exists("explanations_random")
     own_shop.run("--nodes=explain_random", explanation__max_users=2)
-    assert (users(real), users(trial)) == (12, 2)
+    assert (users(real), users(trial)) == (8, 2)
     assert len(trial["explanations_random"].preview(99)["data"]) == 10
-    assert len(real["explanations_random"].preview(99)["data"]) == 60
+    assert len(real["explanations_random"].preview(99)["data"]) == 40
     version = own_shop.newest("explanations_random").version
     assert len(real.load("explanations_random", version=version)) == 10
 
@@ -43,7 +43,7 @@ def test_a_trial_upstream_or_in_another_experiment_does_not_stand_in(own_shop):
 
 def test_what_older_code_made_still_loads_with_a_warning(shop, monkeypatch, caplog):
     monkeypatch.setitem(REVISIONS, "explain_random", 99)
-    assert users(shop.catalog()) == 12
+    assert users(shop.catalog()) == 8
     assert "computes it differently" in caplog.text
 
 

@@ -61,8 +61,8 @@ def test_the_page_shows_a_stated_sample_within_its_size(own_shop, monkeypatch):
     assert len(own_shop.load("report")) + _sample._MAX_BYTES < 10_000_000
     monkeypatch.setattr(_sample, "_MAX_BYTES", 60_000)
     own_shop.run("--nodes=write_report")
-    shown = own_shop.load("report").partition(" of the 12 explained users")[0].rpartition(">")[2]
-    assert 0 < int(shown) < 12
+    shown = own_shop.load("report").partition(" of the 8 explained users")[0].rpartition(">")[2]
+    assert 0 < int(shown) < 8
 
 
 def test_a_notebook_shows_tags_as_text(shop_run):
