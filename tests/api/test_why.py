@@ -35,6 +35,16 @@ def run_of(history=0, listing=0, popular=0, items=ITEMS, **parameters):
     return whyrec.from_frames(ROWS, items, recommender=recommender, top_k=3, **parameters)
 
 
+def test_an_item_that_is_enough_but_no_cause_is_not_said_to_be_one():
+    def recommender(queries, rows):
+        lifts = [(1 in q.history and 0 in q.history) or list(q.history) == [2] for q in queries]
+        return np.outer(lifts, rows.item_id == 9) + rows.item_id.to_numpy() / 1000
+
+    why = whyrec.from_frames(ROWS, ITEMS, recommender=recommender, top_k=3).why("a", 9)
+    assert "Plain lamp" not in why.history.causes
+    assert 'A history of just "Plain lamp" would keep it in the top 3.' in str(why)
+
+
 def test_a_cause_in_the_history_alone():
     why = run_of(history=1).why("a", 9)
     assert (why.history.causes, why.traits) == (("Plain tray",), None)

@@ -4,7 +4,14 @@ from pathlib import Path
 
 from whyrec.api._run import Run
 from whyrec.core import WhyrecError
-from whyrec.project import Parameters, Stored, StoredRecommender, outputs_of, trained_experiments
+from whyrec.project import (
+    Parameters,
+    Stored,
+    StoredRecommender,
+    nothing_stored,
+    outputs_of,
+    trained_experiments,
+)
 from whyrec.runtime import Compute
 
 
@@ -33,19 +40,19 @@ def load(
         5
     """
     known = trained_experiments(Path(data_dir))
+    if not known:
+        raise WhyrecError(nothing_stored(data_dir))
     corpora = {name for name, _ in known}
     corpus = corpora.pop() if corpus is None and len(corpora) == 1 else corpus
     if (corpus, experiment) not in known:
-        names = (
-            ", ".join(f"{c} (experiment {e})" for c, e in known) or "none: start with `whyrec run`"
-        )
+        names = ", ".join(f"{c} (experiment {e})" for c, e in known)
         problem = (
-            "Name a corpus"
-            if corpus is None and known
-            else f"No recommender for {corpus or 'any corpus'}, experiment {experiment}"
+            f"No recommender for {corpus}, experiment {experiment}" if corpus else "Name a corpus"
         )
-        fix = " Choose with corpus= and experiment=, or --corpus and --experiment." * bool(known)
-        raise WhyrecError(f"{problem}. Trained in {data_dir}: {names}.{fix}")
+        raise WhyrecError(
+            f"{problem}. The folder {data_dir} has {names}. Choose with corpus= and experiment=,"
+            " or --corpus and --experiment."
+        )
     outputs = outputs_of(Path(data_dir), str(corpus), experiment)
     recommender = next(stored for stored in outputs if stored.name == "recommender")
 

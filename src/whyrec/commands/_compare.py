@@ -7,11 +7,13 @@ from typing import Any
 
 import click
 
+from whyrec.commands._choosing import experiments_of
 from whyrec.commands._errors import plain_errors
 from whyrec.commands._last_runs import warn_if_stale
+from whyrec.commands._options import ENV
 from whyrec.commands._outputs import EXISTING_DATA_DIR
 from whyrec.core import WhyrecError
-from whyrec.project import Stored, outputs_of, trained_experiments
+from whyrec.project import Stored, outputs_of
 from whyrec.reporting import paper_csv, paper_latex, paper_markdown, paper_rows
 
 _SEED_SUFFIX = re.compile(r"-seed-\d+$")
@@ -26,12 +28,18 @@ TEX = click.option(
 
 @click.command()
 @click.argument("names", metavar="[CORPUS[/EXPERIMENT]]...", nargs=-1)
+@ENV
 @EXISTING_DATA_DIR
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV instead of Markdown.")
 @click.option("--each", is_flag=True, help="Give each seed its own rows.")
 @TEX
 def compare(
-    names: tuple[str, ...], data_dir: Path, as_csv: bool, each: bool, tex: Path | None
+    names: tuple[str, ...],
+    env: str | None,
+    data_dir: Path,
+    as_csv: bool,
+    each: bool,
+    tex: Path | None,
 ) -> None:
     """Join experiments into the paper's tables: those named, or all.
 
@@ -39,7 +47,7 @@ def compare(
     stands for its NAME-seed-N, which `whyrec sweep` makes.
     """
     with plain_errors():
-        newest = newest_metrics(data_dir)
+        newest = newest_metrics(data_dir, env)
         chosen: dict[str, Stored] = {}
         for name in names or list(newest) or ["any experiment"]:
             matches = {
@@ -56,10 +64,10 @@ def compare(
         show_tables(chosen, data_dir, tex, as_csv, each)
 
 
-def newest_metrics(data_dir: Path) -> dict[str, Stored]:
+def newest_metrics(data_dir: Path, env: str | None = None) -> dict[str, Stored]:
     """By `corpus/experiment`."""
     newest = {}
-    for corpus, experiment in trained_experiments(data_dir):
+    for corpus, experiment in experiments_of(env, data_dir):
         outputs = outputs_of(data_dir, corpus, experiment)
         if metrics := next((stored for stored in outputs if stored.name == "metrics"), None):
             newest[f"{corpus}/{experiment}"] = metrics

@@ -22,6 +22,10 @@ from whyrec.sources import Survey, data_files
 
 _FILE = click.Path(path_type=Path)
 _HOW_TO_SET = "A setting goes after --params, as in --params files.encoding=cp1252."
+_QUICKER = (
+    "The default recommender also reads the listings, so it downloads an encoder (440 MB) and takes"
+    " minutes. For a quick run with no download, add --params recommender.model=ease."
+)
 
 
 @click.command()
@@ -61,13 +65,17 @@ def init(
         given = merged(given, {"columns": columns} if columns else {})
         inherited = read_environment(source)
         parameters = Parameters.parse(merged(inherited, given))
+        if not (parameters.raw or parameters.generator.kind or parameters.download):
+            wanted = "--interactions FILE, or " * (parameters.source == "tables")
+            raise WhyrecError(f"Say where your data is: add {wanted}--raw FOLDER.")
         parameters.for_nodes()
         names_tables = bool(interactions or items or columns)
         if names_tables and parameters.source != "tables":
             raise WhyrecError(f"--from {parent} finds its own files and columns. Give only --raw.")
         is_taken = target.exists() and not is_unfinished(target)
         if is_taken or (BUILT_IN_CONF / name).exists() or name == "local":
-            raise WhyrecError(f"The environment '{name}' exists. Edit it, or choose another name.")
+            fix = f"Edit {target / 'parameters.yml'}, or choose" if is_taken else "Choose"
+            raise WhyrecError(f"The environment '{name}' exists. {fix} another name.")
         values, problem = merged(inherited, literal(given)), None
         if parameters.source == "tables" and "raw" in given:
             try:
@@ -85,6 +93,8 @@ def init(
                 click.echo(f"No schema yet: {problem}\nRun init again, or edit the file below.")
         shutil.copytree(source, target, dirs_exist_ok=True)
         write_environment(target, values, unfinished=bool(problem))
+    if values.get("recommender", {}).get("model", "network") == "network":
+        click.echo(_QUICKER)
     click.echo(f"Wrote {target / 'parameters.yml'}. Next: whyrec run --env {shell_command([name])}")
 
 

@@ -10,6 +10,7 @@ from whyrec.project import (
     alone_in,
     delete,
     local_folder,
+    nothing_stored,
     prunable,
     size_of,
 )
@@ -18,7 +19,7 @@ from whyrec.project import (
 def _existing(context: click.Context, parameter: click.Parameter, data_dir: str) -> Path:
     with plain_errors():
         if not (folder := local_folder(data_dir)).is_dir():
-            raise click.BadParameter(f"{data_dir} is not a folder.")
+            raise click.UsageError(nothing_stored(folder))
     return folder
 
 

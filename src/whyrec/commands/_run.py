@@ -76,7 +76,26 @@ def _selected(
         raise WhyrecError(f"{error} Check --pipeline.") from None
 
 
-@click.command(params=[kedro_option(option.name or "") for option in project.run.params])
+class _Run(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            name = error.option_name.lstrip("-").replace("-", "_")
+            if name not in _NAMES:
+                raise
+            fix = f"Give it as a parameter, --params {name}=VALUE, or name an --env that sets it."
+            raise click.UsageError(f"`run` has no {error.option_name}. {fix}", ctx) from None
+        except click.UsageError as error:
+            if "extra argument" not in error.message:
+                raise
+            fix = (
+                "An environment goes after --env, and --params are joined by commas, with no space."
+            )
+            raise click.UsageError(f"{error.message}. {fix}", ctx) from None
+
+
+@click.command(cls=_Run, params=[kedro_option(option.name or "") for option in project.run.params])
 @click.option("--stale", is_flag=True, help="Run only what is stale or missing, inputs included.")
 @click.pass_obj
 def run(metadata: Any, /, stale: bool, **options: Any) -> None:

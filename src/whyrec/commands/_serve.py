@@ -5,22 +5,24 @@ from typing import Any
 
 import click
 
-from whyrec.api import load
+from whyrec.commands._choosing import load_chosen
 from whyrec.commands._errors import plain_errors
-from whyrec.commands._options import CORPUS, DATA_DIR, EXPERIMENT
+from whyrec.commands._options import CORPUS, DATA_DIR, ENV, EXPERIMENT
 from whyrec.project import outputs_of
 
 
 @click.command()
 @CORPUS
 @EXPERIMENT
+@ENV
 @DATA_DIR
 @click.option("--port", default=8000, show_default=True, help="0 takes any free one.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--allow-host", multiple=True, help="Another name by which browsers may reach it.")
 def serve(
     corpus: str | None,
-    experiment: str,
+    experiment: str | None,
+    env: str | None,
     data_dir: str,
     port: int,
     host: str,
@@ -30,8 +32,9 @@ def serve(
     from whyrec import server
 
     with plain_errors():
-        run = load(corpus, data_dir, experiment)
-        metrics = _scoreboard(Path(data_dir), str(run._workspace.parameters.corpus), experiment)
+        run = load_chosen(env, corpus, experiment, data_dir)
+        own = run._workspace.parameters
+        metrics = _scoreboard(Path(data_dir), str(own.corpus), own.experiment)
         server.serve(run, port, host, allow_host, True, data_dir, metrics)
 
 

@@ -12,7 +12,7 @@ from whyrec.commands._run import kedro_option
 from whyrec.core import WhyrecError
 from whyrec.framework import command
 from whyrec.pipeline_registry import register_pipelines
-from whyrec.project import local_folder
+from whyrec.project import local_folder, nothing_stored
 
 
 @click.command(params=[kedro_option("env"), kedro_option("params")])
@@ -36,7 +36,12 @@ def status(
         given = params if data_dir == "data" else found_in(folder, params)
         runs = [(env, given)] if env or params else last_runs(folder, corpus, experiment)
         if not runs:
-            click.echo(f"Nothing of the kind is stored in {data_dir}. Start with: whyrec run")
+            is_empty = not last_runs(folder, None, None)
+            click.echo(
+                nothing_stored(folder)
+                if is_empty
+                else f"{folder} has no such run. Leave out --corpus and --experiment to see all."
+            )
         for run_env, overrides in runs:
             try:
                 _show(run_env, overrides)

@@ -12,13 +12,15 @@ import click
 
 # Each package's names are imported on first use, so a verb pays only for its own.
 from whyrec import api, recommenders, reporting
+from whyrec.commands._choosing import load_chosen
 from whyrec.commands._errors import plain_errors
-from whyrec.commands._options import CORPUS, DATA_DIR, EXPERIMENT
+from whyrec.commands._options import CORPUS, DATA_DIR, ENV, EXPERIMENT
 from whyrec.core import LIST_NAMES
 
 _OPTIONS = (
     CORPUS,
     EXPERIMENT,
+    ENV,
     DATA_DIR,
     click.option(
         "--candidates",
@@ -38,8 +40,12 @@ _USER = (
     ),
 )
 _LOCKS = (
-    click.option("--lock-field", multiple=True, help="A field that must not change."),
-    click.option("--lock-word", multiple=True, help="A word that must not change."),
+    click.option(
+        "--lock-field", multiple=True, help="A field that must not change. May be repeated."
+    ),
+    click.option(
+        "--lock-word", multiple=True, help="A word that must not change. May be repeated."
+    ),
 )
 
 
@@ -49,11 +55,11 @@ def _verb(*extra: Callable[..., Any]) -> Callable[[Callable[..., None]], click.C
     def decorate(function: Callable[..., None]) -> click.Command:
         @wraps(function)
         def command(
-            corpus: str, experiment: str, data_dir: str, candidates: str, **rest: Any
+            env: str, corpus: str, experiment: str, data_dir: str, candidates: str, **rest: Any
         ) -> None:
             among = candidates.split(",") if "," in candidates else candidates
             with plain_errors(), _rare_collections():
-                run = api.load(corpus, data_dir, experiment)
+                run = load_chosen(env, corpus, experiment, data_dir)
                 if "lock_field" in rest:
                     own = run._workspace.parameters.constraints
                     rest["constraints"] = {
@@ -180,7 +186,9 @@ def explain(run: "api.Run", as_json: bool, alternatives: int | None, **arguments
 @_verb(
     click.argument("item_id", metavar="ITEM"),
     click.option("--max-edits", default=3, show_default=True, help="The most edits to advise."),
-    click.option("--word", "words", multiple=True, help="A true word that may be inserted."),
+    click.option(
+        "--word", "words", multiple=True, help="A true word that may be inserted. May be repeated."
+    ),
     *_LOCKS,
 )
 def improve(run: "api.Run", as_json: bool, **arguments: Any) -> None:

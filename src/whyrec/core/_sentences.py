@@ -33,8 +33,11 @@ def asides(result: "Explanation") -> list[str]:
     parts = []
     # A long list of items that would be enough tells a reader nothing.
     if 0 < len(result.sufficient) <= 2:
-        alone = capitalised(item_names(result.sufficient, result._titles))
-        parts.append(f"{alone} alone would keep it in the top {result.top_k}.")
+        enough = item_names(result.sufficient, result._titles)
+        # Of an item that is no cause, "alone" would read as a second reason.
+        is_cause = {*result.sufficient} <= {edit.before for edit in result.edits}
+        subject = f"{capitalised(enough)} alone" if is_cause else f"A history of just {enough}"
+        parts.append(f"{subject} would keep it in the top {result.top_k}.")
     if result.method == "traits":
         # Longer sets mostly differ by one trait, and would bury the answer.
         others = zip(result.alternative_causes, result.alternatives, strict=True)

@@ -130,7 +130,7 @@ def reads_listing(context: Context, pair: Pair, limit: float) -> bool:
 
 def _other_half(context: Context) -> str:
     if context.model.declares.reads_history:
-        return "Use method='history', which finds the reason in the user's past"
+        return "Use method='history' (--method history), which finds the reason in the user's past"
     return "Pass it as recommender=, reading query.history, and use method='history'"
 
 

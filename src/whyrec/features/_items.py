@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -17,6 +18,9 @@ from whyrec.features._tabular import Listing, TabularLayout
 from whyrec.features._terms import Term, Terms
 from whyrec.features._text import clean_text, word_spans
 from whyrec.runtime import Compute, Settings, progress
+
+# Among more, looking for a similar id would hold up the error.
+_MOST_IDS_COMPARED = 20_000
 
 _CHARACTERS_LEARNT = 3_000_000
 _ROWS_A_BLOCK = 512
@@ -74,10 +78,16 @@ class Items:
         return self.positions[known]
 
     def _id_hint(self, given: Any) -> str:
-        """Answers show titles, so people ask by them too."""
+        """Answers show titles, so people ask by them too. Others mistype an id."""
         titles = self.table.get("title", pd.Series()).astype("string").str.casefold()
         named = np.flatnonzero((titles == str(given).casefold()).fillna(False))
-        return f" Give its id: {self.ids[named[0]]}." if len(named) else ""
+        if len(named):
+            return f" Give its id: {self.ids[named[0]]}."
+        if len(self.ids) > _MOST_IDS_COMPARED or len(str(given)) > 100:
+            return ""
+        folded = {one.casefold(): one for one in self.ids}
+        close = get_close_matches(str(given).casefold(), folded, n=1, cutoff=0.8)
+        return f" Did you mean '{folded[close[0]]}'?" if close else ""
 
     @cached_property
     def cells(self) -> tuple[list[str], np.ndarray]:

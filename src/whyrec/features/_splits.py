@@ -106,9 +106,11 @@ class Histories:
     def items(self, user_id: str, *splits: str) -> np.ndarray:
         """The user's items in the given splits, or in all."""
         if (code := self._users.get(user_id)) is None:
+            swapped = " An item has that id: the user comes first." * (user_id in self._item_ids)
             raise WhyrecError(
-                f"Unknown user '{user_id}': they have no interaction. For a visitor, give a history"
-                " and no user: None and history= in Python, or - and --history in a command."
+                f"Unknown user '{user_id}': they have no interaction.{swapped} For a visitor, give"
+                " a history and no user: None and history= in Python, or - and --history in a"
+                " command."
             )
         rows = slice(self._offsets[code], self._offsets[code + 1])
         wanted = np.array([not splits or label in splits for label in _LABELS])

@@ -114,16 +114,30 @@ def _print_examples(out: Console, tables: Mapping[str, Stored]) -> list[str]:
             examples = from_table(rows, items)
             out.print("\n".join(f"  {explanation}" for explanation in examples))
             if name not in ("explanations_counter", "explanations_custom"):
-                repeat = Repeat.of_run(tables[name].record["run"]["parameters"])
-                out.print(
-                    f"  To repeat the last: {repeat.why(*rows.iloc[-1][['user_id', 'item_id']])}"
+                repeat, last = (
+                    Repeat.of_run(tables[name].record["run"]["parameters"]),
+                    rows.iloc[-1],
                 )
+                ids = [last.user_id, last.item_id]
+                again = (
+                    repeat.why(*ids)
+                    if name in leading
+                    else repeat.command("explain", ids, "--method", last.method)
+                )
+                out.print(f"  To repeat the last: {again}")
             shown.append(name)
     out.print(end="\n" * bool(shown))
     return shown
 
 
 def _examples(table: pd.DataFrame) -> pd.DataFrame:
-    """Three users' answers, those with the fewest causes first."""
-    verified = table[table.verified].sort_values(["size", "rank_before"], kind="stable")
+    """Three users' answers: those with the fewest causes first, and of those the clearest."""
+    verified = table[table.verified]
+    # Where items other than the causes would be enough, an answer takes longer to follow.
+    is_mixed = [
+        not {*row.get("sufficient", ())} <= {edit["before"] for edit in row["edits"]}
+        for row in verified.to_dict("records")
+    ]
+    order = ["size", "is_mixed", "rank_before"]
+    verified = verified.assign(is_mixed=is_mixed).sort_values(order, kind="stable")
     return verified.drop_duplicates("user_id").drop_duplicates("item_id").head(3)

@@ -2,6 +2,7 @@ from ._digests import file_digest as file_digest
 from ._digests import remembered_digest as remembered_digest
 from ._environments import BUILT_IN_CONF as BUILT_IN_CONF
 from ._environments import environment_folder as environment_folder
+from ._environments import nothing_stored as nothing_stored
 from ._folders import local_folder as local_folder
 from ._parameters import EvaluationSettings as EvaluationSettings
 from ._parameters import Parameters as Parameters

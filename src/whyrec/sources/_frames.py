@@ -30,7 +30,8 @@ def _renamed(
     frame: pd.DataFrame, name: str, required: list[str], columns: ColumnSettings
 ) -> pd.DataFrame:
     if not isinstance(frame, pd.DataFrame):
-        raise WhyrecError(f"{name} is a {type(frame).__name__}. Give a pandas DataFrame.")
+        model = " A model goes by name, as recommender=." * callable(frame)
+        raise WhyrecError(f"{name} is a {type(frame).__name__}. Give a pandas DataFrame.{model}")
     frame = frame.rename(columns=lambda header: columns.our_name(str(header)))
     frame = frame.reset_index(drop=True)
     if frame.empty or frame.columns.has_duplicates:
