@@ -127,8 +127,7 @@ def minimal(corpus):
     print(
         f"  {len(pairs) / seconds:.1f} pairs a second, verification included;"
         f" {summary([r.edits for r in results if r.verified])};"
-        f" {encoder.tokens // len(pairs)} tokens a pair;"
-        f" {encoder.tokens * _flops_a_token(encoder) / seconds / matmul_rate():.0%} of the rate"
+        f" {encoder.tokens // len(pairs)} tokens a pair"
     )
     run = corpus.fresh()
     asked = [(user, run.recommend(user).item_id[n % 5]) for n, user in enumerate(run.users[:25])]
