@@ -171,6 +171,16 @@ def test_compare_warns_of_stale_figures(own_shop):
     assert "random" in result.stdout
 
 
+@pytest.mark.parametrize(("first", "second"), [("auto", "float32"), ("float32", "auto")])
+def test_another_experiments_precision_changes_no_features(tmp_path, quick, first, second):
+    project = Project(tmp_path, quick | {"generator.users": 20, "generator.items": 60})
+    project.run("--stale", "--to-outputs=item_vectors", encoder__precision=first)
+    project.run("--stale", "--to-outputs=item_vectors", experiment="sharing")
+    project.run("--nodes=encode_text", experiment="other", encoder__precision=second)
+    for experiment in ("main", "sharing"):
+        assert project.run("--stale", "--to-outputs=item_vectors", experiment=experiment) == set()
+
+
 def test_prune_leaves_another_experiment_fresh(own_shop):
     other = {"experiment": "other"}
     own_shop.run("--stale", "--nodes=build_item_vectors", **other)

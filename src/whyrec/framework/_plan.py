@@ -171,12 +171,28 @@ class Plan:
         return next(filter(self._is_ours, history), history[0])
 
     def _match(self, node: Node, history: list[Stored]) -> Stored | None:
-        for stored in history:
+        for stored in self._at_one_precision(node, history):
             if not self._changes(node, stored):
                 return stored
             if self._is_ours(stored) and not self._takes_older:
                 break
         return None
+
+    def _at_one_precision(self, node: Node, history: list[Stored]) -> list[Stored]:
+        """Two precisions can fit `auto`. An experiment keeps to its own, or else to the first made.
+
+        Otherwise a run of another experiment would change this one's features.
+        """
+        precisions = {
+            stored: stored.record["parameters"]["encoder.precision"]
+            for stored in history
+            if "encoder.precision" in stored.record["parameters"]
+            and not self.recorder.changed_parameters(node, stored.record)
+        }
+        if not precisions:
+            return history
+        kept = precisions[next(filter(self._is_ours, precisions), [*precisions][-1])]
+        return [stored for stored in history if precisions.get(stored, kept) == kept]
 
     def _fresh(self, name: str) -> Stored | None:
         return self.states[self._makers[name].name].outputs.get(name)
