@@ -70,7 +70,7 @@ class _Versions:
         if stored := _chosen(plan, self.name, history):
             state = plan.states.get(stored.record["node"])
             if state and state.status in ("stale", "missing"):
-                logging.getLogger(__name__).warning("%s is stale: %s.", self.name, _cause(plan))
+                logging.getLogger(__name__).warning("%s is stale, as %s.", self.name, _cause(plan))
             return stored
         place = f"corpus {plan.parameters['corpus']}, experiment {plan.parameters['experiment']}"
         fix = command(
