@@ -6,9 +6,11 @@ import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
-from tests.support import Project, make_tiny_encoder
+from tests.support import REPOSITORY, Project, make_tiny_encoder
 
 os.environ["HF_HUB_OFFLINE"] = "1"
+# A test that needs a downloaded model must fail everywhere, and not only on a clean machine.
+os.environ["HF_HUB_CACHE"] = str(REPOSITORY / ".pytest_cache" / "no_models")
 # Two processes share the tests, and the tiny models gain nothing from threads.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # glibc would otherwise hand each freed array back to the system, and fault its pages in again.

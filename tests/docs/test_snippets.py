@@ -93,6 +93,9 @@ def test_a_page_can_be_followed(page, set_defaults, quick, request, monkeypatch)
     if name == "README":
         names = runpy.run_path("example_shop.py") | {"user_id": "ann", "other_id": 4}
         names["model"] = SimpleNamespace(score=lambda history, ids: ids * sum(history) % 7)
+    if name == "your-own":
+        # from_frames takes its defaults from the code, where `set_defaults` doesn't reach.
+        instead = {"scorer=": f"encoder={ {'model': quick['encoder.model']} }, scorer="}
     if name == "serve":
         names = {"run": whyrec.load("demo_shop")}
         server = names["run"].serve(port=0, wait=False)
