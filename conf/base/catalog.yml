@@ -51,6 +51,13 @@ short_histories:
   versioned: true
   metadata: *intermediate
 
+event_log:
+  type: whyrec.datasets.TableDataset
+  format: large_table
+  filepath: ${_data}/02_intermediate/${_corpus}/event_log.parquet
+  versioned: true
+  metadata: *intermediate
+
 listings:
   type: whyrec.datasets.TableDataset
   filepath: ${_data}/02_intermediate/${_corpus}/listings.parquet

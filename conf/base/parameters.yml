@@ -5,9 +5,10 @@ corpus: null            # names the outputs; null takes the raw folder's name
 experiment: main        # experiments of a corpus share its cleaned tables and encoded text
 data_dir: data          # a local or mounted folder
 preset: null            # or paper or paper_gumbel_2, under whatever else you set. See docs/paper.md.
+protocol: null          # shop keeps everyone; paper drops rare users and items. null: shop for tables
 seed: 0                 # of ties in the split, training, the lists, the sample of users and the searches
 top_k: 5                # K, the length of the list that counts as recommended
-candidates: sampled     # sampled (held-out items and seeded negatives) or catalogue
+candidates: null        # catalogue, or sampled (held-out items and negatives); null: by the protocol
 sampled_negatives: 100  # random items in a sampled list, beside the held-out ones
 use_tuned: false        # train and explain with what the tuning pipeline found
 device: auto            # auto, cpu or cuda

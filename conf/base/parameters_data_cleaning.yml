@@ -23,7 +23,10 @@ columns:                # the `tables` source: your header for each of our colum
   item_id: item_id      # what they chose
   catalogue_id: null    # the item id's header in the items file, if it differs
   timestamp: timestamp  # when; without it, the row order stands for time
-  rating: rating        # a number; `cleaning.at_least` can filter on it
+  rating: rating        # a number; under the scale's middle, the item is seen but not liked
+  rating_scale: null    # its two ends, such as [1, 5]; null takes the usual scale that fits
+  quantity: quantity    # how many; a negative one is a return
+  event: event          # what happened, such as view, purchase or refund
   text: text            # the review
   split: split          # train, validation or test, in place of our split
   title: title          # the name that people see
@@ -38,14 +41,15 @@ columns:                # the `tables` source: your header for each of our colum
   loose_ids: false      # match item ids that differ by case, leading zeros or a final .0
 
 cleaning:
-  min_user_rows: 5          # users with fewer items are dropped
-  min_item_rows: 10         # items with fewer users are dropped
+  min_user_rows: 5          # users with fewer items are not measured; the paper's protocol drops them
+  min_item_rows: 10         # likewise items with fewer users
   until_stable: false       # repeat the filter until it drops nothing
   drop_mixed_words: true    # words of digits and letters, which are also model numbers
   skip_broken_lines: false  # skip and count lines that cannot be read
   at_least: {}              # column: the least value of the rows to keep, such as {rating: 4}
+  keep: {}                  # column: the values of the rows to keep, such as {event_type: [purchase]}
   as_typed: []              # text columns of the items that are not cleaned
 
 split:
-  min_history: 15       # users need more items than this to be trained on
+  min_history: 15       # users need more items than this to be measured
   held_out: 5           # the last items are test, and as many before them validation

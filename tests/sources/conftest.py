@@ -38,7 +38,7 @@ def cleaned(tmp_path_factory):
         written = ColumnSettings.parse(survey.columns.model_dump())
         source = TablesSource(folder, False, written, FileSettings.parse(survey.files.model_dump()))
         corpus = clean_corpus(
-            source, CleaningSettings(min_user_rows=1, min_item_rows=1, **cleaning)
+            source, CleaningSettings(min_user_rows=1, min_item_rows=1, **cleaning), "shop"
         )
         rows, items = corpus.interactions.read_pandas(), corpus.listings.set_index("item_id")
         return Cleaned(survey, rows, items, corpus.schema["fields"], corpus.report)

@@ -23,7 +23,7 @@ def clean(folder, files, skip=False, **settings):
     for name, content in files.items():
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     thresholds = {"min_user_rows": 1, "min_item_rows": 1} | settings
-    corpus = clean_corpus(AmazonSource(folder, skip), CleaningSettings(**thresholds))
+    corpus = clean_corpus(AmazonSource(folder, skip), CleaningSettings(**thresholds), "paper")
     return corpus.interactions.read_pandas(), corpus.listings.set_index("item_id"), corpus.report
 
 

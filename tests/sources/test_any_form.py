@@ -131,5 +131,6 @@ def test_the_same_rows_come_back(
     assert list(read.timestamp.round()) == [when.timestamp() for when in bought.values()]
     assert list(result.kinds.values()) == ["text", "number"]
     assert {item: tuple(row) for item, row in result.items.iterrows()} == {
-        item: (items[item][0], items[item][1] / 100) for _, item in bought
+        item: (items[item][0], items[item][1] / 100)
+        for item in (ids if forms[1] else [item for _, item in bought])
     }

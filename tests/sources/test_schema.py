@@ -172,7 +172,7 @@ def test_files_without_a_header(cleaned):
         cleaned(tables)
     header = {"interactions": "user item rating", "items": ["item", "title"]}
     result = cleaned(tables, files={"header": header}, at_least={"rating": 4})
-    assert list(result.items.title) == ["Tin whistle"]
+    assert list(result.items.title[result.rows.item_id]) == ["Tin whistle"]
 
 
 def test_a_folder_of_parts_with_bytes_for_text(cleaned):

@@ -44,7 +44,7 @@ def test_every_edition_gives_the_same_business(tmp_path, year):
     for name, row in rows.items():
         (tmp_path / f"{name}.json").write_text(json.dumps(row))
     corpus = clean_corpus(
-        YelpSource(tmp_path, False), CleaningSettings(min_user_rows=1, min_item_rows=1)
+        YelpSource(tmp_path, False), CleaningSettings(min_user_rows=1, min_item_rows=1), "paper"
     )
     stated = corpus.listings.iloc[0].dropna().to_dict()
     days = {name: stated.pop(name) for name in list(stated) if name.startswith("hours.")}

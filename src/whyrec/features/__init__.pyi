@@ -25,6 +25,8 @@ from ._labels import labels_in as labels_in
 from ._lexicon import is_common_word as is_common_word
 from ._lexicon import noun_starts as noun_starts
 from ._listings import clean_listings as clean_listings
+from ._purchases import Protocol as Protocol
+from ._purchases import purchases_of as purchases_of
 from ._replacements import Place as Place
 from ._replacements import Replacer as Replacer
 from ._splits import Histories as Histories

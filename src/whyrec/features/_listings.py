@@ -56,7 +56,7 @@ def clean_listings(
         columns[name] = _strings(cleaned)
     title = next((name for name in ("shown_title", "title", "name") if name in columns), "")
     if title == "shown_title" or (items.kinds.get(title) == "text" and title not in as_typed):
-        shown = [clean_text(text or "", False, drop_urls=False) for text in table[title]]
+        shown = [clean_text(text, False, drop_urls=False) for text in table[title].fillna("")]
         if title == "shown_title" or shown != list(columns[title]):
             columns["shown_title"] = _strings(shown)
     return pd.DataFrame(columns)

@@ -8,10 +8,11 @@ from pydantic import Field
 
 from whyrec.core import WhyrecError, digest, known_id
 from whyrec.features._listings import MAX_ITEM_WORDS
+from whyrec.features._purchases import Protocol
 from whyrec.runtime import Settings
 
 HELD_OUT = ("validation", "test")
-_LABELS = ("unused", "train", *HELD_OUT)
+LABELS = ("unused", "train", *HELD_OUT, "seen")
 
 
 class SplitSettings(Settings):
@@ -19,25 +20,39 @@ class SplitSettings(Settings):
     held_out: int = Field(5, ge=1)
 
 
-def split_by_time(rows: pd.DataFrame, settings: SplitSettings, seed: int) -> pd.DataFrame:
-    """Label rows train, validation or test, in each user's time order.
+def split_by_time(
+    rows: pd.DataFrame, settings: SplitSettings, seed: int, protocol: Protocol = "paper"
+) -> pd.DataFrame:
+    """Label rows train, validation or test, in each user's time order. A given `split` is kept.
 
-    A user with too few items is `unused`: not trained on or measured, but still served. A given
-    `split` column is kept. Ties break by a seeded hash, because ids follow age.
+    By the paper's protocol, ties break by a seeded hash, because ids follow age, and a user with
+    too few items is `unused`: served, but not trained on. In a shop, ties keep their order, such
+    a user's rows are all `train`, and an item that is not `liked` is only `seen`.
     """
-    pairs = (rows.user_id + "\t" + rows.item_id).to_numpy(dtype=object)
-    tie = pd.util.hash_array(pairs, hash_key=digest("split", seed)[:16], categorize=False)
-    rows = rows.assign(tie=tie).sort_values(["user_id", "timestamp", "tie"], ignore_index=True)
-    users = rows.groupby("user_id")
+    users = pd.factorize(rows.user_id, sort=True)[0]
+    ties = [_seeded_ties(rows, seed)] if protocol == "paper" else []
+    order = np.lexsort([*ties, rows.timestamp.to_numpy(float), users])
+    rows, users = rows.take(order).reset_index(drop=True), users[order]
+    everything = pd.Series(True, rows.index)
+    liked = rows.get("liked", everything).to_numpy(bool)
     if "split" in rows and rows.split.notna().any():
-        split = rows.split
+        labels = pd.Index(LABELS).get_indexer(rows.split)
     else:
-        from_end = users.cumcount(ascending=False) // settings.held_out
-        split = from_end.map({0: "test", 1: "validation"}).fillna("train").astype("str")
-    enough = users.item_id.transform("size") > settings.min_history
-    trainable = split.eq("train").groupby(rows.user_id).transform("any")
-    rows["split"] = split.where(enough & trainable, "unused")
-    return rows[["user_id", "item_id", "timestamp", "split"]]
+        later = np.cumsum(np.bincount(users, liked))[users] - np.cumsum(liked)
+        by_age = np.array([LABELS.index(label) for label in ("test", "validation", "train")])
+        labels = by_age[np.minimum(later // settings.held_out, 2).astype(int)]
+    sizes = np.bincount(users, liked & rows.get("measured", everything).to_numpy(bool))
+    training_rows = np.bincount(users, liked & (labels == LABELS.index("train")))
+    is_measured = (sizes > settings.min_history) & (training_rows > 0)
+    labels[~is_measured[users]] = LABELS.index("unused" if protocol == "paper" else "train")
+    labels[~liked] = LABELS.index("seen")
+    split = pd.Series(LABELS, dtype="str").array.take(labels)
+    return rows[["user_id", "item_id", "timestamp"]].assign(split=split)
+
+
+def _seeded_ties(rows: pd.DataFrame, seed: int) -> np.ndarray:
+    pairs = (rows.user_id + "\t" + rows.item_id).to_numpy(dtype=object)
+    return pd.util.hash_array(pairs, hash_key=digest("split", seed)[:16], categorize=False)
 
 
 def attach_tips(listings: pd.DataFrame, tips: pd.DataFrame, splits: pd.DataFrame) -> pd.DataFrame:
@@ -89,11 +104,9 @@ class Histories:
         self._users = {user_id: code for code, user_id in enumerate(self.all_user_ids)}
         self._offsets = np.searchsorted(codes[order], np.arange(len(users) + 1))
         self._items = _positions(splits.item_id, item_ids)[order]
-        labels = _positions(splits.split, _LABELS).astype(np.int8)
+        labels = _positions(splits.split, LABELS).astype(np.int8)
         self._labels = labels[order]
-        self.user_ids: list[str] = users[
-            np.unique(codes[labels == _LABELS.index("train")])
-        ].tolist()
+        self.user_ids: list[str] = users[np.unique(codes[labels == LABELS.index("train")])].tolist()
 
     def without_test(self) -> "Histories":
         """What tuning sees. Not even the choice of negatives can depend on a test item."""
@@ -113,7 +126,7 @@ class Histories:
                 " command."
             )
         rows = slice(self._offsets[code], self._offsets[code + 1])
-        wanted = np.array([not splits or label in splits for label in _LABELS])
+        wanted = np.array([not splits or label in splits for label in LABELS])
         return self._items[rows][wanted[self._labels[rows]]]
 
     def past(self, user_id: str, with_validation: bool) -> np.ndarray:

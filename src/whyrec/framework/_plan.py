@@ -15,6 +15,8 @@ from whyrec.project import Origin, Stored
 
 # Format 1 had no such tables. Its runs are evaluated without them, until they are made.
 _OPTIONAL = {f"explanations_{name}" for name, method in METHODS.items() if method.is_added}
+# Formats 1 and 2 had no such table. What was stored without it is whole and fresh all the same.
+_EVENT_LOG = "event_log"
 
 
 @dataclass
@@ -94,7 +96,7 @@ class Plan:
         return [
             name
             for name in self.stored_inputs(node)
-            if not (self._is_tuned(name) or name in _OPTIONAL & self._ours)
+            if not (self._is_tuned(name) or name in {*_OPTIONAL, _EVENT_LOG} & self._ours)
             or self._catalog[name]._history()
         ]
 
@@ -128,6 +130,7 @@ class Plan:
             return State("untracked", "it uses datasets that keep no lineage", newest)
         if not any(history.values()):
             return State("missing", "it has not run")
+        event_logs = history.pop(_EVENT_LOG, [])
         if absent := [name for name, versions in history.items() if not versions]:
             return State("missing", f"its output {absent[0]} is absent")
         found = {name: self._match(node, versions) for name, versions in history.items()}
@@ -135,6 +138,7 @@ class Plan:
             return State(
                 "stale", "; ".join(self._changes(node, self._last_of(history[lacking]))[:3])
             )
+        found[_EVENT_LOG] = self._match(node, event_logs)
         return State("fresh", outputs={name: stored for name, stored in found.items() if stored})
 
     def _changes(self, node: Node, stored: Stored) -> list[str]:
@@ -147,6 +151,7 @@ class Plan:
         inputs = {name: self._fresh(name) for name in self._needed_inputs(node)}
         now = {name: fresh.identity if fresh else "" for name, fresh in inputs.items()}
         used = {name: made_from["identity"] for name, made_from in record["inputs"].items()}
+        now = {name: one for name, one in now.items() if name in used or name != _EVENT_LOG}
         if names := differing(used, now):
             return [
                 f"its input {names[0]} {'is not fresh' if now.get(names[0]) == '' else 'changed'}"

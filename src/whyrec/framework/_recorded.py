@@ -53,6 +53,9 @@ class Recorder:
         self._flat = flattened(every)
         self.settings = {key: v for key, v in every.items() if key in Parameters.model_fields}
         self._revisions = _revisions()
+        # Amazon's and Yelp's files have always had the paper's protocol, so it goes unrecorded.
+        if self.settings["source"] != "tables" and self.settings["protocol"] == "paper":
+            self._flat["protocol"] = None
         self._files: dict[str, dict[str, Any] | None] = {}
 
     def hashed(self, path: Path) -> str:
@@ -132,7 +135,7 @@ class Recorder:
             if f"{key}.".startswith(groups):
                 before[key], now[key] = value, self._flat.get(key)
         # An added parameter is not recorded at its default.
-        usual = Parameters.added_defaults()
+        usual = _ADDED | {"protocol": "paper"}
         return [
             f"{_as_typed(name)} was {(usual | before).get(name)}, is now {(usual | now).get(name)}"
             for name in differing(before, now)

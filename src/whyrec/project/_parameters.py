@@ -27,6 +27,7 @@ from whyrec.features import (
     CleaningSettings,
     EncoderSettings,
     FeatureSettings,
+    Protocol,
     SplitSettings,
 )
 from whyrec.project._folders import data_folder, folder_name
@@ -90,9 +91,10 @@ class Parameters(Settings):
     experiment: FolderName = "main"
     data_dir: Annotated[str, AfterValidator(data_folder)] = "data"
     preset: Literal["paper", "paper_gumbel_2"] | None = added(None)
+    protocol: Protocol | None = added(None)
     seed: int = Field(0, ge=0)
     top_k: int = Field(5, ge=1)
-    candidates: Candidates = "sampled"
+    candidates: Candidates | None = None
     sampled_negatives: int = Field(100, ge=1)
     use_tuned: bool = False
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -123,6 +125,10 @@ class Parameters(Settings):
         chosen = {} if self.device == "auto" else {"device": self.device}
         return self.compute.model_copy(update=chosen)
 
+    @property
+    def chosen_protocol(self) -> Protocol:
+        return self.protocol or ("shop" if self.source == "tables" else "paper")
+
     def for_nodes(self) -> dict[str, Any]:
         """The tree with its blanks filled in, and under `derived` what follows from them.
 
@@ -141,7 +147,8 @@ class Parameters(Settings):
             }
         else:
             raise WhyrecError(_NO_RAW)
-        explanation = self.explanation
+        explanation, protocol = self.explanation, self.chosen_protocol
+        candidates = self.candidates or ("sampled" if protocol == "paper" else "catalogue")
         lists = {"top_k": self.top_k, "seed": self.seed, "negatives": self.sampled_negatives}
         shared = explanation.model_dump(include={"max_users", "stability"})
         derived = {
@@ -149,10 +156,11 @@ class Parameters(Settings):
             "needs_vectors": self.recommender.reads_vectors,
             "needs_aspects": needs_aspects(explanation.methods, self.recommender.model),
             "sampled_lists": lists | {"candidates": "sampled"},
-            "lists": lists | {"candidates": self.candidates},
+            "lists": lists | {"candidates": candidates},
             **{name: shared | {"enabled": name in explanation.methods} for name in METHOD_NAMES},
         }
         filled = {"corpus": corpus, "compute": self.where_to_compute().model_dump()}
+        filled |= {"protocol": protocol, "candidates": candidates}
         return self.model_dump() | filled | {"derived": derived}
 
     def _default_corpus(self) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 def _paper(temperature: float, learning_rate: float) -> dict[str, Any]:
     """The paper names two best settings of `gumbel`, and not the corpus that each was best for."""
     return {
+        "protocol": "paper",
         "encoder": {"precision": "float32"},
         # The recipe's patience ends the training, long before this limit.
         "training": {"recipe": "paper", "epochs": 1000},

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, model_validator
 from whyrec.core import suggest
 from whyrec.runtime import CodePath, Settings, added, code_path
 
-COLLABORATIVE = ("ease", "als")
+COLLABORATIVE = ("ease", "als", "neighbours")
 _BUILT_IN = ("network", *COLLABORATIVE)
 
 

@@ -13,10 +13,13 @@ from ._generated import generate as generate
 from ._generated import is_generated as is_generated
 from ._labels import split_labels as split_labels
 from ._labels import with_labels as with_labels
+from ._meanings import event_meaning as event_meaning
+from ._meanings import rating_scale as rating_scale
 from ._purchases import GeneratorSettings as GeneratorSettings
 from ._schema import SchemaRow as SchemaRow
 from ._settings import ColumnSettings as ColumnSettings
 from ._settings import FileSettings as FileSettings
+from ._source import Events as Events
 from ._source import Interaction as Interaction
 from ._source import Mention as Mention
 from ._source import RawItems as RawItems

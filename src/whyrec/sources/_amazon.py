@@ -75,7 +75,7 @@ class AmazonSource(Source):
                 )
             yield from (row._replace(split=split) for row in rows) if split else rows
 
-    def items(self, wanted: set[str], tally: Tally) -> RawItems:
+    def items(self, wanted: set[str] | None, tally: Tally) -> RawItems:
         rows: dict[str, dict[str, Any]] = {}
         for item_id, record in self._listings(tally):
             if is_wanted(item_id, wanted, rows, tally):

@@ -91,6 +91,9 @@ class ColumnSettings(Settings):
     catalogue_id: str | None = added(None)
     timestamp: str | None = "timestamp"
     rating: str | None = "rating"
+    rating_scale: tuple[float, float] | None = added(None)
+    quantity: str | None = added("quantity")
+    event: str | None = added("event")
     text: str | None = "text"
     split: str | None = "split"
     title: str | None = "title"

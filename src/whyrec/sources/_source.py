@@ -2,11 +2,13 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError
@@ -52,6 +54,21 @@ class RawItems:
     separators: dict[str, str] = field(default_factory=dict)
 
 
+@dataclass
+class Events:
+    """A row for each line that could be read, in the file's order, and indexed from 0.
+
+    `rows` has `user_id` and `item_id` (categoricals of strings, missing where a line has none) and
+    `timestamp` (epoch seconds, or NaN). It has `rating`, `quantity`, `event` and `split` only
+    where the file does. `numbers` and `labels` hold the other columns that were asked for.
+    """
+
+    rows: pd.DataFrame
+    numbers: dict[str, pd.Series] = field(default_factory=dict)
+    labels: dict[str, pd.Series] = field(default_factory=dict)
+    rating_scale: tuple[float, float] | None = None
+
+
 class Tally:
     """Rows read and dropped, by table and reason, and a warning for each topic that has one."""
 
@@ -91,11 +108,28 @@ class Source:
                 raise WhyrecError(f"cleaning.at_least: there is no column '{name}'. Use rating.")
         return ((row, [row.rating] * len(columns)) for row in self.interactions(tally))
 
+    def events(
+        self, tally: Tally, numbers: Collection[str] = (), labels: Collection[str] = ()
+    ) -> Events:
+        """With those other columns, as floats and as categoricals of strings."""
+        read = [(*row[:4], row.split, *more) for row, more in self.measured(tally, list(numbers))]
+        names = ["user_id", "item_id", "timestamp", "rating", "split"]
+        table = pd.DataFrame(read, columns=[*names, *range(len(numbers))])
+        types = {"user_id": "category", "item_id": "category", "timestamp": float, "rating": float}
+        rows = table[names].astype(types)
+        rows = rows.drop(columns=[n for n in ("rating", "split") if rows[n].isna().all()])
+        return Events(rows, {name: table[n].astype(float) for n, name in enumerate(numbers)})
+
+    def review_texts(self, kept: np.ndarray) -> Iterator[str] | None:
+        """The review of each row of `events` that is `kept`, or None if the files have none."""
+        return (row.text or "" for row in compress(self.interactions(Tally()), kept))
+
     def field_name(self, header: str) -> str:
         """Our name for one of the items' columns."""
         return header
 
-    def items(self, wanted: set[str], tally: Tally) -> RawItems:
+    def items(self, wanted: set[str] | None, tally: Tally) -> RawItems:
+        """With None, every listed item."""
         raise NotImplementedError
 
     def tips(self, tally: Tally) -> Iterator[Tip]:
@@ -116,8 +150,9 @@ class Source:
         return json.loads(path.read_text(encoding="utf-8"))["users"] if path.exists() else {}
 
 
-def is_wanted(item_id: str, wanted: set[str], seen: dict[str, Any], tally: Tally) -> bool:
+def is_wanted(item_id: str, wanted: set[str] | None, seen: dict[str, Any], tally: Tally) -> bool:
     """Whether to keep an item's row. The first row of an id wins."""
+    wanted = {item_id} if wanted is None else wanted
     if item_id not in wanted:
         tally.drop("items", "no interactions")
     elif item_id in seen:

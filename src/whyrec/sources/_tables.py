@@ -129,14 +129,15 @@ class TablesSource(Source):
             f" {suggest(header.lower(), names.values())}"
         )
 
-    def items(self, wanted: set[str], tally: Tally) -> RawItems:
+    def items(self, wanted: set[str] | None, tally: Tally) -> RawItems:
         rows: ItemRows = {}
         others = set()
         for item_id, place, row in self._item_rows(tally):
             if is_wanted(item_id, wanted, rows, tally):
                 rows[item_id] = place, row
-            elif item_id not in wanted:
+            elif wanted is not None and item_id not in wanted:
                 others.add(item_id)
+        wanted = wanted or {row.item_id for row in self.interactions(Tally()) if row.item_id}
         _warn_of_near_ids(wanted - rows.keys(), others | rows.keys(), tally)
         return typed_items(rows, self._item_columns, (self._items or self._lines).separator, tally)
 

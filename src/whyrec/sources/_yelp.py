@@ -43,7 +43,7 @@ class YelpSource(Source):
     def tips(self, tally: Tally) -> Iterator[Tip]:
         return LineReader(self, self._paths["tip"], "tips", tally).parsed(_tip)
 
-    def items(self, wanted: set[str], tally: Tally) -> RawItems:
+    def items(self, wanted: set[str] | None, tally: Tally) -> RawItems:
         rows: dict[str, dict[str, Any]] = {}
         for row in LineReader(self, self._paths["business"], "items", tally).parsed(_business):
             if is_wanted(row["item_id"], wanted, rows, tally):

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from pyarrow.dataset import Dataset
 
-from whyrec.features import CleaningSettings, SplitSettings, clean_corpus, split_by_time
+from whyrec.features import CleaningSettings, Protocol, SplitSettings, clean_corpus, split_by_time
 from whyrec.sources import (
     AmazonSource,
     ColumnSettings,
@@ -18,7 +18,12 @@ from whyrec.sources import (
 
 
 def clean_tables(
-    raw: Path, kind: str, files: FileSettings, columns: ColumnSettings, settings: CleaningSettings
+    raw: Path,
+    kind: str,
+    files: FileSettings,
+    columns: ColumnSettings,
+    settings: CleaningSettings,
+    protocol: Protocol,
 ) -> dict[str, Any]:
     source: Source
     skip_broken = settings.skip_broken_lines
@@ -26,12 +31,19 @@ def clean_tables(
         source = TablesSource(raw, skip_broken, columns, files)
     else:
         source = {"amazon": AmazonSource, "yelp": YelpSource}[kind](raw, skip_broken, files)
-    return vars(clean_corpus(source, settings))
+    return vars(clean_corpus(source, settings, protocol))
 
 
 def split_histories(
-    interactions: Dataset, short_histories: pd.DataFrame, settings: SplitSettings, seed: int
+    interactions: Dataset,
+    short_histories: pd.DataFrame,
+    settings: SplitSettings,
+    seed: int,
+    protocol: Protocol,
 ) -> pd.DataFrame:
-    rows = interactions.to_table(["user_id", "item_id", "timestamp", "split"]).to_pandas()
-    short = split_by_time(short_histories, settings, seed).assign(split="unused")
-    return pd.concat([split_by_time(rows, settings, seed), short], ignore_index=True)
+    names = [name for name in interactions.schema.names if name not in ("rating", "text")]
+    splits = split_by_time(interactions.to_table(names).to_pandas(), settings, seed, protocol)
+    if short_histories.empty:
+        return splits
+    short = split_by_time(short_histories, settings, seed, protocol).assign(split="unused")
+    return pd.concat([splits, short], ignore_index=True)

@@ -9,7 +9,9 @@ REVISIONS = {"clean_tables": 1, "split_histories": 1, "assemble_items": 1}
 
 
 def create_pipeline() -> Pipeline:
-    cleaned = {name: name for name in ("interactions", "short_histories", "listings", "tips")}
+    tables = ("interactions", "short_histories", "event_log", "listings", "tips")
+    reading = ["params:source", "params:files", "params:columns"]
+    cleaned = {name: name for name in tables}
     cleaned |= {
         "mentions": "supplied_aspects",
         "schema": "item_schema",
@@ -19,13 +21,19 @@ def create_pipeline() -> Pipeline:
         [
             Node(
                 clean_tables,
-                ["raw_files", "params:source", "params:files", "params:columns", "params:cleaning"],
+                ["raw_files", *reading, "params:cleaning", "params:protocol"],
                 cleaned,
                 name="clean_tables",
             ),
             Node(
                 split_histories,
-                ["interactions", "short_histories", "params:split", "params:seed"],
+                [
+                    "interactions",
+                    "short_histories",
+                    "params:split",
+                    "params:seed",
+                    "params:protocol",
+                ],
                 "splits",
                 name="split_histories",
             ),

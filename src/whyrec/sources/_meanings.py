@@ -1,0 +1,38 @@
+"""What an event's type and a rating say about a choice."""
+
+import re
+from typing import Literal
+
+import pandas as pd
+
+from whyrec.sources._kinds import header_words
+
+Meaning = Literal["purchase", "return", "removal", "interest"]
+
+# The first pattern that fits a word of the type decides, so "purchase_refunded" is a return.
+_MEANINGS: dict[Meaning, str] = {
+    "removal": r"remov\w*|delet\w*|un(like|follow|save|favou?rite|subscrib|wish)\w*|dislik\w*",
+    "return": r"returns?|returned|refund\w*|cancel\w*|chargeback",
+    "purchase": r"purchas\w*|buy|bought|order(ed)?|transaction|sales?|sold|paid|book(ed|ing)",
+}
+
+
+def event_meaning(event_type: str) -> Meaning:
+    """By its English words. Any other type, such as a view, shows interest."""
+    words = header_words(event_type)
+    fitting = (m for m, word in _MEANINGS.items() if any(re.fullmatch(word, w) for w in words))
+    return next(fitting, "interest")
+
+
+def rating_scale(ratings: pd.Series) -> tuple[float, float] | None:
+    """The ends of the usual scale that holds the ratings, or None if they are all alike.
+
+    A file of 3, 4 and 5 stars is still on a scale from 1 to 5.
+    """
+    low, high = float(ratings.min()), float(ratings.max())
+    if not low < high:
+        return None
+    if low < 0:
+        return -max(-low, high), max(-low, high)
+    top = next((top for top in (1.0, 5.0, 10.0, 100.0) if high <= top), high)
+    return (min(low, 1.0) if top in (5, 10) else 0.0), top
