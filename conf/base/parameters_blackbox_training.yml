@@ -17,7 +17,7 @@ training:                 # A null takes the recipe's value. The reference shows
   refit: null             # train again on train and validation, for the chosen epochs
 
 recommender:
-  model: network          # network, ease, als, or your own as module:name. See docs/your-own.md.
+  model: network          # network, ease, als, neighbours, or your own as module:name
   ease:
     ridge: null           # null is chosen on validation
     half_life: null       # items back in time at which the weight halves; 0 is none, null is chosen
@@ -27,5 +27,7 @@ recommender:
     regularization: 10.0  # the ridge on the factors
     alpha: 4.0            # the weight of an interaction, where any other cell has 1
     iterations: 15        # passes over users and items
+  neighbours:
+    half_life: null       # as EASE's
   scorer: null            # or your score(user_vectors, item_vectors), as module:name
   ranker: null            # or your score(user_id, items)

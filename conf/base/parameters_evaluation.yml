@@ -3,3 +3,6 @@ evaluation:
   resamples: 1000       # of users, for each interval
   report_users: 100     # the most that report.html shows
   paper: null           # whose figures stand beside ours: cell_phones, cds, yelp, yelp_text, yelp_tabular
+
+report:
+  user_ids: false       # show your own users' ids in report.html, in place of Customer 1, Customer 2

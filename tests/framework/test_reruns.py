@@ -133,7 +133,7 @@ def test_a_damaged_input_and_a_newer_format_are_refused(own_shop):
     stored.path.write_bytes(stored.path.read_bytes()[:-50])
     assert "changed or removed" in own_shop.refusal("--nodes=explain_random")
     record = stored.folder / "lineage.json"
-    record.write_text(record.read_text().replace('"format_version": 1', '"format_version": 99'))
+    record.write_text(record.read_text().replace('"format_version": 3', '"format_version": 99'))
     assert "Upgrade whyrec" in own_shop.refusal("--nodes=explain_random")
 
 

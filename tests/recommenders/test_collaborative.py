@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 import whyrec
 from whyrec.recommenders import _ease
 from whyrec.recommenders._als import FoldIn
-from whyrec.recommenders._ease import Ease, Neighbours, fit_ease
+from whyrec.recommenders._ease import Ease, Neighbours, fit_ease, gram_of
 from whyrec.reporting._verdict import verdict_on
 
 BOUGHT = (np.random.default_rng(0).random((40, 23)) < 0.3).astype(np.float32)
@@ -21,7 +21,7 @@ EASE = {"recommender__model": "ease", "experiment": "ease", "encoder__model": "n
 
 def test_each_column_of_ease_is_a_ridge_regression_on_the_others(monkeypatch):
     monkeypatch.setattr(_ease, "_BLOCK", 5)
-    weights = fit_ease(csr_matrix(BOUGHT), 3.0)
+    weights = fit_ease(gram_of(csr_matrix(BOUGHT)), 3.0)
     for item in range(23):
         others = np.delete(BOUGHT, item, axis=1)
         solved = np.linalg.solve(others.T @ others + 3 * np.eye(22), others.T @ BOUGHT[:, item])
@@ -98,7 +98,7 @@ def test_a_run_with_ease_needs_no_encoder_and_names_the_planted_appliance(own_sh
     assert metrics["recommender"]["sources"]["ridge"] == "chosen on validation"
     assert "ease" not in metrics["recommender"]["loses_to"]
     assert metrics["explainers"]["history"]["planted_precision"] > 0.9
-    assert own_shop.newest("recommender").record["format_version"] == 2
+    assert own_shop.newest("recommender").record["format_version"] == 3
     row = own_shop.load("explanations_history").query("verified").iloc[0]
     run = whyrec.load(data_dir=own_shop.data_dir, experiment="ease")
     assert list(run.explain(row.user_id, row.item_id, "history", "sampled").causes) == row.causes

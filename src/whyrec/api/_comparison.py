@@ -43,7 +43,7 @@ class Comparison:
         constraints: Mapping[str, Any] | None,
     ) -> None:
         self._workspace, self._rule, self._constraints = workspace, rule, constraints
-        model, parameters = workspace.model, workspace.parameters
+        model, parameters = workspace.model.for_lists(rule.candidates), workspace.parameters
         limit = user_count(max_users) or parameters.explanation.max_users
         users = sampled_users(model.histories, rule.seed, limit)
         self._wanted: list[Wanted] = [(user_id, None) for user_id in users]
@@ -87,7 +87,9 @@ class Comparison:
     def _table(self, explainer: Explainer) -> pd.DataFrame:
         if reason := self._workspace.why_skipped(explainer):
             return to_table([], {"skipped": reason})
-        context = self._workspace.context(self._constraints, explainer.edits == "aspects")
+        context = self._workspace.context(
+            self._constraints, self._workspace.model_for(explainer, self._rule)
+        )
         wanted = self._wanted
         rows: list[dict[str, Any]] = []
         try:
@@ -126,11 +128,12 @@ class Comparison:
             ) from None
 
     def _page(self) -> str:
-        model, parameters = self._workspace.model, self._workspace.parameters
-        histories = model.histories
-        quality: dict[str, Any] = {"name": model.name, "ndcg": None}
-        if any(len(histories.held_out(user_id)) for user_id in histories.user_ids):
-            quality = recommenders.measure_quality(model, self._rule, parameters.recommender.ease)
+        workspace, parameters = self._workspace, self._workspace.parameters
+        model = workspace.model.for_lists(self._rule.candidates)
+        quality = recommenders.measure_quality(model, self._rule, parameters.recommender.ease)
+        if model.measured.histories.target is None:
+            # Nothing was held out, however large the data.
+            del quality["users"]
         metrics = self._board | {
             "corpus": parameters.corpus or "your frames",
             "experiment": parameters.experiment,
@@ -148,6 +151,9 @@ class Comparison:
             causes,
             users,
             reporting.Repeat(self._rule.candidates, self._rule.top_k),
+            parameters.report.user_ids
+            or (workspace.age is not None and parameters.source != "tables"),
+            workspace.age.sentence() if workspace.age else None,
         )
         charts = [
             reporting.size_against_verified(metrics),

@@ -23,6 +23,7 @@ from whyrec.features import (
     build_vectors,
     clean_listings,
     encode_corpus,
+    purchases_of,
     require_users,
     split_by_time,
 )
@@ -129,16 +130,22 @@ def _probe(model: Model) -> User:
     return model.user(min(user_ids, key=lambda u: abs(len(model.histories.items(u)) - 5)))
 
 
+def _splits(rows: pd.DataFrame, settings: Parameters) -> pd.DataFrame:
+    """For the built-in recommenders, which learn only from what counts as a choice."""
+    choices = purchases_of(rows, settings.columns.rating_scale)
+    if choices.empty:
+        raise WhyrecError("No row of interactions is a choice. Check columns.quantity and event.")
+    return split_by_time(choices, settings.split, settings.seed, settings.protocol or "shop")
+
+
 def _collaborative_model(items: Items, rows: pd.DataFrame, settings: Parameters) -> Model:
     """Its values are chosen on validation, and then it is fitted on every row."""
-    served = Histories(rows.assign(split="train"), items.ids)
-    splits = split_by_time(rows, settings.split, settings.seed)
+    histories = Histories(_splits(rows, settings), items.ids, others=rows.user_id.unique())
     checkpoint = train_collaborative(
-        settings.recommender, {}, Histories(splits, items.ids), items.ids, _lists(settings), served
+        settings.recommender, {}, histories, items.ids, _lists(settings), to_measure=False
     )
-    return Model(
-        checkpoint.about["name"], collaborative_model(checkpoint, items.ids), items, served
-    )
+    recommender = collaborative_model(checkpoint, items.ids)
+    return Model(checkpoint.about["name"], recommender, items, histories.whole())
 
 
 def _lists(settings: Parameters) -> ListRule:
@@ -154,7 +161,7 @@ def _outside_model(
     user_keys: dict[str, Any],
 ) -> Model:
     """The recommender must meet the rows that it knows, so nothing is cleaned or held out."""
-    histories = Histories(rows.assign(split="train"), items.ids)
+    histories = Histories.of_events(rows, items.ids)
     return Model(name, recommender, items, histories, rows=own_rows, user_keys=user_keys)
 
 
@@ -180,24 +187,20 @@ def _as_given(raw: RawItems, frame: pd.DataFrame, settings: Parameters) -> tuple
 def _vector_model(
     scorer: Scorer | None, raw: RawItems, rows: pd.DataFrame, settings: Parameters
 ) -> Model:
-    splits, compute = (
-        split_by_time(rows, settings.split, settings.seed),
-        settings.where_to_compute(),
-    )
     if scorer is None:
-        require_users(splits)
-    items = _encoded(raw, settings)
-    if scorer is None:
-        histories = Histories(splits, items.ids)
+        splits = _splits(rows, settings)
+        if settings.protocol == "paper":
+            require_users(splits)
+        items, compute = _encoded(raw, settings), settings.where_to_compute()
+        histories = Histories(splits, items.ids, others=rows.user_id.unique())
         rule = _lists(settings)
         checkpoint = train_network(items.stored, histories, settings.training, {}, rule, compute)
         return model_of(checkpoint, items, histories)
+    items = _encoded(raw, settings)
     width = items.vectors.shape[1]
     check_scorer(scorer, width)
     recommender = VectorRecommender(items, scorer_head(scorer, width))
-    return Model(
-        name_of(scorer), recommender, items, Histories(splits.assign(split="train"), items.ids)
-    )
+    return Model(name_of(scorer), recommender, items, Histories.of_events(rows, items.ids))
 
 
 def _encoded(raw: RawItems, settings: Parameters) -> EncodedItems:

@@ -1,10 +1,13 @@
 """A `Run` from what the pipelines stored."""
 
 from pathlib import Path
+from typing import Any
 
+from whyrec import project
 from whyrec.api._run import Run
 from whyrec.core import WhyrecError
 from whyrec.project import (
+    DataAge,
     Parameters,
     Stored,
     StoredRecommender,
@@ -12,7 +15,7 @@ from whyrec.project import (
     outputs_of,
     trained_experiments,
 )
-from whyrec.runtime import Compute
+from whyrec.runtime import Compute, holds_hash
 
 
 def load(
@@ -61,7 +64,7 @@ def load(
         return any(s.identity in ours for s in stored.with_ancestors())
 
     last = next(stored for stored in outputs if shares(stored, "recommender"))
-    parameters = Parameters.parse(last.record["run"]["parameters"])
+    parameters = _parameters_of(last.record["run"])
     tuned = {
         stored.name.removeprefix("tuned_"): stored.load()["values"]
         for stored in reversed(outputs)
@@ -81,4 +84,13 @@ def load(
     parameters = parameters.model_copy(update={"device": device, "compute": compute})
     model = StoredRecommender(recommender).model(compute)
     schema = next(s for s in recommender.with_ancestors() if s.name == "item_schema").load()
-    return Run(model, parameters, tuned, next(baselines, None), bool(schema["planted"]))
+    age = DataAge(recommender)
+    return Run(model, parameters, tuned, next(baselines, None), bool(schema["planted"]), age=age)
+
+
+def _parameters_of(run: dict[str, Any]) -> Parameters:
+    """Own explainers' options are stored as hashes, so they are looked up in the environment."""
+    values, custom = run["parameters"], run["parameters"]["explanation"]["custom"]
+    if holds_hash(custom):
+        custom = project.revealed(custom, run["env"])
+    return Parameters.parse(values | {"explanation": values["explanation"] | {"custom": custom}})

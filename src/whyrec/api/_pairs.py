@@ -39,31 +39,33 @@ def as_table(pairs: pd.DataFrame | Iterable[tuple[Any, Any]], has_history: bool)
 
 
 def batches_of_pairs(
-    model: Model, table: pd.DataFrame, rule_for: Callable[[Any], ListRule], history: Any
-) -> Iterator[list[Pair]]:
-    """`rule_for` takes a row's own candidates, or None. A row's own history overrides `history`."""
+    table: pd.DataFrame, lists_for: Callable[[Any], tuple[Model, ListRule]], history: Any
+) -> Iterator[tuple[Model, list[Pair]]]:
+    """`lists_for` takes a row's own candidates, or None. A row's own history comes first."""
     names = ("user_id", "item_id", "history", "candidates")
     columns = [table[name].tolist() if name in table else [None] * len(table) for name in names]
     batch: list[Pair] = []
     rankings: dict[Any, Ranking] = {}
+    model, _ = lists_for(None)
     for label, *cells in zip(table.index, *columns, strict=True):
         user_id, item_id, own_history, candidates = map(_stated, cells)
         try:
-            user = model.user(user_id, history if own_history is None else own_history)
-            key = user.id, user.owned.tobytes(), rule_for(candidates)
+            own_model, rule = lists_for(candidates)
+            user = own_model.user(user_id, history if own_history is None else own_history)
+            key = user.id, user.history.tobytes(), user.owned.tobytes(), rule
             if key not in rankings:
                 held = sum(ranking.count for ranking in rankings.values())
-                if len(batch) >= _PAIRS_A_BATCH or held > _SCORES_A_BATCH:
-                    yield batch
-                    batch, rankings = [], {}
-                rankings[key] = key[2].rank(model, user)
+                if len(batch) >= _PAIRS_A_BATCH or held > _SCORES_A_BATCH or own_model is not model:
+                    yield model, batch
+                    model, batch, rankings = own_model, [], {}
+                rankings[key] = rule.rank(model, user)
             if "item_id" not in table:
                 batch += rankings[key].top()
             else:
                 batch.append(rankings[key].pair_with(model, model.items.position(item_id)))
         except WhyrecError as error:
             raise WhyrecError(f"pairs, row {label}: {error}") from None
-    yield batch
+    yield model, batch
 
 
 def _stated(cell: Any) -> Any:

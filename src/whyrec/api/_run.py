@@ -1,6 +1,8 @@
 """The verbs, on one recommender."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +22,7 @@ from whyrec.explainers import (
     to_row,
 )
 from whyrec.features import checked_listing
-from whyrec.project import Parameters, StoredRecommender
+from whyrec.project import DataAge, Parameters, StoredRecommender
 from whyrec.recommenders import ListRule, Model
 
 if TYPE_CHECKING:
@@ -33,8 +35,8 @@ class Run:
     The verbs share these arguments:
 
     - `candidates` is what an item is ranked among: "catalogue" (every item outside the user's
-      history), "sampled" (their held-out items and seeded negatives), or a list of item ids, such
-      as the one that a live system served.
+      history), a list of item ids, such as the one that a live system served, or "sampled". That
+      is the paper's test: their last items, held out of their history, among seeded negatives.
     - `k` is the length of the top list, by default the run's `top_k`.
     - `history` is a list of item ids, oldest first, that stands in for the user's own. With it,
       `user_id` may be None, for a visitor.
@@ -56,13 +58,20 @@ class Run:
         baseline: StoredRecommender | None = None,
         is_generated: bool = False,
         schema: pd.DataFrame | None = None,
+        age: DataAge | None = None,
     ) -> None:
         self._model, self._schema = model, schema
-        self._workspace = Workspace(model, parameters, tuned or {}, baseline, is_generated)
+        self._workspace = Workspace(model, parameters, tuned or {}, baseline, is_generated, age)
+
+    @property
+    def as_of(self) -> str | None:
+        """Up to when a stored run's data runs, and whether its files or a newer run outdate it."""
+        age = self._workspace.age
+        return age.sentence() if age else None
 
     @property
     def users(self) -> list[str]:
-        """The id of every user with a history, however short."""
+        """The id of every user, however short their history."""
         return list(self._model.histories.all_user_ids)
 
     @property
@@ -92,7 +101,7 @@ class Run:
     ) -> pd.DataFrame:
         """The user's top `k`, as `item_id`, `rank` and `score`.
 
-        Its `attrs` hold `candidate_count`, and as `held_out` those that the user went on to choose.
+        Its `attrs` hold `candidate_count`, `as_of` and, for a sampled list, the `held_out` items.
 
         Args:
             user_id: Who asks.
@@ -104,8 +113,12 @@ class Run:
             >>> list(run.recommend(None, history=[1]).item_id)
             ['3', '6']
         """
-        user, rule = self._model.user(user_id, history), self._workspace.rule(candidates, k)
-        return top_table(self._model, self._workspace.lists.fresh(self._model, rule, user))
+        model, rule = self._model.for_lists(candidates), self._workspace.rule(candidates, k)
+        top = top_table(
+            model, self._workspace.lists.fresh(model, rule, model.user(user_id, history))
+        )
+        top.attrs["as_of"] = self.as_of
+        return top
 
     def score(
         self, user_id: Any, item: Mapping[str, Any], *, history: Iterable[Any] | None = None
@@ -152,12 +165,13 @@ class Run:
             would keep it in the top 2.
             And because its listing says "Enamel": without that it is #4.
         """
-        workspace = self._workspace
-        pair = workspace.pair(self._model, workspace.rule(candidates, k), user_id, history, item_id)
+        workspace, model = self._workspace, self._model.for_lists(candidates)
+        pair = workspace.pair(model, workspace.rule(candidates, k), user_id, history, item_id)
         # To bring an item in, one purchase more reads better than many fewer.
         by_history = workspace.explainer("history", {"prefer": "additions"})
         by_traits = workspace.explainer("traits", {})
-        return explain_why(workspace.context(constraints), pair, by_history, by_traits)
+        why = explain_why(workspace.context(constraints, model), pair, by_history, by_traits)
+        return replace(why, as_of=self.as_of)
 
     def exposure(
         self,
@@ -183,7 +197,8 @@ class Run:
             Nobody has bought it: ...
         """
         rule, item = self._workspace.rule(candidates, k), self._model.items.position(item_id)
-        return measure_exposure(self._model, rule, item, checked.user_count(max_users))
+        model, limit = self._model.for_lists(candidates), checked.user_count(max_users)
+        return replace(measure_exposure(model, rule, item, limit), as_of=self.as_of)
 
     def explain(
         self,
@@ -214,10 +229,11 @@ class Run:
             "Oak serving tray" is not recommended to ann: it is #4 of 4 in the catalogue. It rises
             to #1 after the edit (add "enamel").
         """
-        context, explainer = self._workspace.ready(method, constraints, settings)
-        rule = self._workspace.rule(candidates, k)
-        pair = self._workspace.pair(context.model, rule, user_id, history, item_id)
-        return explain_pairs(context, explainer, [pair])[0]
+        workspace = self._workspace
+        explainer, rule = workspace.ready(method, settings), workspace.rule(candidates, k)
+        context = workspace.context(constraints, workspace.model_for(explainer, rule))
+        pair = workspace.pair(context.model, rule, user_id, history, item_id)
+        return replace(explain_pairs(context, explainer, [pair])[0], _as_of=self.as_of)
 
     def explain_many(
         self,
@@ -249,16 +265,24 @@ class Run:
             0     ann       3      True  [Enamel]
             1     bob       5      True     [Oak]
         """
-        context, explainer = self._workspace.ready(method, constraints, settings)
-        rule, table = self._workspace.rule(candidates, k), as_table(pairs, history is not None)
+        workspace = self._workspace
+        explainer, rule = workspace.ready(method, settings), workspace.rule(candidates, k)
+        table = as_table(pairs, history is not None)
+        context_of = cache(partial(workspace.context, constraints))
 
-        def rule_for(own: Candidates | None) -> ListRule:
-            return rule if own is None else self._workspace.rule(own, k)
+        def lists_for(own: Candidates | None) -> tuple[Model, ListRule]:
+            chosen = rule if own is None else workspace.rule(own, k)
+            return context_of(workspace.model_for(explainer, chosen)).model, chosen
 
         history = list(history) if isinstance(history, Iterator) else history
-        batches = batches_of_pairs(context.model, table, rule_for, history)
-        results = (r for batch in batches for r in explain_pairs(context, explainer, batch))
-        return to_plain_table([to_row(result) for result in results])
+        rows = [
+            to_row(result)
+            for model, batch in batches_of_pairs(table, lists_for, history)
+            for result in explain_pairs(context_of(model), explainer, batch)
+        ]
+        results = to_plain_table(rows)
+        results.attrs["as_of"] = self.as_of
+        return results
 
     def improve(
         self,
@@ -300,12 +324,13 @@ class Run:
             )
         item = self._model.items.position(item_id)
         inserted = {"insert_words": words} if words else {}
-        context = self._workspace.context(checked.constraint_changes(constraints) | inserted)
+        changes = checked.constraint_changes(constraints) | inserted
+        context = self._workspace.context(changes, self._model.for_lists(candidates))
         rule = self._workspace.rule(candidates, k)
         usual = 1000 if self._model.vectors else 100
         count = len(self.users) if isinstance(limit, str) else limit or usual
         audience = self._workspace.audience(rule, count)
-        return improve(context, audience, item, max_edits)
+        return replace(improve(context, audience, item, max_edits), as_of=self.as_of)
 
     def scoreboard(
         self,
@@ -371,6 +396,7 @@ class Run:
         *,
         allowed_hosts: Sequence[str] = (),
         wait: bool = True,
+        token: str | None = None,
     ) -> "Server":
         """Serve the explorer and its JSON API on this recommender.
 
@@ -379,6 +405,7 @@ class Run:
             host: The address to listen on. By default, only this machine can reach it.
             allowed_hosts: Other names by which browsers may reach it.
             wait: Whether to serve until Ctrl+C. If not, the result has a `url` and `stop()`.
+            token: What a request must give. Beyond this machine, one is made if you give none.
 
         Examples:
             >>> with run.serve(port=0, wait=False) as server:

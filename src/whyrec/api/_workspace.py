@@ -25,7 +25,7 @@ from whyrec.explainers import (
     why_skipped,
     why_unfit,
 )
-from whyrec.project import Parameters, StoredRecommender, with_tuned
+from whyrec.project import DataAge, Parameters, StoredRecommender, with_tuned
 from whyrec.recommenders import ListRule, Model, Pair
 
 Candidates = str | Iterable[Any]
@@ -44,14 +44,21 @@ class Workspace:
         tuned: Mapping[str, dict[str, Any]],
         baseline: StoredRecommender | None,
         is_generated: bool,
+        age: DataAge | None,
     ) -> None:
+        self.age = age
         self.model, self.parameters, self.is_generated = model, parameters, is_generated
         self._tuned, self._baseline = tuned, baseline
         self._compute = parameters.where_to_compute()
         self._replacer = replacer_for(model, parameters.encoder, self._compute)
-        self._context = self._new_context(model, parameters.constraints)
+        self._own_context = cached({}, lock=Lock())(
+            partial(self._new_context, constraints=parameters.constraints)
+        )
         self.lists = KeptLists(self._compute.memory_mb)
-        self.audience = cached(LRUCache(2), lock=Lock())(partial(Audience, model))
+        self.audience = cached(LRUCache(2), lock=Lock())(self._audience)
+
+    def _audience(self, rule: ListRule, max_users: int) -> Audience:
+        return Audience(self.model.for_lists(rule.candidates), rule, max_users)
 
     def rule(self, candidates: Candidates, k: int | None) -> ListRule:
         parameters = self.parameters
@@ -71,16 +78,22 @@ class Workspace:
         user = model.user(user_id, history)
         return self.lists.pair(model, rule, user, model.items.position(item_id))
 
-    def context(self, changes: Mapping[str, Any] | None = None, aspects: bool = False) -> Context:
-        """`changes` are to the run's own constraints. With `aspects`, the model is the baseline."""
-        own = self.parameters.constraints
+    def context(
+        self, changes: Mapping[str, Any] | None = None, model: Model | None = None
+    ) -> Context:
+        """`changes` are to the run's own constraints. By default, `model` is the served one."""
+        own, model = self.parameters.constraints, model or self.model
         constraints = Constraints.parse(
             own.model_dump() | constraint_changes(changes), "constraints."
         )
         check_constraints(constraints, self.model.items)
-        if aspects:
-            return self._new_context(self.aspect_model, constraints)
-        return self._context if constraints == own else self._new_context(self.model, constraints)
+        if constraints == own:
+            return self._own_context(model)
+        return self._new_context(model, constraints)
+
+    def model_for(self, explainer: Explainer, rule: ListRule) -> Model:
+        model = self.aspect_model if explainer.edits == "aspects" else self.model
+        return model.for_lists(rule.candidates)
 
     def _new_context(self, model: Model, constraints: Constraints) -> Context:
         return Context(model, constraints, self.parameters.seed, self._compute, self._replacer)
@@ -111,7 +124,7 @@ class Workspace:
                 raise WhyrecError("The method custom needs explainer='module:function'.")
             return chosen.by_name()[method].load(method)
         if method in custom.explainers:
-            return as_explainer(custom.explainers[method].load(method), options=settings)
+            return custom.explainers[method].load(method, settings)
         if method not in METHODS:
             known = [*METHOD_NAMES, *custom.explainers]
             raise WhyrecError(f"There is no method '{method}'. {suggest(str(method), known)}")
@@ -132,10 +145,9 @@ class Workspace:
         is_baseline = explainer.edits == "aspects"
         return self.why_unfit(explainer) if is_baseline else why_skipped(explainer, self.model)
 
-    def ready(
-        self, method: MethodLike, constraints: Mapping[str, Any] | None, settings: Mapping[str, Any]
-    ) -> tuple[Context, Explainer]:
+    def ready(self, method: MethodLike, settings: Mapping[str, Any]) -> Explainer:
+        """As `explainer`, but one that cannot explain this recommender is refused."""
         explainer = self.explainer(method, settings)
         if reason := self.why_unfit(explainer):
             raise WhyrecError(reason)
-        return self.context(constraints, explainer.edits == "aspects"), explainer
+        return explainer

@@ -5,6 +5,7 @@ import gc
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -70,7 +71,11 @@ def _verb(*extra: Callable[..., Any]) -> Callable[[Callable[..., None]], click.C
                     rest["history"] = [item_id for item_id in rest["history"].split(",") if item_id]
                     rest["user_id"] = None if rest["user_id"] == "-" else rest["user_id"]
                 function(run, candidates=among, **rest)
-                if not rest["as_json"] and function.__name__ != "improve":
+                if rest["as_json"]:
+                    age = run._workspace.age
+                    for warning in age.warnings() if age else ():
+                        click.echo(warning, err=True)
+                elif function.__name__ != "improve":
                     click.echo(
                         f"To repeat: {_repeated(run, function.__name__, among, rest, data_dir)}"
                     )
@@ -133,7 +138,8 @@ def why(
             "Nothing is recommended: no candidate is left after the history and the filters."
         )
     for answer in answers:
-        reporting.console().print(reporting.why_text(answer), end="\n\n")
+        reporting.console().print(reporting.why_text(replace(answer, as_of=None)), end="\n\n")
+    click.echo(run.as_of)
 
 
 @_verb(
@@ -150,7 +156,7 @@ def exposure(run: "api.Run", as_json: bool, max_users: str | None, **arguments: 
 @_verb(*_USER)
 def recommend(run: "api.Run", as_json: bool, **arguments: Any) -> None:
     """Show a user's top K."""
-    recommenders.rank_without_torch(run._model)
+    recommenders.rank_without_torch(run._model.for_lists(arguments["candidates"]))
     top, items = run.recommend(**arguments), run._model.items
     top["held_out"] = top.item_id.isin(top.attrs["held_out"])
     if as_json:
@@ -163,6 +169,7 @@ def recommend(run: "api.Run", as_json: bool, **arguments: Any) -> None:
         label = items.label(items.position(row.item_id))
         mark = "  (held out: they went on to choose it)" * row.held_out
         click.echo(f"{row.rank:3}  {row.score:.3f}  {row.item_id}  {label}{mark}")
+    click.echo(run.as_of)
 
 
 @_verb(

@@ -25,6 +25,7 @@ class Advice:
         gained: How many have it only after the edits.
         lost: How many had it only before.
         encoder_precision: What the recommender's text encoder ran in, as in `Explanation`.
+        as_of: For a stored run, up to when its data runs, and whether it is out of date.
 
     Examples:
         >>> advice = run.improve(6, words=["enamel", "oak"], k=1)
@@ -42,10 +43,14 @@ class Advice:
     gained: int
     lost: int
     encoder_precision: str | None = None
+    as_of: str | None = None
     _listing: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
     _title: str = field(default="", repr=False, compare=False)
 
     def __str__(self) -> str:
+        return " ".join(filter(None, [self._outcome(), self.as_of]))
+
+    def _outcome(self) -> str:
         item = capitalised(item_name(self.item_id, self._title))
         now = (
             f"{item} is in the top {self.top_k} of {LIST_NAMES[self.candidates]} for"

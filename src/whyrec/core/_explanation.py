@@ -136,6 +136,7 @@ class Explanation:
     encoder_precision: str | None = None
     _listing: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
     _titles: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    _as_of: str | None = field(default=None, repr=False, compare=False)
 
     @property
     def recommended(self) -> bool:

@@ -24,6 +24,7 @@ class Exposure:
         rivals: The items that take its place for the users who come closest: `item_id`, `title`,
             and how many of those `users` get it.
         notes: Further sentences, with the plain cause where there is one.
+        as_of: For a stored run, up to when its data runs, and whether it is out of date.
 
     Examples:
         >>> exposure = run.exposure(5)
@@ -40,6 +41,7 @@ class Exposure:
     rivals: "pd.DataFrame" = field(repr=False)
     notes: list[str]
     _title: str = field(default="", repr=False)
+    as_of: str | None = None
 
     def __str__(self) -> str:
         first = (
@@ -47,7 +49,7 @@ class Exposure:
             f" {LIST_NAMES[self.candidates]} for {self.shown:,} of the {self.users:,}"
             f" user{'s' * (self.users != 1)} who could be given it."
         )
-        return "\n".join([first, *self.notes])
+        return "\n".join(filter(None, [first, *self.notes, self.as_of]))
 
     def _repr_html_(self) -> str:
         return as_html(str(self), {}, ())

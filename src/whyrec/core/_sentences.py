@@ -25,7 +25,7 @@ _PROOFS = {
 
 def sentence(result: "Explanation") -> str:
     parts = [standing(result), outcome(result), *asides(result)]
-    return " ".join([*parts, result.stand_in] if result.stand_in else parts)
+    return " ".join(filter(None, [*parts, result.stand_in, result._as_of]))
 
 
 def asides(result: "Explanation") -> list[str]:

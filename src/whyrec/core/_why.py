@@ -34,6 +34,7 @@ class Why:
         influences: A row for each history item and trait, those that matter most first: `kind`
             ("history" or "trait"), `cause`, `rank_without` and `score_without`.
         notes: Further sentences.
+        as_of: For a stored run, up to when its data runs, and whether it is out of date.
 
     Examples:
         >>> why = run.why("ann", 3)
@@ -55,6 +56,7 @@ class Why:
     notes: list[str]
     # The pair with no edits.
     _plain: Explanation = field(repr=False)
+    as_of: str | None = None
 
     def __str__(self) -> str:
         lines, after_because = [standing(self._plain)], False
@@ -67,7 +69,7 @@ class Why:
                 reason = reason.replace("Because", "And because", 1) if after_because else reason
                 lines.append(" ".join([reason, *asides(result)]))
                 after_because = reason.startswith("Because")
-        return "\n".join([*lines, *self.notes[first:]])
+        return "\n".join(filter(None, [*lines, *self.notes[first:], self.as_of]))
 
     def _repr_html_(self) -> str:
         edits = self.traits.edits if self.traits and self.traits.verified else ()

@@ -14,7 +14,9 @@ def still_in_top_k(model: Model, pair: Pair, explanation: Explanation) -> list[b
     """For each of `PERCENTS`. A tie stays, and so does one item of the history."""
     order, history = _removal_order(model, pair, explanation), pair.user.history
     counts = (min(math.ceil(len(order) * percent / 100), len(order) - 1) for percent in PERCENTS)
-    queries = (model.query(pair.user, history[~np.isin(history, order[:n])]) for n in counts)
+    turn = {item: n for n, item in enumerate(order)}
+    turns = np.array([turn.get(item, len(order)) for item in history.tolist()])
+    queries = (model.query(pair.user, history[turns >= n]) for n in counts)
     lists = np.stack(list(model.score_lists((query, pair.ranking.items) for query in queries)))
     return (~(pair.goal.list_gaps(lists, pair.rank - 1) < 0)).tolist()
 

@@ -170,7 +170,8 @@ def score_tables(
             model.vectors.catalogue.encoder or Encoder(EncoderSettings(), Compute()), reviews.words
         )
     main, baseline = (
-        PairScorer(r or model, rule, reviews, planted, meanings) for r in (model, aspect_model)
+        PairScorer((r or model).for_lists(rule.candidates), rule, reviews, planted, meanings)
+        for r in (model, aspect_model)
     )
     rows: list[dict[str, Any]] = []
     for method, table in tables.items():

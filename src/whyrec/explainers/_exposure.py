@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import Exposure, item_names, listed, shuffled
+from whyrec.explainers._too_little import dropped_lines, few_choices, is_unlisted
 from whyrec.recommenders import ListRule, Model
 from whyrec.runtime import progress
 
@@ -19,7 +20,7 @@ def measure_exposure(
 ) -> Exposure:
     histories, items = model.histories, model.items
     everyone = shuffled(histories.all_user_ids, "audience", rule.seed)
-    able = [user_id for user_id in everyone if item not in histories.past(user_id, True)]
+    able = [user_id for user_id in everyone if item not in histories.owned(user_id)]
     length = {"catalogue": len(items.ids), "sampled": rule.negatives}.get(rule.label)
     limit = max_users or max(200, _MAX_SCORES // (length or len(rule.candidates)))
     user_ids = able[:limit] if isinstance(limit, int) else able
@@ -31,8 +32,8 @@ def measure_exposure(
             (
                 ranking.user.id,
                 pair.rank,
-                pair.goal.kind == "leave",
-                pair.is_masked,
+                pair.goal.kind == "leave" and not is_unlisted(model, pair),
+                pair.is_masked or is_unlisted(model, pair),
                 ranking.count,
             )
         )
@@ -71,6 +72,8 @@ def _plain_causes(model: Model, item: int, table: pd.DataFrame, owners: int) -> 
     notes = []
     if table.empty:
         notes.append("Every user has it already.")
+    elif item in model.unlisted and table.masked.all():
+        notes.append("The items' file does not list it, so it is recommended to nobody.")
     elif table.masked.any():
         whom = "everyone" if table.masked.all() else f"{table.masked.sum():,} of them"
         notes.append(
@@ -78,9 +81,13 @@ def _plain_causes(model: Model, item: int, table: pd.DataFrame, owners: int) -> 
             " or a block list."
         )
     if not owners:
-        notes.append("Nobody has bought it: it is in no history that the recommender has seen.")
+        lines = dropped_lines(model, "item_id", model.items.ids[item])
+        notes.append(
+            f"Nobody has bought it: it is in no history that the recommender has seen{lines}."
+        )
     elif len(table):
         notes.append(f"{owners:,} other user{' has' if owners == 1 else 's have'} it already.")
+    notes += few_choices(model, item)
     if model.declares.reads_listing and model.items.text_fields and not model.items.words(item):
         notes.append("It has no text, so a recommender that reads listings knows little about it.")
     return notes

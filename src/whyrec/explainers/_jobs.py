@@ -24,7 +24,8 @@ Wanted = tuple[str, list[str] | None]
 def sampled_users(histories: Histories, seed: int, *limits: int | str) -> list[str]:
     """A smaller sample is the start of a larger one, so methods share their pairs."""
     count = min((limit for limit in limits if isinstance(limit, int)), default=None)
-    return shuffled(histories.user_ids, "users", seed)[:count]
+    user_ids = (histories.target and histories.measured_ids) or histories.user_ids
+    return shuffled(user_ids, "users", seed)[:count]
 
 
 def wanted_by_user(pairs: Sequence[tuple[str, str]], model: Model) -> list[Wanted]:
@@ -82,7 +83,7 @@ class Job:
 
     @cached_property
     def context(self) -> Context:
-        model = self.make_model(self.compute)
+        model = self.make_model(self.compute).for_lists(self.rule.candidates)
         return Context(model, self.constraints, self.rule.seed, self.compute)
 
     def __call__(self, wanted: Sequence[Wanted]) -> bytes:

@@ -9,6 +9,7 @@ from whyrec.explainers._case import Case
 from whyrec.explainers._context import Context
 from whyrec.explainers._explainer import Explainer
 from whyrec.explainers._limits import history_too_long, listing_too_long
+from whyrec.explainers._too_little import too_little_data
 from whyrec.recommenders import Pair
 
 _FILTERED = (
@@ -25,6 +26,8 @@ def obstacle(context: Context, explainer: Explainer, case: Case) -> str | None:
             "the user already has this item, so it is no candidate. If your system offers items"
             " again, pass the list that it served as candidates"
         )
+    if reason := too_little_data(context.model, pair):
+        return reason
     if math.isnan(pair.margin):
         short = "the list has no more than K items, so none can leave the top K. Lower k"
         return _FILTERED if entering else f"{short}, or give more candidates"

@@ -30,6 +30,7 @@ from whyrec.explainers._permits import Permits
 from whyrec.explainers._proofs import proof_of
 from whyrec.explainers._reasons import diagnose
 from whyrec.explainers._stored import stored_gaps
+from whyrec.explainers._too_little import is_unlisted
 from whyrec.explainers._trials import Outcome, Trial, run_trials, trial_of
 from whyrec.recommenders import Pair
 
@@ -46,6 +47,7 @@ def verify(
 def unexplained(context: Context, method: str, pair: Pair, reason: str | None) -> Explanation:
     """The result for a pair with no edits, which every other result is made from."""
     model, has_margin = context.model, not math.isnan(pair.margin)
+    is_filtered = pair.score == -math.inf or is_unlisted(model, pair)
     return Explanation(
         user_id=pair.user.id,
         item_id=context.items.ids[pair.item],
@@ -69,7 +71,7 @@ def unexplained(context: Context, method: str, pair: Pair, reason: str | None) -
         calls=0,
         alternatives=(),
         candidate_count=pair.ranking.count,
-        excluded="owned" if pair.is_owned else "filtered" if pair.score == -math.inf else None,
+        excluded="owned" if pair.is_owned else "filtered" if is_filtered else None,
         held_out=pair.item in pair.user.held_out,
         stand_in=model.declares.stand_in,
         encoder_precision=model.encoder_precision,

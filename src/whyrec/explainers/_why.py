@@ -12,6 +12,7 @@ from whyrec.explainers._explainer import Explainer
 from whyrec.explainers._limits import history_too_long, listing_too_long
 from whyrec.explainers._probes import Effect, Probes
 from whyrec.explainers._suggestions import lacked_traits, words_to_add
+from whyrec.explainers._too_little import few_choices, too_little_data
 from whyrec.explainers._verification import unexplained
 from whyrec.recommenders import Pair
 
@@ -41,6 +42,9 @@ class _Inquiry:
         self.notes: list[str] = [] if self.plain.recommended else [self._distance()]
 
     def answer(self, by_history: Explainer, by_traits: Explainer) -> Why:
+        if reason := too_little_data(self.context.model, self.pair):
+            self.notes = [f"{capitalised(reason)}."]
+            return self._why(None, None)
         plain, history, traits = self.plain, self._history(by_history), self._traits(by_traits)
         if self._has_no_rival:
             self.notes.insert(
@@ -55,6 +59,12 @@ class _Inquiry:
                 self.notes.append("So its place comes from the user's id and its own.")
         elif not plain.recommended and traits and not (self.pair.is_owned or self.pair.is_masked):
             self._what_it_lacks()
+        if not (plain.recommended or self.pair.is_owned):
+            self.notes += few_choices(self.context.model, self.pair.item)
+        return self._why(history, traits)
+
+    def _why(self, history: Explanation | None, traits: Explanation | None) -> Why:
+        plain = self.plain
         return Why(
             user_id=plain.user_id,
             item_id=plain.item_id,

@@ -9,6 +9,8 @@ from ._encoded_text import EncodedText as EncodedText
 from ._encoded_text import encode_corpus as encode_corpus
 from ._encoder import Encoder as Encoder
 from ._encoder import EncoderSettings as EncoderSettings
+from ._event_log import EventLog as EventLog
+from ._histories import Histories as Histories
 from ._hours import WEEK_HOURS as WEEK_HOURS
 from ._hours import open_hours as open_hours
 from ._hours import other_hours as other_hours
@@ -29,7 +31,6 @@ from ._purchases import Protocol as Protocol
 from ._purchases import purchases_of as purchases_of
 from ._replacements import Place as Place
 from ._replacements import Replacer as Replacer
-from ._splits import Histories as Histories
 from ._splits import SplitSettings as SplitSettings
 from ._splits import attach_tips as attach_tips
 from ._splits import require_users as require_users

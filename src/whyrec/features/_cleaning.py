@@ -27,6 +27,7 @@ from whyrec.sources import Events, Mention, RawItems, Source, Tally, Tip, read_a
 NO_METADATA = "item has no metadata"
 FEW_OF_USER, FEW_OF_ITEM = "user has too few rows", "item has too few rows"
 _NO_ID, _NO_TIME = "no user or item id", "missing or impossible time"
+_LAST_TIME = 1e11
 _ROWS_A_BATCH, _REVIEWS_A_BATCH = 500_000, 20_000
 
 # --params cannot hold a comma, so one value may stand for a list.
@@ -114,6 +115,7 @@ def clean_corpus(source: Source, settings: CleaningSettings, protocol: Protocol)
             "planted": source.planted(),
             "protocol": protocol,
             "unlisted": unlisted,
+            "until": float(rows.timestamp[rows.timestamp.between(0, _LAST_TIME)].max()),
         },
         report={"users": kept.user_id.nunique(), **tally.report()}
         | ({"warnings": warnings} if warnings else {}),
@@ -135,7 +137,7 @@ def _filter(events: Events, settings: CleaningSettings, ledger: Ledger, tally: T
             tally.warnings[f"keep {name}"] = f"cleaning.keep: no {name} is '{absent}'. {hint}"
         chosen = [value for value in cells.dropna().unique() if value.casefold() in wanted]
         ledger.drop(~cells.isin(chosen), f"{name} is not {' or '.join(values)}")
-    ledger.drop(~rows.timestamp.between(0, 1e11), _NO_TIME)
+    ledger.drop(~rows.timestamp.between(0, _LAST_TIME), _NO_TIME)
 
 
 def _drop_repeats(pairs: np.ndarray, by_time: np.ndarray, ledger: Ledger) -> None:

@@ -1,6 +1,6 @@
 """Items as editable features, and the one function from those to an item's vector."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, cached_property, lru_cache
@@ -70,11 +70,14 @@ class Items:
         self.positions = dict(zip(self.ids, range(len(self.ids)), strict=True))
         self._fields = [name for name in self.table.columns if name != "item_id"]
         self._blocks: dict[int, np.ndarray] = {}
+        self._titles: dict[int, str] = {}
+        self.why_unknown: Callable[[str], str | None] = lambda item_id: None
 
     def position(self, item_id: Any) -> int:
         if (known := known_id(item_id, self.positions)) is None:
-            hint = self._id_hint(item_id)
-            raise WhyrecError(f"Unknown item '{item_id}': it is not among the run's items.{hint}")
+            why = self.why_unknown(id_text(item_id))
+            why = why or f"it is not among the run's items.{self._id_hint(item_id)}"
+            raise WhyrecError(f"Unknown item '{item_id}': {why}")
         return self.positions[known]
 
     def _id_hint(self, given: Any) -> str:
@@ -143,9 +146,11 @@ class Items:
         return self.title(item) or self.ids[item]
 
     def title(self, item: int) -> str:
-        if self._shown_titles is None:
-            return short_title(self.listing(item))
-        return short_title({"title": self._shown_titles.iloc[item]})
+        if item not in self._titles:
+            shown = self._shown_titles
+            listing = self.listing(item) if shown is None else {"title": shown.iloc[item]}
+            self._titles[item] = short_title(listing)
+        return self._titles[item]
 
     def titles(self, item_ids: Iterable[str]) -> dict[str, str]:
         return {item_id: self.title(self.positions[item_id]) for item_id in item_ids}
@@ -178,7 +183,7 @@ class ItemVectors:
 
     @property
     def text_width(self) -> int:
-        return self.vectors.shape[1] - self.tabular.width
+        return max(0, self.vectors.shape[1] - self.tabular.width)
 
 
 def build_vectors(
@@ -193,8 +198,10 @@ def build_vectors(
     text_fields = [name for name, kind in kinds.items() if kind == "text"]
     others = {name: kind for name, kind in kinds.items() if kind != "text"}
     tabular = TabularLayout.fit(table, others, settings.min_value_count, settings.min_scale)
+    if not encoded.about.get("is_read", True):
+        none = np.zeros((len(table), 0), np.float32)
+        return ItemVectors(text_fields, tabular, schema["drop_mixed_words"], none)
     items = Items(table, text_fields, tabular)
-    # For an outside ranker, no text was encoded.
     with_vectors = [field for field in text_fields if field in encoded.fields]
     vectors = np.empty((len(table), len(with_vectors) * encoded.width + tabular.width), np.float32)
     for item in progress(range(len(table)), "Building item vectors", "items"):

@@ -1,12 +1,10 @@
-"""Split each user's items by time, and hold them as histories."""
-
-from collections.abc import Sequence
+"""Split each user's items by time."""
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from whyrec.core import WhyrecError, digest, known_id
+from whyrec.core import WhyrecError, digest
 from whyrec.features._listings import MAX_ITEM_WORDS
 from whyrec.features._purchases import Protocol
 from whyrec.runtime import Settings
@@ -85,53 +83,3 @@ def require_users(splits: pd.DataFrame) -> None:
         f" items (the longest history has {sizes.max()}). A user needs more items than"
         " split.min_history and than twice split.held_out. Lower those, or cleaning.min_item_rows."
     )
-
-
-def _positions(cells: pd.Series, among: Sequence[str]) -> np.ndarray:
-    """Where each cell stands, or -1. Each distinct one is looked up once."""
-    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    return pd.Index(among, dtype=object).get_indexer(distinct.astype(object))[codes]
-
-
-class Histories:
-    """Each user's items, as positions in time order. `target` is the split being predicted."""
-
-    def __init__(self, splits: pd.DataFrame, item_ids: list[str], target: str = "test") -> None:
-        self._splits, self._item_ids, self.target = splits, item_ids, target
-        codes, users = pd.factorize(splits.user_id, sort=True)
-        order = np.argsort(codes, kind="stable")
-        self.all_user_ids: list[str] = users.tolist()
-        self._users = {user_id: code for code, user_id in enumerate(self.all_user_ids)}
-        self._offsets = np.searchsorted(codes[order], np.arange(len(users) + 1))
-        self._items = _positions(splits.item_id, item_ids)[order]
-        labels = _positions(splits.split, LABELS).astype(np.int8)
-        self._labels = labels[order]
-        self.user_ids: list[str] = users[np.unique(codes[labels == LABELS.index("train")])].tolist()
-
-    def without_test(self) -> "Histories":
-        """What tuning sees. Not even the choice of negatives can depend on a test item."""
-        return Histories(self._splits[self._splits.split != "test"], self._item_ids, "validation")
-
-    def find(self, user_id: object) -> str | None:
-        """The user's id as results hold it, or None if they have no interaction."""
-        return known_id(user_id, self._users)
-
-    def items(self, user_id: str, *splits: str) -> np.ndarray:
-        """The user's items in the given splits, or in all."""
-        if (code := self._users.get(user_id)) is None:
-            swapped = " An item has that id: the user comes first." * (user_id in self._item_ids)
-            raise WhyrecError(
-                f"Unknown user '{user_id}': they have no interaction.{swapped} For a visitor, give"
-                " a history and no user: None and history= in Python, or - and --history in a"
-                " command."
-            )
-        rows = slice(self._offsets[code], self._offsets[code + 1])
-        wanted = np.array([not splits or label in splits for label in LABELS])
-        return self._items[rows][wanted[self._labels[rows]]]
-
-    def past(self, user_id: str, with_validation: bool) -> np.ndarray:
-        extra = ["validation"] if with_validation and self.target == "test" else []
-        return self.items(user_id, "unused", "train", *extra)
-
-    def held_out(self, user_id: str) -> np.ndarray:
-        return self.items(user_id, self.target)

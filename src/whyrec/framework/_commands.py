@@ -5,16 +5,17 @@ from typing import Any
 import yaml
 
 from whyrec.project import flattened
-from whyrec.runtime import shell_command
+from whyrec.runtime import concealed, shell_command
 
 
 def command(env: str | None, overrides: dict[str, Any] | None, *flags: str) -> str:
-    """The command line that repeats a run's environment and parameters."""
+    """The command line that repeats a run's environment and parameters, without secrets."""
     words = ["whyrec", "run", *flags]
     if env not in (None, "local"):
         words += ["--env", str(env)]
     if overrides:
-        words += ["--params", ",".join(f"{k}={_typed(v)}" for k, v in flattened(overrides).items())]
+        shown = flattened(concealed(overrides))
+        words += ["--params", ",".join(f"{k}={_typed(v)}" for k, v in shown.items())]
     return shell_command(words)
 
 

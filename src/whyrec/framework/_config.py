@@ -14,7 +14,15 @@ from omegaconf.errors import OmegaConfBaseException
 
 from whyrec.core import WhyrecError
 from whyrec.pipeline_registry import register_pipelines
-from whyrec.project import PRESETS, Parameters, environment_folder, flattened, merged
+from whyrec.project import (
+    BUILT_IN_CONF,
+    PRESETS,
+    Parameters,
+    environment_folder,
+    flattened,
+    merged,
+    offer_credentials,
+)
 
 _OUR_FILES = {"parameters"} | {
     f"parameters_{pipeline}"
@@ -42,6 +50,8 @@ class ConfigLoader(OmegaConfigLoader):
 
     @cached_property
     def _parameters(self) -> dict[str, Any]:
+        is_local = self._protocol == "file"
+        offer_credentials(self.env, Path(self.conf_source) if is_local else BUILT_IN_CONF)
         try:
             values = super().__getitem__("parameters")
         except (yaml.YAMLError, OmegaConfBaseException, ValueError) as error:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import pyarrow.dataset
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
@@ -12,6 +13,7 @@ from whyrec.datasets import InputDataset, OutputDataset, TunedDataset
 from whyrec.explainers import METHODS, to_table
 from whyrec.framework._recorded import Recorder, differing
 from whyrec.project import Origin, Stored
+from whyrec.runtime import concealed
 
 # Format 1 had no such tables. Its runs are evaluated without them, until they are made.
 _OPTIONAL = {f"explanations_{name}" for name, method in METHODS.items() if method.is_added}
@@ -238,7 +240,7 @@ class Plan:
         inputs = {name: used for name in self.stored_inputs(node) if (used := versions.get(name))}
         parameters, fingerprints = self.recorder.parameters(node), self.recorder.fingerprints(node)
         is_tracked = self.states[node.name].status != "untracked"
-        run = run | {"parameters": self.parameters}
+        run = concealed(run) | {"parameters": self.parameters}
         return Origin(node.name, parameters, fingerprints, inputs, run, is_tracked)
 
     def apply(self, running: list[Node], run: dict[str, Any]) -> dict[str, Origin]:
@@ -249,6 +251,8 @@ class Plan:
             if name in _OPTIONAL and not stored:
                 why = f"{name.removeprefix('explanations_')} has not run. Add --stale to the run."
                 self._catalog[name]._read_instead(to_table([], {"skipped": why}))
+            if name == _EVENT_LOG and not stored:
+                self._catalog[name]._read_instead(pyarrow.dataset.dataset([]))
         origins = {}
         for node in (node for node in self.graph.nodes if node in running):
             if clash := next((name for name in node.outputs if name in self._pins), None):

@@ -14,7 +14,7 @@ from whyrec.explainers import METHOD_NAMES
 from whyrec.pipeline_registry import _revisions
 from whyrec.project import Parameters, as_set, flattened, remembered_digest
 from whyrec.recommenders import TrainingSettings
-from whyrec.runtime import code_fingerprint
+from whyrec.runtime import code_fingerprint, concealed
 
 # These change how fast or how far work goes, and make no finished output wrong.
 _UNRECORDED = ("compute.", "tuning.trials", "derived.raw.")
@@ -49,7 +49,7 @@ class Recorder:
         self._catalog = catalog
         given = dict(catalog.load("parameters"))
         given["training"] = as_set(TrainingSettings.model_validate(given["training"]))
-        every = to_jsonable_python(given, fallback=repr)
+        every = concealed(to_jsonable_python(given, fallback=repr))
         self._flat = flattened(every)
         self.settings = {key: v for key, v in every.items() if key in Parameters.model_fields}
         self._revisions = _revisions()
@@ -124,18 +124,21 @@ class Recorder:
         self, node: Node, record: dict[str, Any], behind: bool = False
     ) -> list[str]:
         """With `behind`, also those that choose the node's files."""
-        before, now = dict(record["parameters"]), self.parameters(node)
+        # Formats 1 and 2 stored secrets as they were.
+        before, now = concealed(record["parameters"]), self.parameters(node)
         # `auto` asks for speed, so what was made in full precision serves it too.
         if (before.get("encoder.precision"), now.get("encoder.precision")) == ("float32", "auto"):
             before["encoder.precision"] = "auto"
         # Files may be deleted once they are read, but another path is another corpus.
         chosen = [name for name in node.inputs if behind or self._files_of(name) is None]
         groups = tuple(f"{key}." for name in chosen for key in _BEHIND.get(name, ()))
-        for key, value in flattened(record["run"]["parameters"]).items() if groups else ():
+        for key, value in (
+            flattened(concealed(record["run"]["parameters"])).items() if groups else ()
+        ):
             if f"{key}.".startswith(groups):
                 before[key], now[key] = value, self._flat.get(key)
         # An added parameter is not recorded at its default.
-        usual = _ADDED | {"protocol": "paper"}
+        usual = _ADDED | {"protocol": "paper", "derived.lists.histories": "cut short"}
         return [
             f"{_as_typed(name)} was {(usual | before).get(name)}, is now {(usual | now).get(name)}"
             for name in differing(before, now)

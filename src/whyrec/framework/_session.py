@@ -16,6 +16,7 @@ from whyrec.framework._plan import Plan
 from whyrec.pipeline_registry import register_pipelines
 from whyrec.project import Origin, Stored, with_recipe
 from whyrec.recommenders import TrainingSettings
+from whyrec.runtime import concealed
 
 
 class Context(KedroContext):
@@ -91,7 +92,7 @@ class _Versions:
 
     def origin(self) -> tuple[str, Origin]:
         """What the user saves stands in for its node's output, and outdates what follows it."""
-        plan, run = self._plan(), self.catalog.run | {"saved_by_hand": True}
+        plan, run = self._plan(), concealed(self.catalog.run) | {"saved_by_hand": True}
         if not plan.graph.nodes:
             return self.name, Origin("", {}, {}, {}, run | {"parameters": plan.parameters}, False)
         node = plan.graph.nodes[-1]

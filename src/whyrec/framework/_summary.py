@@ -54,8 +54,8 @@ def print_summary(made: Mapping[str, Stored]) -> None:
     ):
         stored_quality = made.get(f"{name}_quality")
         quality = stored_quality.load() if stored_quality else metrics.get(name)
-        if quality and quality["ndcg"] is not None:
-            out.print("\n".join(verdict_lines(quality, subject)))
+        for line in verdict_lines(quality, subject) if quality else ():
+            out.print(line)
     tables = {name: stored for name, stored in made.items() if name.startswith("explanations_")}
     if metrics:
         _print_scoreboard(out, metrics)

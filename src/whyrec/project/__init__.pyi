@@ -1,3 +1,6 @@
+from ._age import DataAge as DataAge
+from ._credentials import offer_credentials as offer_credentials
+from ._credentials import revealed as revealed
 from ._digests import file_digest as file_digest
 from ._digests import remembered_digest as remembered_digest
 from ._environments import BUILT_IN_CONF as BUILT_IN_CONF

@@ -20,19 +20,16 @@ from whyrec.explainers import with_added_columns
 from whyrec.features import AspectMatrices, EncodedText, ItemVectors, TabularLayout
 from whyrec.project._digests import file_digest
 from whyrec.recommenders import Checkpoint
+from whyrec.runtime import concealed
 
 
 @dataclass(frozen=True)
 class Format:
-    """`content` is for outputs that can differ although their inputs and parameters are equal.
-
-    `version` gives the oldest stored format that can read a value once it is written.
-    """
+    """`content` is for outputs that can differ although their inputs and parameters are equal."""
 
     write: Callable[[Path, Any], Any]
     read: Callable[[Path], Any]
     content: Callable[[Path], str | None] = lambda path: None
-    version: Callable[[Any], int] = lambda value: 1
 
 
 def _write_text(path: Path, text: str) -> None:
@@ -76,7 +73,8 @@ def _write_explanations(path: Path, table: pd.DataFrame) -> None:
 def _read_explanations(path: Path) -> pd.DataFrame:
     stored = pq.read_table(path)
     table = with_added_columns(stored).to_pandas(types_mapper=pd.ArrowDtype)
-    table.attrs = json.loads(stored.schema.metadata[b"whyrec"])
+    # Formats 1 and 2 stored own explainers' options as they were.
+    table.attrs = concealed(json.loads(stored.schema.metadata[b"whyrec"]))
     return table
 
 
@@ -128,31 +126,19 @@ def _encoder_of(path: Path) -> str | None:
     return f"{about['fingerprint']}/bfloat16" if is_rounded else about["fingerprint"]
 
 
-def _encoding_version(encoding: Any) -> int:
-    settings = encoding.about["encoder"]
-    return 2 if "language_model" in settings or settings["precision"] in ("auto", "bfloat16") else 1
-
-
 FORMATS = {
     "table": Format(lambda path, table: table.to_parquet(path, index=False), pd.read_parquet),
     "large_table": Format(_write_batches, pyarrow.dataset.dataset),
-    "explanations": Format(_write_explanations, _read_explanations, version=lambda table: 2),
+    "explanations": Format(_write_explanations, _read_explanations),
     "json": Format(write_json, read_json),
     "tuned": Format(write_json, read_json, lambda path: digest(read_json(path)["values"])),
     "text": Format(_write_text, _read_text),
-    "encoded_text": Format(
-        _write_encoded_text,
-        EncodedText,
-        _encoder_of,
-        version=_encoding_version,
-    ),
+    "encoded_text": Format(_write_encoded_text, EncodedText, _encoder_of),
     "item_vectors": Format(_write_vectors, _read_vectors),
     "aspect_matrices": Format(_write_aspects, _read_aspects),
     "checkpoint": Format(
         lambda path, checkpoint: _write_arrays(path, checkpoint.weights, checkpoint.about),
         lambda path: Checkpoint(*_read_arrays(path)),
         file_digest,
-        # Format 1 knew the network, a scorer and a ranker.
-        lambda checkpoint: 2 if "model" in checkpoint.about else 1,
     ),
 }

@@ -84,6 +84,10 @@ class EvaluationSettings(Settings):
     paper: Literal["cell_phones", "cds", "yelp", "yelp_text", "yelp_tabular"] | None = None
 
 
+class ReportSettings(Settings):
+    user_ids: bool = added(False)
+
+
 class Parameters(Settings):
     source: Literal["amazon", "yelp", "tables"] = "amazon"
     raw: str | None = None
@@ -112,6 +116,7 @@ class Parameters(Settings):
     constraints: Constraints = Constraints()
     explanation: ExplanationSettings = ExplanationSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
+    report: ReportSettings = ReportSettings()
     tuning: TuningSettings = TuningSettings()
     compute: Compute = Compute()
 
@@ -151,12 +156,14 @@ class Parameters(Settings):
         candidates = self.candidates or ("sampled" if protocol == "paper" else "catalogue")
         lists = {"top_k": self.top_k, "seed": self.seed, "negatives": self.sampled_negatives}
         shared = explanation.model_dump(include={"max_users", "stability"})
+        # Formats 1 and 2 held items out of these lists too, so their answers are stale.
+        whole = {"histories": "whole"} if candidates == "catalogue" else {}
         derived = {
             "raw": raw,
             "needs_vectors": self.recommender.reads_vectors,
             "needs_aspects": needs_aspects(explanation.methods, self.recommender.model),
             "sampled_lists": lists | {"candidates": "sampled"},
-            "lists": lists | {"candidates": candidates},
+            "lists": lists | {"candidates": candidates} | whole,
             **{name: shared | {"enabled": name in explanation.methods} for name in METHOD_NAMES},
         }
         filled = {"corpus": corpus, "compute": self.where_to_compute().model_dump()}

@@ -1,14 +1,20 @@
 """A checkpoint together with the very features that it was trained on."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from whyrec.features import EncodedItems, Histories
+from whyrec.features import EncodedItems, EventLog, Histories
 from whyrec.project._versions import Stored
 from whyrec.recommenders import Checkpoint, Model, aspect_model, model_of
 from whyrec.runtime import Compute
+
+
+@lru_cache(maxsize=2)
+def _checkpoint(stored: Stored, is_whole: bool) -> Checkpoint:
+    """Some twenty nodes load the same weights in turn. A version never changes, unless damaged."""
+    return stored.load()
 
 
 @dataclass
@@ -21,7 +27,7 @@ class StoredRecommender:
 
     @cached_property
     def checkpoint(self) -> Checkpoint:
-        return self.stored.load()
+        return _checkpoint(self.stored, self.stored.is_whole())
 
     @property
     def skipped(self) -> str | None:
@@ -37,8 +43,41 @@ class StoredRecommender:
         text.about["encoder"]["model"] = _encoder_now(
             parts["encoded_text"], text.about["encoder"]["model"]
         )
-        items = EncodedItems(table, vectors, text, compute)
-        return model_of(self.checkpoint, items, Histories(splits, items.ids))
+        items, schema = EncodedItems(table, vectors, text, compute), parts["item_schema"].load()
+        log = EventLog(parts["event_log"].load()) if "event_log" in parts else None
+        if log and schema.get("protocol") == "shop":
+            histories = Histories(splits, items.ids, others=log.user_ids())
+            return model_of(self.checkpoint, items, histories, log, schema["unlisted"])
+        histories, cleaning = (
+            Histories(splits, items.ids),
+            parts["item_schema"].record["parameters"],
+        )
+        items.why_unknown = partial(_why_dropped, log, cleaning, "item")
+        histories.why_unknown = partial(_why_dropped, log, cleaning, "user")
+        return model_of(self.checkpoint, items, histories)
+
+
+def _why_dropped(
+    log: EventLog | None, cleaning: dict[str, Any], kind: str, name: str
+) -> str | None:
+    """For an id that a run by the paper's protocol lacks."""
+    rule = (
+        f"users with fewer than {cleaning['cleaning.min_user_rows']} items (cleaning.min_user_rows)"
+        f" and items with fewer than {cleaning['cleaning.min_item_rows']} users"
+        " (cleaning.min_item_rows)"
+    )
+    if log is None:
+        # Formats 1 and 2 kept no record of what was dropped, and filtered every source.
+        return (
+            f"the run has no such id, and it dropped {rule}. Check the id, or run it again with"
+            " protocol=shop, which keeps everyone."
+        )
+    if reasons := log.dropped(f"{kind}_id", name):
+        return (
+            f"the files have that id, but its lines were dropped: {reasons}. The paper's protocol"
+            f" drops {rule}. Lower those, or set protocol=shop to keep everyone."
+        )
+    return None
 
 
 def _encoder_now(text: Stored, then: str) -> str:

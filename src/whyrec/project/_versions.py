@@ -15,8 +15,8 @@ from whyrec.project._digests import file_digest
 from whyrec.project._folders import local_folder
 from whyrec.project._formats import FORMATS, read_json, write_json
 
-# The newest that this release reads.
-FORMAT_VERSION = 2
+# This release writes this one, and reads it and all earlier ones.
+FORMAT_VERSION = 3
 RECORD = "lineage.json"
 _FIELDS = {"dataset", "bytes", "node", "identity", "parameters", "fingerprints", "inputs", "run"}
 
@@ -176,7 +176,7 @@ def save(target: Stored, name: str, format_name: str, data: Any, origin: Origin)
             for file in written
         }
         record = {
-            "format_version": form.version(data),
+            "format_version": FORMAT_VERSION,
             "dataset": name,
             "format": format_name,
             "bytes": path.stat().st_size,

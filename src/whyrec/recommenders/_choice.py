@@ -34,10 +34,17 @@ class AlsSettings(Settings):
     iterations: int = added(15, ge=1)
 
 
+class NeighbourSettings(Settings):
+    """A value that is None is chosen on validation."""
+
+    half_life: float | None = added(None, ge=0)
+
+
 class RecommenderSettings(Settings):
     model: Annotated[str, AfterValidator(_model_name)] = added("network")
     ease: EaseSettings = EaseSettings()
     als: AlsSettings = AlsSettings()
+    neighbours: NeighbourSettings = NeighbourSettings()
     scorer: CodePath | None = None
     ranker: CodePath | None = None
 

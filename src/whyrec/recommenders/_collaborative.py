@@ -1,6 +1,6 @@
 """What recommenders that read only ids share: interactions as a matrix, and queries as its rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,8 @@ from whyrec.recommenders._vectors import history_weights
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
+
+_MOST_SHARED = 10_000
 
 
 def history_matrix(
@@ -26,6 +28,38 @@ def history_matrix(
     ages = np.repeat(ends[1:], np.diff(ends)) - np.arange(1, len(items) + 1)
     weights = history_weights(ages, half_life or None).astype(np.float32)
     return csr_matrix((weights, items, ends), (len(histories), item_count))
+
+
+def related_histories(
+    histories: Sequence[Sequence[int] | np.ndarray], item_count: int, half_life: float
+) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    """Runs of histories that share most of their items, as the queries of one search do.
+
+    Each is its rows, its items, and each row's weight for each of them. An item numbered
+    `item_count` is unknown: it has no weight, but still makes the others older.
+    """
+    start = 0
+    while start < len(histories):
+        end, items = start + 1, set(histories[start])
+        while end < len(histories):
+            new = () if items.issuperset(histories[end]) else set(histories[end]) - items
+            if 2 * len(new) > len(histories[end]) > 1 or len(items) > _MOST_SHARED:
+                break
+            end += 1
+            items.update(new)
+        lengths = np.array([len(history) for history in histories[start:end]])
+        flat = np.fromiter(chain.from_iterable(histories[start:end]), int, lengths.sum())
+        ages = np.repeat(lengths.cumsum(), lengths) - np.arange(1, len(flat) + 1)
+        distinct = np.array(sorted(items), int)
+        cells = np.repeat(np.arange(end - start) * len(distinct), lengths)
+        cells += np.searchsorted(distinct, flat)
+        weights = history_weights(np.arange(lengths.max()), half_life or None)[ages]
+        shares = np.bincount(cells, weights, len(lengths) * len(distinct))
+        shares = shares.reshape(len(lengths), len(distinct))
+        # What is that old is lost in the rounding of a score.
+        counts = (distinct < item_count) & (shares.max(0) > 2.0**-32)
+        yield slice(start, end), distinct[counts], shares[:, counts]
+        start = end
 
 
 class _Numbers(dict[Any, int]):
@@ -50,6 +84,7 @@ class Collaborative:
     thread_safe = True
 
     def __init__(self, item_ids: Sequence[Any], half_life: float = 0) -> None:
+        self.catalogue = item_ids
         self._numbers, self._half_life = _Numbers(item_ids), half_life
         if self._numbers.count != len(item_ids):
             raise WhyrecError("An id occurs twice among the model's items. Give each once.")
@@ -66,12 +101,21 @@ class Collaborative:
         matrix.resize(len(histories), count)
         return self.score_histories(matrix)
 
+    def score_many_users(self, histories: Sequence[np.ndarray]) -> np.ndarray:
+        """As `score_numbers`, but quicker where the histories have little in common."""
+        return self.score_histories(history_matrix(histories, self._numbers.count, self._half_life))
+
+    def _score_queries(self, queries: Sequence[Query]) -> np.ndarray:
+        number = self._numbers.__getitem__
+        return self.score_numbers([list(map(number, query.history)) for query in queries])
+
+    def score_positions(self, queries: Sequence[Query], positions: np.ndarray) -> np.ndarray:
+        return self._score_queries(queries).take(positions, axis=1)
+
     def __call__(self, queries: Sequence[Query], items: pd.DataFrame) -> np.ndarray:
-        number, count = self._numbers.__getitem__, self._numbers.count
-        histories = [list(map(number, query.history)) for query in queries]
-        wanted = np.fromiter(map(number, _ids_in(items)), int, len(items))
-        scores = self.score_numbers(histories).take(wanted, axis=1, mode="clip")
-        scores[:, wanted == count] = 0
+        wanted = np.fromiter(map(self._numbers.__getitem__, _ids_in(items)), int, len(items))
+        scores = self._score_queries(queries).take(wanted, axis=1, mode="clip")
+        scores[:, wanted == self._numbers.count] = 0
         return scores
 
 

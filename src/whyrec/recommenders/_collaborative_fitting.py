@@ -9,17 +9,18 @@ import numpy as np
 
 from whyrec.core import WhyrecError, shuffled
 from whyrec.features import Histories
-from whyrec.metrics import ndcg
 from whyrec.recommenders._als import FoldIn, fit_als
-from whyrec.recommenders._choice import EaseSettings
+from whyrec.recommenders._choice import EaseSettings, NeighbourSettings
 from whyrec.recommenders._collaborative import Collaborative, history_matrix
-from whyrec.recommenders._ease import Ease, Neighbours, fit_ease
+from whyrec.recommenders._ease import Ease, Neighbours, fit_ease, gram_of
 from whyrec.recommenders._lists import ListRule
 from whyrec.recommenders._recipes import Checkpoint
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
+# The start of the name of each weight that was fitted with nothing held out.
+SERVED = "served."
 _RIDGES = (10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0, 10_000.0)
 _FIRST_RIDGE = 300.0
 _HALF_LIVES = (0.0, 4.0, 16.0)
@@ -33,10 +34,18 @@ def interactions_of(histories: Histories, item_count: int, with_validation: bool
     return history_matrix(pasts, item_count)
 
 
-def collaborative_model(checkpoint: Checkpoint, item_ids: Sequence[str]) -> Collaborative:
+def collaborative_model(
+    checkpoint: Checkpoint, item_ids: Sequence[str], served: bool = False
+) -> Collaborative:
+    """With `served`, it has the weights that were fitted on everything, where there are such."""
     weights, values = checkpoint.weights, checkpoint.about["settings"]
+    if served:
+        weights = weights | {n.removeprefix(SERVED): w for n, w in weights.items() if SERVED in n}
     if checkpoint.about["name"] == "ease":
         return Ease(item_ids, weights["weights"], values["half_life"])
+    if checkpoint.about["name"] == "neighbours":
+        pasts = np.split(weights["items"], weights["ends"][1:-1])
+        return Neighbours(item_ids, history_matrix(pasts, len(item_ids)), values["half_life"])
     return FoldIn(item_ids, weights["factors"], values["regularization"], values["alpha"])
 
 
@@ -54,17 +63,24 @@ class Fitter:
         return interactions_of(self._earlier, len(self._item_ids), with_validation=False)
 
     def fit(self, name: str, values: dict[str, Any], interactions: "csr_matrix") -> Checkpoint:
-        """`name` is "ease" or "als"."""
+        """`name` is one of `COLLABORATIVE`."""
         values = self.filled_in(name, values)
         if name == "ease":
-            weights = {"weights": fit_ease(interactions, values["ridge"])}
+            weights = {"weights": fit_ease(gram_of(interactions), values["ridge"])}
+        elif name == "neighbours":
+            weights = {"items": interactions.indices, "ends": interactions.indptr}
         else:
             weights = {"factors": fit_als(interactions, self._rule.seed, **values)}
         return Checkpoint(weights, {"name": name, "settings": values})
 
     def filled_in(self, name: str, values: dict[str, Any]) -> dict[str, Any]:
         """The values, with each None replaced by the best on validation."""
-        return values | self._choose_for_ease(EaseSettings(**values)) if name == "ease" else values
+        if name == "ease":
+            return values | self._choose_for_ease(EaseSettings(**values))
+        if name == "neighbours" and values["half_life"] is None:
+            model = Neighbours(self._item_ids, self._training)
+            return values | {"half_life": self._best_half_life(model, _HALF_LIVES)[1]}
+        return values
 
     def trial(self, name: str, values: dict[str, Any]) -> float:
         """The validation objective of a model with these values."""
@@ -75,29 +91,28 @@ class Fitter:
         """EASE with its values chosen on validation or, past its limit, the neighbour model."""
         ids = self._item_ids
         interactions = interactions_of(self._histories, len(ids), with_validation)
+        name, values = "neighbours", NeighbourSettings().model_dump()
         if len(ids) <= settings.max_items:
-            values = EaseSettings(max_items=settings.max_items).model_dump()
-            return "ease", collaborative_model(self.fit("ease", values, interactions), ids)
-        _, half_life = self._best_half_life(Neighbours(ids, self._training), _HALF_LIVES)
-        return "neighbours", Neighbours(ids, interactions, half_life)
+            name, values = "ease", EaseSettings(max_items=settings.max_items).model_dump()
+        return name, collaborative_model(self.fit(name, values, interactions), ids)
 
     def _choose_for_ease(self, settings: EaseSettings) -> dict[str, float]:
         if (count := len(self._item_ids)) > settings.max_items:
             raise WhyrecError(
                 f"EASE holds a weight for every two items: {4 * count**2 / 1e9:.1f} GB for these"
-                f" {count:,}. Its limit is {settings.max_items:,}. Raise"
-                " recommender.ease.max_items or cleaning.min_item_rows, or set"
-                " recommender.model=als."
+                f" {count:,}. Its limit is {settings.max_items:,}. Set"
+                " recommender.model=neighbours, or raise recommender.ease.max_items."
             )
         half_lives = _HALF_LIVES if settings.half_life is None else (settings.half_life,)
         ridges = _RIDGES if settings.ridge is None else (settings.ridge,)
         if not self._user_ids or len(ridges) == len(half_lives) == 1:
             return {"ridge": settings.ridge or _FIRST_RIDGE, "half_life": half_lives[0]}
         tried: dict[float, tuple[float, float]] = {}
+        gram = gram_of(self._training)
 
         def objective(n: int) -> float:
             if ridges[n] not in tried:
-                model = Ease(self._item_ids, fit_ease(self._training, ridges[n]))
+                model = Ease(self._item_ids, fit_ease(gram.copy(), ridges[n]))
                 tried[ridges[n]] = self._best_half_life(model, half_lives)
             return tried[ridges[n]][0]
 
@@ -111,21 +126,35 @@ class Fitter:
         objectives = [self._objective(model, half_life) for half_life in half_lives]
         return max(objectives), half_lives[int(np.argmax(objectives))]
 
+    @cached_property
+    def _lists(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
+        """Each validation user's past, held-out items, sampled list and owned items."""
+        histories, count = self._earlier, len(self._item_ids)
+        rule = replace(self._rule, candidates="sampled")
+        return [
+            (
+                histories.past(user_id, False),
+                histories.held_out(user_id),
+                rule.members(histories, user_id, count),
+                histories.owned(user_id),
+            )
+            for user_id in self._user_ids
+        ]
+
     def _objective(self, model: Collaborative, half_life: float) -> float:
         """The geometric mean of validation NDCG on sampled lists and in the catalogue."""
-        histories, count = self._earlier, len(self._item_ids)
-        rules = [replace(self._rule, candidates=name) for name in ("sampled", "catalogue")]
-        totals = np.zeros(len(rules))
-        for start in range(0, len(self._user_ids), _USERS_A_BATCH):
-            user_ids = self._user_ids[start : start + _USERS_A_BATCH]
-            pasts = [histories.past(user_id, False) for user_id in user_ids]
-            rows = model.score_histories(history_matrix(pasts, count, half_life))
-            for user_id, scores in zip(user_ids, rows, strict=True):
-                relevant = set(histories.held_out(user_id).tolist())
-                for n, rule in enumerate(rules):
-                    items = rule.members(histories, user_id, count)
-                    totals[n] += ndcg(rule.best(items, scores[items], count), relevant, rule.top_k)
-        return float(np.sqrt(totals.prod())) / max(1, len(self._user_ids))
+        rule, count, totals = self._rule, len(self._item_ids), np.zeros(2)
+        everything = np.arange(count)
+        for start in range(0, len(self._lists), _USERS_A_BATCH):
+            lists = self._lists[start : start + _USERS_A_BATCH]
+            rows = model.score_histories(
+                history_matrix([one[0] for one in lists], count, half_life)
+            )
+            for (_, held_out, sampled, owned), scores in zip(lists, rows, strict=True):
+                totals[0] += rule.ndcg(sampled, scores[sampled], held_out, count)
+                scores[owned] = -np.inf
+                totals[1] += rule.ndcg(everything, scores, held_out, count)
+        return float(np.sqrt(totals.prod())) / max(1, len(self._lists))
 
 
 def _climb(objective: Callable[[int], float], start: int, count: int) -> int:

@@ -4,31 +4,41 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from whyrec.core import WhyrecError
-from whyrec.recommenders._collaborative import Collaborative
-from whyrec.recommenders._vectors import history_weights
+from whyrec.recommenders._collaborative import Collaborative, related_histories
+from whyrec.runtime import one_blas_thread
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 _BLOCK = 512
+# Up to this many, one thread inverts the matrix in about a second.
+_ITEMS_OF_A_SECOND = 4500
 
 
-def fit_ease(interactions: "csr_matrix", ridge: float) -> np.ndarray:
-    """The weight of each history item (a row) for each item. One square matrix is all it holds."""
-    from scipy.linalg.lapack import spotrf, spotri
-
+def gram_of(interactions: "csr_matrix") -> np.ndarray:
+    """For every two items, how many users have both."""
     count, by_item = interactions.shape[1], interactions.T.tocsr()
     gram = np.empty((count, count), np.float32)
     for start in range(0, count, _BLOCK):
         gram[start : start + _BLOCK] = (by_item[start : start + _BLOCK] @ interactions).toarray()
+    return gram
+
+
+def fit_ease(gram: np.ndarray, ridge: float) -> np.ndarray:
+    """The weight of each history item (a row) for each item. It takes the place of `gram`."""
+    from scipy.linalg.lapack import spotrf, spotri
+
+    count = len(gram)
     gram.flat[:: count + 1] += ridge
     # LAPACK works in place on the transpose, and fills one triangle.
-    factor, failed = spotrf(gram.T, overwrite_a=True)
-    if failed:
-        raise WhyrecError(f"EASE cannot be fitted with a ridge of {ridge:g}. Raise it.")
-    weights = spotri(factor, overwrite_c=True)[0].T
+    with threadpool_limits(1 if count <= _ITEMS_OF_A_SECOND else None, "blas"):
+        factor, failed = spotrf(gram.T, overwrite_a=True)
+        if failed:
+            raise WhyrecError(f"EASE cannot be fitted with a ridge of {ridge:g}. Raise it.")
+        weights = spotri(factor, overwrite_c=True)[0].T
     for start in range(0, count, _BLOCK):
         block = slice(start, start + _BLOCK)
         weights[block, start:] += np.triu(weights[start:, block].T, 1)
@@ -42,7 +52,7 @@ class Ease(Collaborative):
 
     def __init__(self, item_ids: Sequence[Any], weights: np.ndarray, half_life: float = 0) -> None:
         super().__init__(item_ids, half_life)
-        self.item_ids, self.weights = item_ids, weights
+        self.weights = weights
         # With a half-life, removing an item makes all the older ones newer.
         self.additive = not half_life
 
@@ -50,16 +60,9 @@ class Ease(Collaborative):
         """It needs no SciPy, whose import takes longer than a whole answer."""
         count = len(self.weights)
         scores = np.empty((len(histories), count), np.float32)
-        before, total = np.zeros(count), np.zeros(count)
-        for row, history in zip(scores, histories, strict=True):
-            shares = history_weights(np.arange(len(history))[::-1], self._half_life or None)
-            now = np.bincount(np.asarray(history, int), shares, count + 1)[:count].astype(float)
-            # The queries of a search differ little from one to the next.
-            if 2 * np.count_nonzero(now != before) >= len(history):
-                before, total = np.zeros(count), np.zeros(count)
-            changed = np.flatnonzero(now != before)
-            total += (now - before)[changed] @ self.weights[changed]
-            row[:], before = total, now
+        with one_blas_thread():
+            for rows, items, shares in related_histories(histories, count, self._half_life):
+                scores[rows] = shares @ self.weights[items].astype(np.float64)
         return scores
 
     def score_histories(self, histories: "csr_matrix") -> np.ndarray:

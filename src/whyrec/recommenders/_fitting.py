@@ -9,7 +9,7 @@ from whyrec.core import Query
 from whyrec.features import AspectMatrices, Histories, ItemVectors
 from whyrec.recommenders._check import check_ranker, check_recommender, check_scorer
 from whyrec.recommenders._choice import COLLABORATIVE, RecommenderSettings
-from whyrec.recommenders._collaborative_fitting import Fitter, interactions_of
+from whyrec.recommenders._collaborative_fitting import SERVED, Fitter, interactions_of
 from whyrec.recommenders._lists import ListRule
 from whyrec.recommenders._recipes import Checkpoint, TrainingSettings
 from whyrec.runtime import Compute, import_object
@@ -64,12 +64,17 @@ def train_collaborative(
     histories: Histories,
     item_ids: list[str],
     rule: ListRule,
-    served: Histories | None = None,
+    to_measure: bool = True,
 ) -> Checkpoint:
-    """EASE or ALS. Values are chosen on `histories`, and the final fit is on `served` if given."""
+    """Values are chosen on validation. It is fitted `to_measure` it, and again on everything."""
     values, sources = choice.values(tuned)
-    interactions = interactions_of(served or histories, len(item_ids), with_validation=True)
-    checkpoint = Fitter(histories, item_ids, rule).fit(choice.model, values, interactions)
+    fitter, count = Fitter(histories, item_ids, rule), len(item_ids)
+    first = histories if to_measure else histories.whole()
+    checkpoint = fitter.fit(choice.model, values, interactions_of(first, count, True))
+    if first.target == "test" and histories.measured_ids:
+        everything = interactions_of(histories.whole(), count, True)
+        served = fitter.fit(choice.model, checkpoint.about["settings"], everything)
+        checkpoint.weights |= {SERVED + name: array for name, array in served.weights.items()}
     sources |= {name: "chosen on validation" for name, value in values.items() if value is None}
     checkpoint.about |= {"model": choice.model, "with_validation": True, "sources": sources}
     return checkpoint
@@ -78,7 +83,7 @@ def train_collaborative(
 def adopt(
     choice: RecommenderSettings, vectors: ItemVectors, items: pd.DataFrame, histories: Histories
 ) -> Checkpoint:
-    name, user_id = choice.own_code or "", histories.user_ids[0]
+    name, user_id = choice.own_code or "", (histories.measured_ids or histories.all_user_ids)[0]
     items = items.drop(columns="shown_title", errors="ignore")
     about = {"name": name, "with_validation": True, "half_life": None}
     if choice.scorer:
@@ -86,7 +91,7 @@ def adopt(
     elif choice.ranker:
         check_ranker(import_object(name), user_id, items)
     else:
-        history = items.item_id.to_numpy()[histories.past(user_id, True)]
+        history = items.item_id.to_numpy()[histories.past(user_id)]
         check_recommender(import_object(name), Query(user_id, tuple(history)), items)
         about["model"] = name
     return Checkpoint(about=about | {"scorer": choice.scorer, "ranker": choice.ranker})

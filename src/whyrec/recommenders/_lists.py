@@ -10,9 +10,12 @@ import numpy as np
 
 from whyrec.core import Goal, WhyrecError, generator, typical_step
 from whyrec.features import Histories
+from whyrec.metrics import ndcg
 from whyrec.recommenders._model import Model, User
 
 Candidates = Literal["sampled", "catalogue"]
+# So few scores are sorted sooner than the best of them are selected.
+_FEW = 200
 
 
 @dataclass(frozen=True)
@@ -40,18 +43,26 @@ class ListRule:
 
     def members(self, histories: Histories, user_id: str, item_count: int) -> np.ndarray:
         """A known user's sampled list or catalogue."""
-        owned, held_out = histories.past(user_id, True), histories.held_out(user_id)
+        owned, held_out = histories.owned(user_id), histories.held_out(user_id)
         return self._members(user_id, owned, held_out, histories.target, item_count)
 
     def _members(
-        self, user_id: str | None, owned: np.ndarray, held_out: np.ndarray, target: str, count: int
+        self,
+        user_id: str | None,
+        owned: np.ndarray,
+        held_out: np.ndarray,
+        target: str | None,
+        count: int,
     ) -> np.ndarray:
         outside = np.ones(count, dtype=bool)
         outside[owned] = False
         if self.candidates == "catalogue":
             return np.flatnonzero(outside)
         outside[held_out] = False
-        pool, draw = np.flatnonzero(outside), generator("negatives", self.seed, target, user_id)
+        pool, draw = (
+            np.flatnonzero(outside),
+            generator("negatives", self.seed, target or "test", user_id),
+        )
         negatives = draw.choice(pool, min(self.negatives, len(pool)), replace=False)
         return np.concatenate([held_out, negatives])
 
@@ -59,10 +70,12 @@ class ListRule:
         """Best first. Ties fall in a seeded order, which favours neither old nor held-out items."""
         return np.lexsort((_tie_order(self.seed, item_count)[items], -scores))
 
-    def best(self, items: np.ndarray, scores: np.ndarray, item_count: int) -> list[int]:
-        """The first K of `order`, without sorting the rest."""
-        ties = _tie_order(self.seed, item_count)
-        return items[_first(self.top_k, items, scores, ties)].tolist()
+    def ndcg(
+        self, items: np.ndarray, scores: np.ndarray, relevant: np.ndarray, item_count: int
+    ) -> float:
+        """Of the first K of `order`, which it finds without sorting the rest."""
+        best = items[_first(self.top_k, items, scores, _tie_order(self.seed, item_count))]
+        return ndcg(best.tolist(), set(relevant.tolist()), self.top_k)
 
     def rank(self, model: Model, user: User | str, including: int | None = None) -> "Ranking":
         """The user's list, with the item `including` added if it is absent."""
@@ -88,7 +101,8 @@ class ListRule:
         """The candidates, and `including` if it had to be added."""
         if isinstance(self.candidates, str):
             target, count = model.histories.target, len(model.items.ids)
-            items = self._members(user.id, user.owned, user.held_out, target, count)
+            left_out = np.append(user.owned, model.unlisted)
+            items = self._members(user.id, left_out, user.held_out, target, count)
         else:
             items = np.unique([model.items.position(item_id) for item_id in self.candidates])
         added = None if including is None or including in items else including
@@ -109,8 +123,12 @@ def _tie_order(seed: int, item_count: int) -> np.ndarray:
 
 def _first(count: int, items: np.ndarray, scores: np.ndarray, ties: np.ndarray) -> np.ndarray:
     """Where the best `count` stand, best first. It selects them, and sorts only those."""
-    near = np.arange(len(scores)) if count >= len(scores) else _select(count, items, scores, ties)
-    return near[np.lexsort((ties[items[near]], -scores[near]))]
+    near = (
+        np.arange(len(scores))
+        if len(scores) <= max(count, _FEW)
+        else _select(count, items, scores, ties)
+    )
+    return near[np.lexsort((ties[items[near]], -scores[near]))[:count]]
 
 
 def _select(count: int, items: np.ndarray, scores: np.ndarray, ties: np.ndarray) -> np.ndarray:

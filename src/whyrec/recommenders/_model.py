@@ -19,7 +19,9 @@ from whyrec.core import (
     id_text,
     turn_of,
 )
-from whyrec.features import Histories, Items
+from whyrec.features import EventLog, Histories, Items
+from whyrec.recommenders._choice import COLLABORATIVE
+from whyrec.recommenders._collaborative import Collaborative
 from whyrec.recommenders._ease import Ease
 from whyrec.recommenders._rows import EditedItem, ItemRows
 from whyrec.recommenders._scores import checked_scores
@@ -38,7 +40,7 @@ _MANY_ROWS = 20_000
 class User:
     """Who asks. The arrays hold positions of items, and `id` is None for a visitor.
 
-    `history` is what the recommender is told. `owned` also has validation items that it is not.
+    `history` is what the recommender is told. `owned` has all that is not offered to them again.
     """
 
     id: str | None
@@ -49,7 +51,11 @@ class User:
 
 
 class Model:
-    """Turns our positions and strings into the rows and ids that `recommender` knows."""
+    """Turns our positions and strings into the rows and ids that `recommender` knows.
+
+    It is the system as it is served. `measured` is the same with each user's last items held out
+    of their history and of the fit. `unlisted` items are in histories, but in no catalogue.
+    """
 
     def __init__(
         self,
@@ -61,7 +67,12 @@ class Model:
         rows: ItemRows | None = None,
         user_keys: Mapping[str, Any] | None = None,
         with_validation: bool = True,
+        measured: "Model | None" = None,
+        unlisted: Iterable[str] = (),
+        log: EventLog | None = None,
     ) -> None:
+        self.measured, self.log = measured or self, log
+        self.unlisted = np.array([items.positions[item_id] for item_id in unlisted], int)
         self.name, self.recommender = name, recommender
         self.items, self.histories = items, histories
         self.rows, self._user_keys = rows or ItemRows(items), user_keys or {}
@@ -70,15 +81,30 @@ class Model:
         self.scores_a_call = _SCORES_A_CALL
         self._takes_unstated: dict[str, bool] = {}
         # A shortcut's positions mean nothing for another table of items.
-        is_own = isinstance(recommender, ScoresByPosition) and recommender.catalogue is items
+        catalogue = recommender.catalogue if isinstance(recommender, ScoresByPosition) else None
+        is_own = catalogue is items or catalogue is items.ids
         self._by_position: Any = recommender if is_own else None
         # A shortcut: row h of an additive EASE's weights is the effect of history item h.
         self.effects: np.ndarray | None = None
-        if isinstance(recommender, Ease) and recommender.item_ids is items.ids:
+        if is_own and isinstance(recommender, Ease):
             self.effects = recommender.weights if recommender.additive else None
         self.vectors = (
             recommender if is_own and isinstance(recommender, VectorRecommender) else None
         )
+
+    def for_lists(self, candidates: object) -> "Model":
+        """Only sampled lists hold items out."""
+        return self.measured if isinstance(candidates, str) and candidates == "sampled" else self
+
+    @cached_property
+    def popularity(self) -> np.ndarray:
+        """For each item, how many users have chosen it."""
+        return self.histories.counts()
+
+    @property
+    def learns_from_choices(self) -> bool:
+        """Whether whyrec fitted it on these histories, and on nothing else."""
+        return self.name in COLLABORATIVE and isinstance(self.recommender, Collaborative)
 
     @property
     def encoder_precision(self) -> str | None:
@@ -98,7 +124,7 @@ class Model:
         if history is None:
             if name is None:
                 raise WhyrecError("Give a user_id or, for a visitor, history=.")
-            past, owned = histories.past(name, self.with_validation), histories.past(name, True)
+            past, owned = histories.past(name, self.with_validation), histories.owned(name)
             held_out = histories.held_out(name)
         else:
             past = owned = self._given_history(history)

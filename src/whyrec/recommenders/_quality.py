@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from whyrec.core import generator, shuffled
-from whyrec.metrics import bootstrap_interval, ndcg
+from whyrec.metrics import bootstrap_interval
 from whyrec.recommenders._choice import EaseSettings
 from whyrec.recommenders._collaborative import Collaborative
 from whyrec.recommenders._collaborative_fitting import Fitter
-from whyrec.recommenders._ease import Ease
 from whyrec.recommenders._lists import ListRule
 from whyrec.recommenders._model import Model, User
 from whyrec.runtime import matmul, progress
@@ -33,8 +32,11 @@ def measure_quality(
 ) -> dict[str, Any]:
     """The figures for sampled lists, with the whole catalogue's under `catalogue`.
 
-    With `ease`, EASE is among the controls.
+    With `ease`, EASE is among the controls. `ndcg` is None if no item is held out.
     """
+    model = model.measured
+    if not any(len(model.histories.held_out(user_id)) for user_id in model.histories.user_ids):
+        return {"name": model.name, "top_k": rule.top_k, "users": 0, "ndcg": None}
     scorers = controls(model, rule, ease)
     sampled, catalogue = (
         measure_list(model, replace(rule, candidates=name), scorers)
@@ -70,9 +72,7 @@ def controls(model: Model, rule: ListRule, ease: EaseSettings | None) -> dict[st
             return matmul(centred[items], taste)
 
         scorers["cosine"] = _each(cosine)
-    if ease and isinstance(model.recommender, Ease):
-        scorers["ease"] = partial(_collaborative_scores, model.recommender)
-    elif ease:
+    if ease and model.name != ("neighbours" if len(counts) > ease.max_items else "ease"):
         name, fitted = Fitter(histories, model.items.ids, rule).control(ease, model.with_validation)
         scorers[name] = partial(_collaborative_scores, fitted)
     return scorers
@@ -83,7 +83,7 @@ def _each(score: Callable[[User, np.ndarray], np.ndarray]) -> Score:
 
 
 def _collaborative_scores(recommender: Collaborative, lists: Lists) -> Iterable[np.ndarray]:
-    rows = recommender.score_numbers([user.history for user, _ in lists])
+    rows = recommender.score_many_users([user.history for user, _ in lists])
     return (row[items] for row, (_, items) in zip(rows, lists, strict=True))
 
 
@@ -107,6 +107,8 @@ def _scores_for_ndcg(model: Model, top_k: int, user: User, items: np.ndarray) ->
 
 def measure_list(model: Model, rule: ListRule, against: dict[str, Score]) -> dict[str, Any]:
     scorers = {"model": _each(partial(_scores_for_ndcg, model, rule.top_k))} | against
+    if model.learns_from_choices and isinstance(model.recommender, Collaborative):
+        scorers["model"] = partial(_collaborative_scores, model.recommender)
     histories, count = model.histories, len(model.items.ids)
     is_quick = model.vectors or isinstance(model.recommender, Collaborative)
     length = count if rule.candidates == "catalogue" else min(count, rule.negatives)
@@ -122,9 +124,11 @@ def measure_list(model: Model, rule: ListRule, against: dict[str, Score]) -> dic
         lists = [(model.user(u), rule.members(histories, u, count)) for u in batch]
         for name, score in scorers.items():
             values[name] += (
-                ndcg(rule.best(items, scores, count), set(user.held_out.tolist()), rule.top_k)
+                rule.ndcg(items, scores, user.held_out, count)
                 for (user, items), scores in zip(lists, score(lists), strict=True)
             )
+    # EASE is its own control, and is scored once.
+    values |= {"ease": values["model"]} if model.name == "ease" else {}
     means = {name: float(np.mean(column)) for name, column in values.items()}
     own = means.pop("model")
     return {

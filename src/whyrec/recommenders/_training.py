@@ -49,6 +49,8 @@ class Trainer:
     def train(self, on_epoch: Callable[[int, float], None] | None = None) -> Checkpoint:
         """Choose the number of epochs on validation; with `refit`, train that long on both."""
         recipe = self.recipe
+        if not self.histories.measured_ids:
+            return self._train_unmeasured()
         validate = self._validator()
         curve: list[dict[str, float]] = []
         best, best_epoch, weights = -np.inf, 0, {}
@@ -70,12 +72,27 @@ class Trainer:
             epochs = islice(self._epochs(with_validation=True), best_epoch)
             *_, (network, _) = progress(epochs, "Refitting", "epochs", best_epoch)
             weights = self._space.fold(network, self._user_centre)
+        return self._checkpoint(weights, refit, best_epoch, curve)
+
+    def _train_unmeasured(self) -> Checkpoint:
+        """A shop that is too small to hold items out has no validation to stop on."""
+        count = min(self.recipe.epochs, self.recipe.patience)
+        *_, (network, _) = islice(self._epochs(with_validation=True), count)
+        return self._checkpoint(self._space.fold(network, self._user_centre), True, count, [])
+
+    def _checkpoint(
+        self,
+        weights: dict[str, np.ndarray],
+        refit: bool,
+        epochs: int,
+        curve: list[dict[str, float]],
+    ) -> Checkpoint:
         about = {
             "name": "network",
             "with_validation": refit,
             "half_life": self._half_life,
-            "settings": recipe.model_dump(),
-            "best_epoch": best_epoch,
+            "settings": self.recipe.model_dump(),
+            "best_epoch": epochs,
             "curve": curve,
         }
         return Checkpoint(weights, about)

@@ -10,6 +10,7 @@ from whyrec.reporting._charts import Figure, history_removed
 from whyrec.reporting._sample import as_script_json
 from whyrec.reporting._tables import format_figure
 from whyrec.reporting._verdict import verdict_on
+from whyrec.runtime import concealed
 
 _TEMPLATES = Environment(
     loader=PackageLoader("whyrec.reporting"), autoescape=True, undefined=StrictUndefined
@@ -26,10 +27,10 @@ def explorer_page(
     from plotly.offline import get_plotlyjs
 
     charts = [chart for chart in [history_removed(metrics), *charts] if _has_points(chart)]
-    made_with = {"recommender": metrics["recommender"], **metrics["explainers"]}
+    made_with = concealed({"recommender": metrics["recommender"], **metrics["explainers"]})
     return _TEMPLATES.get_template("report.html").render(
         **_scoreboard(metrics),
-        about=metrics | {"stand_in": sample["stand_in"]},
+        about=metrics | {name: sample[name] for name in ("stand_in", "as_of")},
         sample=sample,
         values=values,
         made_with={name: part for name, part in made_with.items() if part.get("settings")},
@@ -61,7 +62,7 @@ def _scoreboard(metrics: dict[str, Any]) -> dict[str, Any]:
         "metrics": metrics,
         "quality": quality,
         "ranked": {"model": quality["ndcg"]} | dict(sorted(controls.items(), key=lambda c: -c[1])),
-        "verdict": verdict_on(quality) if controls else None,
+        "verdict": verdict_on(quality) if "users" in quality else None,
         "halves": {half: of_half(metrics, half) for half in ("history", "listing")},
         "among": LIST_NAMES[metrics["candidates"]],
     }

@@ -25,7 +25,10 @@ def explorer_sample(
     causes: pd.DataFrame,
     max_users: int,
     repeat: Repeat,
+    shows_ids: bool,
+    as_of: str | None,
 ) -> dict[str, Any]:
+    """Unless it `shows_ids`, the users are numbered, and no command names them."""
     items = model.items
     everyone = list(dict.fromkeys(user for table in tables.values() for user in table.user_id))
     by_user: dict[str, list[Explanation]] = {user_id: [] for user_id in everyone[:max_users]}
@@ -37,9 +40,11 @@ def explorer_sample(
     ]
     causes_at = by_item.groupby("item_id").indices
     shown: dict[str, Any] = {}
-    users, size = [], 0
+    users: list[dict[str, Any]] = []
+    size = 0
     for user_id, explanations in by_user.items():
-        user = _user(model, user_id, explanations, reviews, repeat)
+        user = _user(model, user_id, explanations, reviews, repeat if shows_ids else None)
+        user["id"] = user_id if shows_ids else f"Customer {len(users) + 1}"
         named = {*user["history"], *(pair["item"] for pair in user["pairs"])} - shown.keys()
         new = {i: _item(items, i, by_item.iloc[causes_at.get(i, [])]) for i in sorted(named)}
         size += len(as_script_json([user, new]))
@@ -55,6 +60,8 @@ def explorer_sample(
         "item_count": len(items.ids),
         "reads_text": model.vectors is not None and bool(items.text_fields),
         "stand_in": model.declares.stand_in,
+        "shows_ids": shows_ids,
+        "as_of": as_of,
     }
 
 
@@ -73,7 +80,11 @@ def _item(items: Items, item_id: str, causes: pd.DataFrame) -> dict[str, Any]:
 
 
 def _user(
-    model: Model, user_id: str, explanations: list[Explanation], reviews: Reviews, repeat: Repeat
+    model: Model,
+    user_id: str,
+    explanations: list[Explanation],
+    reviews: Reviews,
+    repeat: Repeat | None,
 ) -> dict[str, Any]:
     ids = model.items.ids
     history = model.histories.past(user_id, with_validation=True)[::-1]
@@ -87,7 +98,7 @@ def _user(
             "item": item_id,
             "rank": rank,
             "among": results[0].candidate_count,
-            "command": None if is_baseline else repeat.why(user_id, item_id),
+            "command": repeat.why(user_id, item_id) if repeat and not is_baseline else None,
             "baseline": is_baseline,
             "recommended": results[0].recommended,
             "chosen_later": item_id in later,
@@ -99,7 +110,6 @@ def _user(
     # An old item is shown too if it is a reason.
     causes = {i for one in explanations if one.method == "history" for i in history_ids(one.edits)}
     return {
-        "id": user_id,
         "history": [ids[i] for n, i in enumerate(history) if n < _HISTORY or ids[i] in causes],
         "history_length": len(history),
         "pairs": pairs,

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from whyrec.core import listed
 
 _LISTS = {"sampled": "on sampled lists", "catalogue": "in the catalogue"}
+_FEWEST_USERS = 20
 
 
 class Verdict(NamedTuple):
@@ -13,8 +14,18 @@ class Verdict(NamedTuple):
     sentence: str
 
 
+def too_small(users: int) -> str:
+    able = {0: "no user has", 1: "only 1 user has"}.get(users, f"only {users} users have")
+    return (
+        f"The data is too small to measure the recommender: {able} enough items to hold some out"
+        " (split.min_history). Its answers are still checked by ranking again."
+    )
+
+
 def verdict_on(quality: Mapping[str, Any]) -> Verdict:
     """It beats a control only if its interval lies above the control's on both lists."""
+    if quality["users"] < _FEWEST_USERS:
+        return Verdict("unclear", too_small(quality["users"]))
     lists = {"sampled": quality, "catalogue": quality["catalogue"]}
     lost = {name: figures["loses_to"] for name, figures in lists.items()}
     close = {name: _overlapping(figures, quality["name"]) for name, figures in lists.items()}
@@ -66,6 +77,8 @@ def verdict_lines(quality: Mapping[str, Any], subject: str = "The recommender") 
         )
         return f"{figures['ndcg']:.3f} ({controls})"
 
+    if quality["ndcg"] is None:
+        return [too_small(0)] if "users" in quality and subject == "The recommender" else []
     standing, sentence = verdict_on(quality)
     return [
         f"{subject}'s NDCG@{quality['top_k']} on sampled lists is {figure(quality)}.",

@@ -55,6 +55,7 @@ def why_view(why: Why) -> dict[str, Any]:
         "recommended": why.recommended,
         "results": list(map(result_view, results)),
         "notes": why.notes,
+        "as_of": why.as_of,
         "influences": [
             influence_view(row.kind, row.cause, row.rank_without, why.score - row.score_without)
             for row in why.influences.itertuples()

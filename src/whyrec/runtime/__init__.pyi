@@ -1,3 +1,4 @@
+from ._blas import one_blas_thread as one_blas_thread
 from ._cache import Cache as Cache
 from ._console import shell_command as shell_command
 from ._console import shown_path as shown_path
@@ -15,6 +16,10 @@ from ._linear import batched_dots as batched_dots
 from ._linear import matmul as matmul
 from ._linear import tensor as tensor
 from ._progress import progress as progress
+from ._secrets import concealed as concealed
+from ._secrets import hash_of as hash_of
+from ._secrets import holds_hash as holds_hash
+from ._secrets import keep_secret as keep_secret
 from ._settings import Compute as Compute
 from ._settings import Settings as Settings
 from ._settings import UserCount as UserCount

@@ -47,12 +47,12 @@ def item(run: Run, asked: _requests.OneItem) -> Json:
 
 
 def what_if(run: Run, asked: _requests.WhatIf) -> Json:
-    model, workspace = run._model, run._workspace
+    model, workspace = run._model.for_lists(asked.among), run._workspace
     user = model.user(asked.user, _history_of(asked))
     followed = None if asked.item is None else model.items.position(asked.item)
     before = workspace.rule(asked.among, asked.k).rank(model, user, followed)
     changes = Changes(asked.remove, asked.add, asked.without, asked.fields)
-    after = rank_again(workspace.context(), before, followed, changes)
+    after = rank_again(workspace.context(model=model), before, followed, changes)
 
     def place(item: int, hidden: int | None) -> Json:
         (now,), (then,) = (
@@ -86,6 +86,7 @@ def what_if(run: Run, asked: _requests.WhatIf) -> Json:
         "item": None if followed is None else place(followed, None),
         "history": [_named(model, one) | {"state": state} for one, state in states.items()],
         "fields": after.changed,
+        "as_of": run.as_of,
     }
 
 
@@ -100,7 +101,7 @@ def exposure(run: Run, asked: _requests.Exposure) -> Json:
 
 
 def causes(run: Run, asked: _requests.Causes) -> Json:
-    model, rule = run._model, run._workspace.rule(asked.among, asked.k)
+    model, rule = run._model.for_lists(asked.among), run._workspace.rule(asked.among, asked.k)
     position = model.items.position(asked.item)
     users = (model.user(user_id) for user_id in dict.fromkeys(asked.user))
     ranked = (rule.rank(model, user, position).pair(position) for user in users)

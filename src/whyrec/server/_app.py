@@ -70,7 +70,7 @@ def create_app(
 
 
 def _about(run: Run) -> dict[str, Any]:
-    model, parameters = run._model, run._workspace.parameters
+    model, parameters, age = run._model, run._workspace.parameters, run._workspace.age
     # The page opens on a user whose history can be taken in at a glance.
     early = (model.histories.user_ids or model.histories.all_user_ids)[:50]
     return {
@@ -84,5 +84,6 @@ def _about(run: Run) -> dict[str, Any]:
         "first_user": min(early, key=lambda user_id: abs(len(model.user(user_id).history) - 8)),
         "reads_history": model.declares.reads_history,
         "stand_in": model.declares.stand_in,
+        "as_of": age.extent if age else None,
         "most_users": _limits.EXPOSURE_USERS,
     }

@@ -13,10 +13,8 @@ class Directory:
         items, histories = model.items, model.histories
         self._users = histories.all_user_ids
         self._user_texts = [user_id.casefold() for user_id in self._users]
-        past = [histories.past(user_id, True) for user_id in self._users]
-        counts = np.bincount(np.concatenate(past), minlength=len(items.ids))
         # Among titles that fit equally, the best-known item is the likeliest to be meant.
-        order = np.argsort(-counts, kind="stable").tolist()
+        order = np.argsort(-model.popularity, kind="stable").tolist()
         self._items = [items.ids[item] for item in order]
         self._titles = [items.label(item) for item in order]
         both = zip(self._items, self._titles, strict=True)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import pandas as pd
+from pyarrow.dataset import Dataset
 
 from whyrec.features import AspectMatrices, Histories, ItemVectors
 from whyrec.project import StoredRecommender, as_set, needs_aspects
@@ -24,6 +25,7 @@ def train_recommender(
     vectors: ItemVectors,
     items: pd.DataFrame,
     splits: pd.DataFrame,
+    event_log: Dataset,
     tuned: dict[str, Any],
     settings: TrainingSettings,
     choice: RecommenderSettings,
@@ -33,6 +35,7 @@ def train_recommender(
     use_tuned: bool,
     compute: Compute,
 ) -> Checkpoint:
+    """The `event_log` is not trained on. As an input, it is kept and loaded with the model."""
     histories, values = Histories(splits, list(items.item_id)), tuned["values"] if use_tuned else {}
     rule = ListRule("sampled", top_k, seed, negatives)
     return make_checkpoint(

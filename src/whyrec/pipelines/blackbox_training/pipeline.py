@@ -20,7 +20,7 @@ REVISIONS = {
 
 def create_pipeline() -> Pipeline:
     lists, compute = ["params:top_k", "params:seed", "params:sampled_negatives"], "params:compute"
-    data = ["item_vectors", "items", "splits", "tuned_recommender"]
+    data = ["item_vectors", "items", "splits", "event_log", "tuned_recommender"]
     return Pipeline(
         [
             Node(

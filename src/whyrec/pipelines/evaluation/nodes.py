@@ -8,7 +8,7 @@ from pyarrow.dataset import Dataset
 from whyrec.evaluation import Reviews, score_tables, scoreboard
 from whyrec.explainers import METHOD_NAMES, Constraints, by_explainer
 from whyrec.features import EncoderSettings
-from whyrec.project import StoredRecommender
+from whyrec.project import DataAge, StoredRecommender
 from whyrec.recommenders import ListRule
 from whyrec.reporting import (
     Repeat,
@@ -137,6 +137,7 @@ def write_report(
     causes_chart: Json,
     training_chart: Json,
     users: int,
+    user_ids: bool,
     seed: int,
     encoder: EncoderSettings,
     constraints: Constraints,
@@ -145,9 +146,18 @@ def write_report(
 ) -> str:
     reviews = _reviews(interactions, mentions, tables)
     asked = {name: metrics[name] for name in ("candidates", "top_k", "corpus", "experiment")}
-    repeat = Repeat.of_run(recommender.stored.record["run"]["parameters"] | asked)
-    model = recommender.model(compute)
-    shown = explorer_sample(model, _by_method(tables), reviews, causes, users, repeat)
+    parameters = recommender.stored.record["run"]["parameters"]
+    shown = explorer_sample(
+        recommender.model(compute).for_lists(metrics["candidates"]),
+        _by_method(tables),
+        reviews,
+        causes,
+        users,
+        Repeat.of_run(parameters | asked),
+        # Amazon's and Yelp's ids are public.
+        user_ids or parameters["source"] != "tables",
+        DataAge(recommender.stored).extent,
+    )
     charts = [size_chart, edits_chart, causes_chart, training_chart]
     values = {
         "seed": seed,

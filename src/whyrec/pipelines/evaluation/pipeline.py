@@ -39,7 +39,14 @@ def create_pipeline() -> Pipeline:
     qualities = ["recommender_quality", "aspect_recommender_quality", "item_schema"]
     names = ["params:corpus", "params:experiment", option["paper"], option["resamples"], *lists]
     values = ["params:seed", "params:encoder", "params:constraints"]
-    page = ["causes", *charts, option["report_users"], *values, "params:compute"]
+    page = [
+        "causes",
+        *charts,
+        option["report_users"],
+        "params:report.user_ids",
+        *values,
+        "params:compute",
+    ]
     steps: list[tuple[Any, list[str], Any]] = [
         (
             score_pairs,

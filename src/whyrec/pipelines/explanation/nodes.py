@@ -25,7 +25,7 @@ from whyrec.explainers import (
 )
 from whyrec.project import StabilitySettings, StoredRecommender, with_tuned
 from whyrec.recommenders import ListRule
-from whyrec.runtime import Cache, Compute, code_fingerprint
+from whyrec.runtime import Cache, Compute, code_fingerprint, concealed
 
 Notes = dict[str, Any]
 _OWN_USERS_A_SHARD = 20
@@ -143,7 +143,7 @@ def explain_custom(
     for name, own in settings.by_name().items():
         key = own, code_fingerprint(own.explainer)
         own_rows, own_notes = inputs.explain(partial(own.load, name), key, _OWN_USERS_A_SHARD)
-        values = own.model_dump()
+        values = concealed(own.model_dump())
         rows += own_rows
         notes[name] = {
             "settings": values,

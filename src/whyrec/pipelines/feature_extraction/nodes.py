@@ -31,11 +31,14 @@ def encode_text(
     ranker: str | None,
     compute: Compute,
 ) -> CachedEncoding:
-    # Encoding is most of a first run, so a corpus too small to train on stops before it.
-    require_users(splits)
-    needed = RecommenderSettings(model=model, ranker=ranker).reads_vectors
-    fields = [name for name, kind in schema["fields"].items() if kind == "text" and needed]
-    return encode_corpus(items, fields, Encoder(settings, compute), cache)
+    is_read = RecommenderSettings(model=model, ranker=ranker).reads_vectors
+    if schema.get("protocol", "paper") == "paper":
+        # Encoding is most of a first run, so a corpus too small to train on stops before it.
+        require_users(splits)
+    fields = [name for name, kind in schema["fields"].items() if kind == "text" and is_read]
+    encoding = encode_corpus(items, fields, Encoder(settings, compute), cache)
+    encoding.about["is_read"] = is_read
+    return encoding
 
 
 def find_aspects(

@@ -91,7 +91,7 @@ class ExplainerStudy:
         compute: Compute,
     ) -> tuple[Result, Result, Result]:
         """Search one method's settings on the validation recommendations."""
-        method, model = self.method, recommender.model(compute)
+        method, model = self.method, recommender.model(compute).measured
         left_out = f"{method} is not in explanation.methods."
         if reason := why_unfit(METHODS[method].explainer, model) if method in methods else left_out:
             return _with_charts({"values": {}, "skipped": reason})

@@ -15,9 +15,17 @@ async function ask(name, parameters, signal) {
   });
   const answer = await response.json().catch(() => ({ detail: `The server refused the request (${response.status}).` }));
   if (!response.ok) throw new Error(answer.detail);
+  if (answer.as_of) showIfOutdated(answer.as_of);
   if (remembered.size >= MOST_REMEMBERED) remembered.delete(remembered.keys().next().value);
   remembered.set(url + body, answer);
   return answer;
+}
+
+// The header has the first sentence. Any other says that the files or a newer run have overtaken the answers.
+function showIfOutdated(asOf) {
+  const notice = document.getElementById("outdated");
+  notice.textContent = asOf.replace(data.as_of, "").trim();
+  notice.hidden = !notice.textContent;
 }
 
 // Only the latest question of a part of the page counts. An earlier one is cancelled, which ends its search.

@@ -10,7 +10,7 @@ function reportUser(user, state) {
   const history = historyList();
   fill(history, user.history.map((id) => historyRow(items.get(id), causes.includes(id))));
   return [
-    heading("User ", user.id),
+    heading(data.shows_ids ? "User " : "", user.id),
     state.item !== undefined && !asked && problem(`This file has no answer about the item ${state.item} for this user. For any pair, run whyrec serve.`),
     el("div", { class: "columns" },
       card("history", "What they chose",
