@@ -220,7 +220,7 @@ def test_a_filtered_item_is_in_no_list_and_has_no_score():
 
 def test_only_known_names_reach_it(server, run):
     def status(running, host):
-        return urllib3.request("GET", running.url, headers={"Host": host}).status
+        return urllib3.request("GET", running.link, headers={"Host": host}).status
 
     assert server.url.startswith("http://127.0.0.1:")
     assert (status(server, "localhost:80"), status(server, "shop.example")) == (200, 400)
@@ -253,7 +253,7 @@ def test_the_command_serves_a_stored_run_and_writes_nothing(own_shop):
     with subprocess.Popen([sys.executable, "-m", "whyrec", *arguments], **pipes) as process:
         try:
             line = next(line for line in process.stdout if "The explorer is at" in line)
-            server = SimpleNamespace(url=line.split()[4].rstrip(","))
+            server = SimpleNamespace(url=line.split()[4])
             assert b"NDCG@5" in urllib3.request("GET", server.url).data
             item = ask(server, "what-if", user="U0001")["top"][1]["id"]
             answer = ask(server, "answer", user="U0001", item=item)

@@ -19,6 +19,11 @@ from whyrec.project import outputs_of
 @click.option("--port", default=8000, show_default=True, help="0 takes any free one.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--allow-host", multiple=True, help="Another name by which browsers may reach it.")
+@click.option(
+    "--token",
+    help="What every request must bring. Default: WHYREC_TOKEN, or a new one if other machines"
+    " can reach it.",
+)
 def serve(
     corpus: str | None,
     experiment: str | None,
@@ -27,6 +32,7 @@ def serve(
     port: int,
     host: str,
     allow_host: tuple[str, ...],
+    token: str | None,
 ) -> None:
     """Open the explorer on the live model: ask why, change something, and see the list move."""
     from whyrec import server
@@ -35,7 +41,7 @@ def serve(
         run = load_chosen(env, corpus, experiment, data_dir)
         own = run._workspace.parameters
         metrics = _scoreboard(Path(data_dir), str(own.corpus), own.experiment)
-        server.serve(run, port, host, allow_host, True, data_dir, metrics)
+        server.serve(run, port, host, allow_host, True, data_dir, metrics, token=token)
 
 
 def _scoreboard(data_dir: Path, corpus: str, experiment: str) -> dict[str, Any] | None:

@@ -1,5 +1,6 @@
 from ._cache import Cache as Cache
 from ._console import shell_command as shell_command
+from ._console import shell_variable as shell_variable
 from ._console import shown_path as shown_path
 from ._console import tolerate_any_text as tolerate_any_text
 from ._imports import CodePath as CodePath

@@ -25,6 +25,12 @@ def shell_command(words: Iterable[str], shell: Shell | None = None) -> str:
     return " ".join(_for_windows(word, shell) for word in words)
 
 
+def shell_variable(name: str) -> str:
+    """What the user's shell replaces with this environment variable, between double quotes."""
+    forms = {"posix": f"${name}", "cmd": f"%{name}%", "powershell": f"$env:{name}"}
+    return forms[_current_shell()]
+
+
 def _current_shell() -> Shell:
     # Git Bash sets MSYSTEM, and of Windows' own two shells only cmd.exe sets PROMPT.
     if sys.platform != "win32" or "MSYSTEM" in os.environ:

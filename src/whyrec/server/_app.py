@@ -18,6 +18,7 @@ from whyrec.server._commands import Commands
 from whyrec.server._directory import Directory
 from whyrec.server._errors import PlainRefusals, answer_errors_in_sentences
 from whyrec.server._routes import router
+from whyrec.server._token import TokenGuard
 from whyrec.server._workers import Workers
 
 _DESCRIPTION = (
@@ -29,7 +30,11 @@ _DESCRIPTION = (
 
 
 def create_app(
-    run: Run, hosts: Sequence[str], data_dir: str | None, metrics: dict[str, Any] | None
+    run: Run,
+    hosts: Sequence[str],
+    data_dir: str | None,
+    metrics: dict[str, Any] | None,
+    token: str | None,
 ) -> FastAPI:
     """`hosts` are the names that a Host header may give. `metrics` are a stored scoreboard."""
     workers = Workers(run)
@@ -47,8 +52,10 @@ def create_app(
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,
+        # Spans hold the query, and logs an error's text. Metrics hold only the route's name.
+        telemetry={"tracing": False, "logs": False},
     )
-    app.state.workers, app.state.commands = workers, Commands(run, data_dir)
+    app.state.workers, app.state.commands = workers, Commands(run, data_dir, bool(token))
     app.state.directory = Directory(run._model)
     app.state.usual_audience = usual_audience(run._model)
     app.include_router(router)
@@ -64,6 +71,8 @@ def create_app(
 
     answer_errors_in_sentences(app)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=_limits.BODY_BYTES)
+    if token:
+        app.add_middleware(TokenGuard, token=token)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
     app.add_middleware(PlainRefusals)
     return app

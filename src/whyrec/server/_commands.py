@@ -6,15 +6,16 @@ from typing import Any
 
 from whyrec.api import Run
 from whyrec.reporting import Repeat
-from whyrec.runtime import shell_command
-from whyrec.server import _requests
+from whyrec.runtime import shell_command, shell_variable
+from whyrec.server import _requests, _token
 
 
 class Commands:
     """Without `data_dir` the run was made in Python, and the shell asks this server with curl."""
 
-    def __init__(self, run: Run, data_dir: str | None) -> None:
+    def __init__(self, run: Run, data_dir: str | None, needs_token: bool) -> None:
         self._parameters, self._data_dir = run._workspace.parameters, data_dir
+        self._needs_token = needs_token
 
     def why(self, asked: _requests.Pair, url: str) -> dict[str, str]:
         history = {"history": asked.history} if asked.history else {}
@@ -40,12 +41,12 @@ class Commands:
         return {
             "Python": self._python("improve", [asked.item], asked, more),
             # The command takes no number of users.
-            "shell": _curl(url) if asked.max_users else shell,
+            "shell": self._curl(url) if asked.max_users else shell,
         }
 
     def what_if(self, asked: _requests.WhatIf, history: list[str], url: str) -> dict[str, str]:
         body = json.dumps(asked.model_dump(exclude_defaults=True))
-        commands = {"shell": _curl(url, "-H", "Content-Type: application/json", "-d", body)}
+        commands = {"shell": self._curl(url, "-H", "Content-Type: application/json", "-d", body)}
         if asked.without or asked.fields:
             return commands
         own = f", history={asked.history!r}" if asked.history else ""
@@ -75,12 +76,15 @@ class Commands:
         listed = [*asked.candidates, *getattr(asked, "history", ())]
         is_lone = not isinstance(asked.among, str) and len(asked.among) == 1
         if not self._data_dir or is_lone or any("," in item_id for item_id in listed):
-            return _curl(url)
+            return self._curl(url)
         own = self._parameters
         repeat = Repeat(asked.among, self._top_k(asked), own.corpus, own.experiment, self._data_dir)
         return repeat.command(verb, ids, *flags)
 
-
-def _curl(url: str, *options: str) -> str:
-    # In Windows PowerShell, the bare name is an alias of another program.
-    return shell_command(["curl.exe" if sys.platform == "win32" else "curl", *options, url])
+    def _curl(self, url: str, *options: str) -> str:
+        # In Windows PowerShell, the bare name is an alias of another program.
+        program = "curl.exe" if sys.platform == "win32" else "curl"
+        if self._needs_token:
+            # Commands get copied and passed on, so the shell fills in the token.
+            program += f' -H "Authorization: Bearer {shell_variable(_token.VARIABLE)}"'
+        return f"{program} {shell_command([*options, url])}"

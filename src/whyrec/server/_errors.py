@@ -24,7 +24,7 @@ _HEADERS = [
 ]
 
 
-def _error(status: int, sentence: str) -> Response:
+def error_response(status: int, sentence: str) -> Response:
     return Response(json.dumps({"detail": sentence}), status, media_type="application/json")
 
 
@@ -32,27 +32,29 @@ def answer_errors_in_sentences(app: FastAPI) -> None:
     @app.exception_handler(WhyrecError)
     def fixable(request: Request, error: WhyrecError) -> Response:
         is_unknown = str(error).startswith(("Unknown user", "Unknown item"))
-        return _error(404 if is_unknown else 422, str(error))
+        return error_response(404 if is_unknown else 422, str(error))
 
     @app.exception_handler(RequestValidationError)
     def invalid(request: Request, error: RequestValidationError) -> Response:
-        return _error(422, " ".join(map(_sentence, error.errors()[:3])))
+        return error_response(422, " ".join(map(_sentence, error.errors()[:3])))
 
     @app.exception_handler(405)
     def other_method(request: Request, error: HTTPException) -> Response:
         allowed = dict(error.headers or {})
-        response = _error(405, f"This address takes {allowed.get('Allow')}, not {request.method}.")
+        response = error_response(
+            405, f"This address takes {allowed.get('Allow')}, not {request.method}."
+        )
         response.headers.update(allowed)
         return response
 
     @app.exception_handler(404)
     def missing(request: Request, error: Exception) -> Response:
-        return _error(404, "There is nothing at this address. /docs lists what there is.")
+        return error_response(404, "There is nothing at this address. /docs lists what there is.")
 
     # Starlette raises the error again after this, so the terminal gets the traceback.
     @app.exception_handler(Exception)
     def failed(request: Request, error: Exception) -> Response:
-        return _error(
+        return error_response(
             500,
             f"The recommender, or whyrec, failed on this request with {type(error).__name__}."
             " The server's terminal has the details.",
@@ -84,7 +86,7 @@ class PlainRefusals:
                 status, headers = message["status"], Headers(raw=message["headers"])
                 if status == 413 or (status == 400 and "json" not in headers["content-type"]):
                     is_replaced = True
-                    return await _error(status, _REFUSALS[status])(scope, receive, send)
+                    return await error_response(status, _REFUSALS[status])(scope, receive, send)
                 message["headers"] = [*message["headers"], *_HEADERS]
             return None if is_replaced else await send(message)
 

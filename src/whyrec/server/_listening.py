@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlencode
 
 import uvicorn
 from fastapi import FastAPI
@@ -13,6 +14,7 @@ from fastapi import FastAPI
 from whyrec.api import Run
 from whyrec.core import WhyrecError
 from whyrec.server._app import create_app
+from whyrec.server._token import given_token, made_token
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
@@ -22,12 +24,18 @@ class Server:
     """A running server, from `run.serve(wait=False)`. Leaving a `with` block stops it.
 
     Attributes:
-        url: The page's address.
+        url: The server's address, to which a path such as `/api/why` is added.
+        token: What every request must bring, or None if the server asks for none.
+        link: The address that opens the page in a browser. It holds the token, if there is one.
     """
 
-    def __init__(self, app: FastAPI, listener: socket.socket, url: str) -> None:
-        self.url, self._workers = url, app.state.workers
-        config = uvicorn.Config(app, log_config=None, access_log=False, proxy_headers=False)
+    def __init__(self, app: FastAPI, listener: socket.socket, url: str, token: str | None) -> None:
+        self.url, self.token, self._workers = url, token, app.state.workers
+        self.link = f"{url}/?{urlencode({'token': token})}" if token else url
+        # uvicorn logs a WebSocket's address, with its query, even with no access log.
+        config = uvicorn.Config(
+            app, log_config=None, access_log=False, proxy_headers=False, ws="none"
+        )
         self._server = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()
@@ -63,6 +71,8 @@ def serve(
     wait: bool,
     data_dir: str | None = None,
     metrics: dict[str, Any] | None = None,
+    *,
+    token: str | None = None,
 ) -> Server:
     """See `Run.serve`. `data_dir` and `metrics` are those of a stored run."""
     allowed = [allowed_hosts] if isinstance(allowed_hosts, str) else list(allowed_hosts)
@@ -72,19 +82,23 @@ def serve(
                 f"The allowed host '{name}' is not a name. Give one without a scheme or a port,"
                 " such as shop.example or *.shop.example."
             )
+    given = given_token(token)
     listener = _listen(host, port)
     name = f"[{host}]" if ":" in host else host
+    token = given or made_token([listener.getsockname()[0], name, *allowed])
     try:
-        app = create_app(run, [*_LOOPBACK, name, *allowed], data_dir, metrics)
+        app = create_app(run, [*_LOOPBACK, name, *allowed], data_dir, metrics, token)
     except BaseException:
         listener.close()
         raise
     url = f"http://{_EVERY_ADDRESS.get(name, name)}:{listener.getsockname()[1]}"
-    server = Server(app, listener, url)
+    server = Server(app, listener, url, token)
     if wait:
-        print(f"The explorer is at {url}, and its API at {url}/docs. Ctrl+C stops it.", flush=True)
-        if name not in _LOOPBACK:
-            print("It has no login: whoever reaches it can read every user's history.", flush=True)
+        # The user's own token may be a lasting one, and this line may go to a log.
+        link = f"{url}/?token=YOUR_TOKEN" if given else server.link
+        print(f"The explorer is at {link} and its API at {url}/docs. Ctrl+C stops it.", flush=True)
+        if token:
+            print("Whoever has the token can read every user's history.", flush=True)
         server.wait()
     return server
 
