@@ -1,16 +1,24 @@
 import gc
 import os
 import shutil
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
+from tests.checkout import changed_since, written_at
 from tests.support import REPOSITORY, Project, make_tiny_encoder
 
+_CACHES = TemporaryDirectory(prefix="whyrec-tests-")
+os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(Path(_CACHES.name, "hypothesis"))
 os.environ["HF_HUB_OFFLINE"] = "1"
 # A test that needs a downloaded model must fail everywhere, and not only on a clean machine.
-os.environ["HF_HUB_CACHE"] = str(REPOSITORY / ".pytest_cache" / "no_models")
+os.environ["HF_HUB_CACHE"] = str(Path(_CACHES.name, "no_models"))
+# The tests' servers would ask for a developer's own token.
+os.environ.pop("WHYREC_TOKEN", None)
 # Two processes share the tests, and the tiny models gain nothing from threads.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # glibc would otherwise hand each freed array back to the system, and fault its pages in again.
@@ -25,6 +33,20 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+_CHECKOUT = written_at(REPOSITORY)
+
+
+def pytest_unconfigure():
+    _CACHES.cleanup()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def outside_the_checkout(tmp_path_factory):
+    """Kedro-Viz writes `.viz/` in the project that holds the working folder."""
+    with chdir(tmp_path_factory.mktemp("working")):
+        yield
+    changed = changed_since(_CHECKOUT, REPOSITORY)
+    assert not changed, f"The tests changed {changed} in the checkout. Write under tmp_path."
 
 
 @pytest.fixture(scope="session")
@@ -55,7 +77,9 @@ def quick(encoder):
         "generator.users": 140,
         "sampled_negatives": 50,
         "training.epochs": 4,
-        "training.learning_rate": 0.002,
+        # The network keeps the weights that it is built with, a similarity of user and item.
+        # Real steps would blow each processor's rounding up into another model.
+        "training.learning_rate": 1e-12,
         "cleaning.min_item_rows": 1,
         "explanation.max_users": 8,
         "explanation.stability.seeds": 2,

@@ -40,9 +40,11 @@ def test_the_top_k_is_the_librarys_own(model):
 
 
 def test_the_library_bears_out_both_kinds_of_explanation(model):
-    recommender = from_sentence_transformer(model, ITEMS)
-    run = whyrec.from_frames(INTERACTIONS, ITEMS, recommender=recommender, top_k=1)
-    rivals = TITLES.drop([1, 2])
+    # Each of ann's two items has a twin, which is first once that item is her whole history.
+    items = ITEMS.replace({TITLES[5]: TITLES[1], TITLES[6]: TITLES[2]})
+    recommender = from_sentence_transformer(model, items)
+    run = whyrec.from_frames(INTERACTIONS, items, recommender=recommender, top_k=1)
+    rivals = items.set_index("item_id").title.drop([1, 2])
     best = library_order(model, [1, 2], rivals).index[0]
 
     by_history = run.explain("ann", best, method="history")

@@ -68,7 +68,8 @@ def test_gradient_methods_take_a_module_and_refuse_a_function(shop, encoder):
         whyrec.from_frames(*frames, scorer=scorer, encoder={"model": encoder})
         for scorer in (Closeness(), lambda users, items: -((users - items) ** 2).sum(1))
     )
-    item = module.recommend("U0001").item_id[0]
+    # The last of the top K needs the least to drop out.
+    item = module.recommend("U0001").item_id[4]
     assert module.explain("U0001", item, "counter_text").verified
     assert function.explain("U0001", item).edits == module.explain("U0001", item).edits != ()
     with pytest.raises(whyrec.WhyrecError, match=r"Use traits, minimal, .*genetic, random"):

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
 from tests.explainers.plain_forms import Plain, positions
 from whyrec.api._comparison import Comparison
@@ -9,31 +10,35 @@ from whyrec.evaluation._removal import Features, Removal
 from whyrec.evaluation._scoreboard import scoreboard
 from whyrec.explainers import _verification, from_table
 from whyrec.features._items import item_vector
-from whyrec.recommenders._lists import ListRule
+from whyrec.recommenders import ListRule, Ranking, VectorRecommender, scorer_head
+
+FEATURES = [
+    Features({"ramen", "staff"}, set()),
+    Features(set(), {"WiFi", "latitude", "hours.Friday"}),
+    Features({"try", "curry"}, {"hours.Sunday", "hours.Monday", "DogsAllowed"}),
+]
 
 
-@pytest.mark.parametrize(
-    "features",
-    [
-        Features({"ramen", "staff"}, set()),
-        Features(set(), {"WiFi", "latitude", "hours.Friday"}),
-        Features({"try", "curry"}, {"hours.Sunday", "hours.Monday", "DogsAllowed"}),
-    ],
-)
-def test_pn_and_ps_equal_rebuilding_every_item(venues_run, features):
-    model = venues_run._model
-    items, seen = model.items, set()
+def rebuilt(items, members, features):
+    """The members' vectors, each made anew: without the features, and with only those."""
 
-    def rebuilt(item, keep):
+    def vector(item, keep):
         named = np.array([word.spelling in features.words for word in items.words(item)], bool)
         listing = {f: v for f, v in items.listing(item).items() if (f in features.fields) == keep}
         return item_vector(items.tabular, [items.word_vectors(item)[0][named == keep]], listing)
 
+    return [np.stack([vector(item, keep) for item in members]) for keep in (False, True)]
+
+
+@pytest.mark.parametrize("features", FEATURES)
+def test_pn_and_ps_equal_rebuilding_every_item(venues_run, features):
+    model = venues_run._model
     for user_id in venues_run.users[:13]:
         ranking = ListRule().rank(model, user_id)
-        vectors = (
-            np.stack([rebuilt(item, keep) for item in ranking.items]) for keep in (False, True)
-        )
+        vectors = rebuilt(model.items, ranking.items, features)
+        rows, *edited = Removal(model.vectors).edited(ranking.items, features)
+        for ours, theirs in zip(edited, vectors, strict=True):
+            np.testing.assert_allclose(ours, theirs[rows], atol=1e-3)
         without, only = (
             model.vectors.head.logits(
                 model.vectors.states([ranking.user.query]), model.vectors.project(v)
@@ -46,8 +51,41 @@ def test_pn_and_ps_equal_rebuilding_every_item(venues_run, features):
             (ranking.scores[1:] > without[0]).sum() >= 5,
         )
         assert Removal(model.vectors).outcomes(ranking.top()[0], features) == expected
-        seen.add(expected)
-    assert len(seen) > 1
+
+
+@pytest.mark.parametrize("features", FEATURES)
+def test_pn_and_ps_give_each_planted_outcome(venues_run, features):
+    model, rule = venues_run._model, ListRule()
+    without, only = rebuilt(model.items, range(len(model.items.ids)), features)
+    members = np.flatnonzero(np.linalg.norm(model.items.vectors - without, axis=1) > 0.1)
+    whole, without, only = model.items.vectors[members], without[members], only[members]
+    # All members have the features, and this one in the form that is least like another's.
+    item = np.sort(cdist(only, only))[:, 1].argmax()
+
+    def outcomes(own_without, own_only, others_without):
+        """The item scores 2 and the others 0, until they are edited."""
+        forms = np.vstack([whole[item], without[item], only[item], np.delete(without, item, 0)])
+        scores = np.r_[2, own_without, own_only, [others_without] * (len(members) - 1)]
+
+        def scorer(users, vectors):
+            is_form = cdist(vectors, forms) < 0.01
+            return np.where(is_form.any(1), scores[is_form.argmax(1)], 0.0)
+
+        planted = VectorRecommender(model.items, scorer_head(scorer, whole.shape[1]))
+        ranking = Ranking(
+            model.user("U0001"),
+            members,
+            2.0 * (members == members[item]),
+            rule,
+            item_count=len(model.items.ids),
+        )
+        return Removal(planted).outcomes(ranking.pair(members[item]), features)
+
+    assert outcomes(1, 1, 0) == (False, True, False)
+    assert outcomes(-1, -1, 0) == (True, False, True)
+    # The rivals lose more than it does, or gain on it.
+    assert outcomes(-1, 1, -2) == (False, True, True)
+    assert outcomes(1, -1, 1.5) == (True, False, False)
 
 
 def test_the_scoreboard_by_hand():

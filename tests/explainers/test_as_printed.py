@@ -65,7 +65,6 @@ def test_the_whole_matrix_proposes_only_what_works_on_stored_vectors(request, co
     replay = Explainer("replay", lambda batch: together)
     results = explain_pairs(context, replay, pairs)
     assert [one.found_on_stored for one in results] == [bool(one.edits) for one in together]
-    # The model, and so the count, varies with the processor's rounding.
     assert any(one.found for one in results)
     (alone,) = propose(context, gumbel, pairs[-1:])
     assert alone.edits == together[-1].edits

@@ -1,5 +1,6 @@
 """`traits` on recommenders whose reasons are known."""
 
+import json
 import re
 from itertools import combinations
 
@@ -147,9 +148,23 @@ def test_the_fair_baselines_only_remove_words(method):
     assert run.explain(0, 1, method).causes == ("oak", "tray")
 
 
-def test_planted_causes_are_named_and_lead_the_summary(shop):
-    assert shop.load("metrics")["explainers"]["traits"]["planted_precision"] > 0.6
-    assert shop.load("causes").method[0] == "traits"
+BY_TASTE = """
+def ranker(user_id, rows):
+    liked = (rows.title + " " + rows.description).str.contains(TASTES[user_id], case=False)
+    return liked + rows.item_id.str[1:].astype(int) / 10_000
+"""
+
+
+def test_planted_causes_are_named_and_lead_the_summary(own_shop, tmp_path, monkeypatch):
+    planted = json.loads(next(own_shop.data_dir.rglob("planted.json")).read_text())["users"]
+    tastes = {user: causes[0] for user, causes in planted.items()}
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "by_taste.py").write_text(f"TASTES = {tastes}\n{BY_TASTE}")
+    assert own_shop.load("causes").method[0] == "traits"
+    own = {"recommender__ranker": "by_taste:ranker", "explanation__methods": "traits"}
+    own_shop.run("--stale", "--nodes=compute_metrics", **own)
+    figures = own_shop.load("metrics")["explainers"]["traits"]
+    assert figures["planted_precision"] == 1 > 3 * figures["planted_chance"]
 
 
 def test_a_venues_traits_carry_their_values(venues_run):

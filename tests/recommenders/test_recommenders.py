@@ -84,10 +84,14 @@ def test_the_margin_is_the_next_rival_and_a_tie_does_not_cross_it():
     assert inside.gap(2.0) > 0 > inside.gap(1.9)
 
 
-def test_the_recommender_learns_planted_tastes(shop):
-    quality = shop.load("recommender_quality")
+def test_the_recommender_learns_planted_tastes(own_shop):
+    at_the_start = own_shop.load("recommender_quality")["ndcg"]
+    own_shop.run("--stale", "--nodes=measure_recommender", training__learning_rate=0.002)
+    quality = own_shop.load("recommender_quality")
     controls = quality["controls"]
-    assert quality["ndcg"] > 0.5 > max(controls[name] for name in ("cosine", "popularity"))
+    # It goes from 0.6 to 0.9, and the processor moves that by less than 0.01.
+    assert quality["ndcg"] > at_the_start + 0.15
+    assert at_the_start > 0.5 > max(controls[name] for name in ("cosine", "popularity"))
     assert min(controls["ease"], quality["catalogue"]["controls"]["ease"]) > 0.5
 
 

@@ -4,6 +4,8 @@ from whyrec.project import _versions
 from whyrec.tuning._study import Search
 
 SMALL = {"tuning__trials": 3, "tuning__max_users": 2, "training__epochs": 1}
+# Only a network that learns could learn from the test items.
+SMALL |= {"training__learning_rate": 0.002}
 
 
 def search(objective, key="data"):
