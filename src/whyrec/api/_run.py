@@ -404,16 +404,16 @@ class Run:
             port: The port, or 0 for any free one.
             host: The address to listen on. By default, only this machine can reach it.
             allowed_hosts: Other names by which browsers may reach it.
-            wait: Whether to serve until Ctrl+C. If not, the result has a `url` and `stop()`.
+            wait: Whether to serve until Ctrl+C. If not, the result has a `link` and `stop()`.
             token: What a request must give. Beyond this machine, one is made if you give none.
 
         Examples:
             >>> with run.serve(port=0, wait=False) as server:
-            ...     print(server.url)
+            ...     print(server.link)
             http://127.0.0.1:...
         """
         # The server lies above this package, and brings FastAPI with it.
         from whyrec.server import serve
 
         names = checked.several("allowed_hosts", allowed_hosts or (), "a list of names")
-        return serve(self, port, host, list(map(str, names)), wait)
+        return serve(self, port, host, list(map(str, names)), wait, token=token)

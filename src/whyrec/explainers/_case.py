@@ -106,6 +106,7 @@ class Case:
     @cached_property
     def rng(self) -> np.random.Generator:
         """Random numbers seeded by the run's seed, the explainer's name, the user and the item."""
+        self._context.has_drawn = True
         return generator(self._method, self._context.seed, self.user_id, self.item_id)
 
     @property

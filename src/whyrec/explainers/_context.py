@@ -39,6 +39,8 @@ class Context:
     ) -> None:
         self.model, self.items = model, model.items
         self.constraints, self.seed, self.compute = constraints, seed, compute
+        # Whether any search has asked for random numbers.
+        self.has_drawn = False
         self.rules = Rules(self.items, constraints, model.vectors is not None)
         self.replacer = replacer or replacer_for(model, EncoderSettings(), compute)
         parts = 20 + sum(len(field.values) for field in self.items.tabular.fields.values())

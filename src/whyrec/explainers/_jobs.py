@@ -11,6 +11,7 @@ from whyrec.explainers._constraints import Constraints
 from whyrec.explainers._context import Context
 from whyrec.explainers._explain import explain_pairs, propose
 from whyrec.explainers._explainer import Explainer
+from whyrec.explainers._registry import METHODS
 from whyrec.explainers._table import to_row
 from whyrec.features import Histories
 from whyrec.metrics import stability
@@ -64,6 +65,10 @@ def measure_stability(
             context.model, context.constraints, seed, context.compute, context.replacer
         )
         runs.append([set(map(feature, one.edits)) for one in propose(seeded, explainer, pairs)])
+        # A built-in method that draws nothing gives these answers under every seed.
+        if explainer.name in METHODS and not seeded.has_drawn:
+            runs *= seeds
+            break
     values = [value for value in map(stability, zip(*runs, strict=True)) if value is not None]
     return sum(values) / len(values) if values else None
 

@@ -92,4 +92,9 @@ class Neighbours(Collaborative):
         self._by_item = self._by_user.T.tocsr()
 
     def score_histories(self, histories: "csr_matrix") -> np.ndarray:
-        return (histories @ self._by_item @ self._by_user).toarray()
+        # Most users share an item with a long history, so their weights are held dense.
+        users = (histories @ self._by_item).toarray()
+        scores, by_user = np.empty(histories.shape, np.float32), self._by_user.T
+        for row, weights in zip(scores, users, strict=True):
+            row[:] = by_user @ weights
+        return scores

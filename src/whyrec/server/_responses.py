@@ -66,6 +66,7 @@ class Past(Named):
 
 
 class Reranked(_Response):
+    as_of: str | None = Field(description="Up to when a stored run's data runs.")
     top_k: int
     candidate_count: int
     top: list[Place] = Field(description="The top K after the changes.")
