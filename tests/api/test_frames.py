@@ -59,7 +59,7 @@ def test_a_visitor_gets_the_answers_of_a_user_with_that_history():
 
 
 def test_the_network_serves_a_visitor(shop, shop_run):
-    past = shop.load("splits").query("user_id == 'U0003' and split != 'test'").item_id
+    past = shop.load("splits").query("user_id == 'U0003'").item_id
     assert shop_run.recommend(history=past).equals(shop_run.recommend("U0003"))
     assert len(shop_run.recommend(history=[])) == 5
 

@@ -56,7 +56,7 @@ def recipes(corpus):
 def brute_force(corpus):
     """Every smaller set of removals, cut from the text here and scored as a new item."""
     run = corpus.fresh()
-    context, minimal = run._workspace.ready("minimal", {"kinds": ["remove"]}, {})
+    context, minimal = run._workspace.ready("minimal", {"kinds": ["remove"]}, {}, "sampled")
     pairs = [pair for pair in top_pairs(context) if len(context.items.words(pair.item)) <= 7]
     results = explain_pairs(context, minimal, pairs)
     beaten = contradicted = 0

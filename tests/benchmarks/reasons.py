@@ -21,7 +21,7 @@ def traits(corpus):
     """Against `minimal`, each from a cold cache. Learning the catalogue's terms is counted."""
     rates = {}
     for method in ("minimal", "traits"):
-        context, explainer = corpus.fresh()._workspace.ready(method, None, {})
+        context, explainer = corpus.fresh()._workspace.ready(method, None, {}, "sampled")
         pairs = top_pairs(context)
         context.items.encoder.encode(["Load the model."])
         shards = (pairs[start : start + 100] for start in range(0, len(pairs), 100))

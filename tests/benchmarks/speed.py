@@ -58,7 +58,7 @@ def search(corpus):
         run = corpus.fresh()
         if method == "counter" and not run._workspace.has_aspect_model:
             continue
-        context = run._workspace.context(aspects=method == "counter")
+        context = run._workspace.ready(method, None, {}, "sampled")[0]
         default = METHODS[method].settings()
         pairs = top_pairs(context, 200)
         chosen = np.random.default_rng(0).permutation(len(pairs))[:sample]
@@ -97,7 +97,9 @@ def gumbel(corpus):
     """The shortlist against candidates for every word, on words alone."""
     settings, results = METHODS["gumbel"].settings(), {}
     for label in ("shortlist", "plain"):
-        context = corpus.fresh()._workspace.context({"kinds": ["replace"]})
+        context = corpus.fresh()._workspace.ready("gumbel", {"kinds": ["replace"]}, {}, "sampled")[
+            0
+        ]
         pairs, encoder = top_pairs(context, 10), context.items.encoder
         pairs = [pairs[5 * n + n % 5] for n in range(10)]
         encoder.encode(["Load the model."])
@@ -117,7 +119,7 @@ def gumbel(corpus):
 
 
 def minimal(corpus):
-    context, explainer = corpus.fresh()._workspace.ready("minimal", None, {})
+    context, explainer = corpus.fresh()._workspace.ready("minimal", None, {}, "sampled")
     encoder, pairs = context.items.encoder, top_pairs(context)
     encoder.encode(["Load the model."])
     shards = (pairs[start : start + 100] for start in range(0, len(pairs), 100))

@@ -61,7 +61,9 @@ def test_a_visitor_and_held_out_items_at_the_command_line(shop, shop_run):
     expected = shop_run.recommend(None, history=["B00001", "B00015"])
     assert [row["item_id"] for row in json.loads(top)] == list(expected.item_id)
     later = set(splits.query("user_id == 'U0001' and split == 'test'").item_id)
-    lines = command("recommend", "U0001", "-k", 99, *where).output.splitlines()[1:-1]
+    lines = command(
+        "recommend", "U0001", "-k", 99, "--candidates=sampled", *where
+    ).output.splitlines()[1:-2]
     marked = {line.split()[2] for line in lines if "held out" in line}
     assert marked == later & {line.split()[2] for line in lines} != set()
 

@@ -141,7 +141,7 @@ def test_the_papers_found_rate_leaves_out_what_works_only_once_encoded_again(sho
 
 
 def test_found_on_stored_is_the_whole_networks_verdict_on_stored_vectors(shop, shop_run):
-    context = shop_run._workspace.context()
+    context = shop_run._workspace.context(model=shop_run._model.measured)
     plain = Plain(context)
     tables = [shop.load(f"explanations_{method}") for method in ("counter_text", "random")]
     # No edit at all is a case that must fail.

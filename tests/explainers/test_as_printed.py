@@ -59,7 +59,9 @@ def test_a_step_on_the_whole_matrix_is_the_gradient_of_equation_7(shop_run):
 @pytest.mark.parametrize("corpus", ["shop_run", "venues_run"])
 def test_the_whole_matrix_proposes_only_what_works_on_stored_vectors(request, corpus):
     changes = {"matrix": "whole", "shortlist": 0, "steps": 30, "learning_rate": 5, "min_shift": 0}
-    context, gumbel = request.getfixturevalue(corpus)._workspace.ready("gumbel", None, changes)
+    context, gumbel = request.getfixturevalue(corpus)._workspace.ready(
+        "gumbel", None, changes, "sampled"
+    )
     pairs = pairs_for(context, 1)
     together = propose(context, gumbel, pairs)
     replay = Explainer("replay", lambda batch: together)
@@ -95,7 +97,7 @@ def test_counter_finds_what_a_flat_sigmoid_hides_from_the_first_descent(shop_run
     def answers(retry):
         # So weak a hinge stands for a score close to 1: it cannot outpull gamma.
         changes = {"hinge_weight": 1, "retry": retry}
-        context, counter = shop_run._workspace.ready("counter", None, changes)
+        context, counter = shop_run._workspace.ready("counter", None, changes, "sampled")
         return context, explain_pairs(context, counter, pairs_for(context, 3))
 
     assert not any(one.found for one in answers(False)[1])
@@ -111,7 +113,9 @@ def test_counter_finds_what_a_flat_sigmoid_hides_from_the_first_descent(shop_run
 @pytest.mark.parametrize("method", ["counter", "counter_text"])
 def test_only_a_random_start_lets_seeds_disagree(shop_run, method):
     def stability(start):
-        context, explainer = shop_run._workspace.ready(method, None, {"start": start, "steps": 20})
+        context, explainer = shop_run._workspace.ready(
+            method, None, {"start": start, "steps": 20}, "sampled"
+        )
         return measure_stability(context, explainer, pairs_for(context, 2), 2, 10)
 
     assert stability("original") in (None, 1)

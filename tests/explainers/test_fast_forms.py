@@ -22,7 +22,7 @@ def pairs_for(context, users):
 )
 def test_a_descent_equals_its_plain_form(shop_run, method, changes):
     changes = changes | {"steps": 60, "patience": 0}
-    context, explainer = shop_run._workspace.ready(method, None, changes)
+    context, explainer = shop_run._workspace.ready(method, None, changes, "sampled")
     pairs, plain = pairs_for(context, 4), getattr(Plain(context), method)
     fast = [
         positions(context, pair, proposal.edits)
@@ -53,7 +53,7 @@ def test_genetic_scores_each_chromosome_as_the_whole_network_does(shop_run):
 def test_a_random_search_does_as_well_as_its_plain_form(shop_run, method, changes):
     """They draw other random numbers, so only their rates and sizes can be compared."""
     constraints = {"kinds": ["remove", "replace"]}
-    context, explainer = shop_run._workspace.ready(method, constraints, changes)
+    context, explainer = shop_run._workspace.ready(method, constraints, changes, "sampled")
     pairs, plain = pairs_for(context, 3), getattr(Plain(context), method)
     fast = np.array([len(proposal.edits) for proposal in propose(context, explainer, pairs)])
     slow = np.array([len(plain(pair, explainer.search.keywords["settings"])) for pair in pairs])

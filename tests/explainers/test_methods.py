@@ -43,7 +43,7 @@ def test_stored_rows_hold_when_the_edited_item_is_scored_from_nothing(shop, shop
     assert len(table) == 40
     assert (table.reason.isna() == table.verified).all()
     for row in table[table.found].itertuples():
-        score = shop_run.score(row.user_id, json.loads(row.edited_item))
+        score = shop_run.score(row.user_id, json.loads(row.edited_item), "sampled")
         assert score == pytest.approx(row.score_after, abs=1e-4)
         assert row.verified == (score < row.margin_score) == (row.rank_after > 5)
         assert all(
@@ -180,7 +180,9 @@ def test_no_explainer_breaks_a_constraint(
 def test_counter_keeps_constraints_too(shop_run):
     def proposed(**constraints):
         """The search's own proposals, since the verifier would hide a breach by refusing it."""
-        context, counter = shop_run._workspace.ready("counter", constraints, {"hinge_on": "logit"})
+        context, counter = shop_run._workspace.ready(
+            "counter", constraints, {"hinge_on": "logit"}, "sampled"
+        )
         pairs = pairs_of(context.model, ListRule(), [(user, None) for user in shop_run.users[:14]])
         return [{edit.field for edit in one.edits} for one in propose(context, counter, pairs)]
 

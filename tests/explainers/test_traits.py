@@ -103,7 +103,7 @@ def test_the_verifier_refuses_half_a_trait():
 
 
 def test_on_the_network_a_trait_also_holds_on_stored_vectors(shop, shop_run):
-    table, model = shop.load("explanations_traits").query("verified"), shop_run._model
+    table, model = shop.load("explanations_traits").query("verified"), shop_run._model.measured
     for row in table.itertuples():
         item = model.items.position(row.item_id)
         spans = [(edit["field"], range(edit["start"], edit["end"])) for edit in row.edits]

@@ -76,7 +76,7 @@ def test_validation_chooses_a_half_life_where_tastes_drift_and_a_set_value_stays
     fixed = whyrec.from_frames(rows, recommender={"model": "ease", "ease": {"half_life": 0}})
     assert fixed.recommender.additive
     assert "Use method='history'" in fixed.explain(0, fixed.recommend(0).item_id[0]).reason
-    with pytest.raises(whyrec.WhyrecError, match=r"limit is 79\. Raise recommender.ease.max_items"):
+    with pytest.raises(whyrec.WhyrecError, match=r"limit is 79\. Set recommender.model=neighbours"):
         whyrec.from_frames(rows, recommender={"model": "ease", "ease": {"max_items": 79}})
 
 
@@ -128,7 +128,7 @@ def next_number(queries, items):
     own_shop.run("--stale", "--nodes=explain_history", **own)
     table, run = own_shop.load("explanations_history"), whyrec.load(None, "data", "ease")
     for row in table[table["size"] == 1].itertuples():
-        assert row.edits[0]["before"] == run._model.user(row.user_id).query.history[-1]
+        assert row.edits[0]["before"] == run._model.measured.user(row.user_id).query.history[-1]
     assert (table["size"] == 1).mean() > 0.7
     (tmp_path / "by_number.py").write_text(code + "# edited")
     assert "by_number:next_number changed" in own_shop.refusal("--nodes=explain_history", **own)
@@ -162,7 +162,7 @@ def figures(model, ease):
 )
 def test_the_verdict_weighs_both_lists_and_their_intervals(sampled, catalogue, standing, words):
     verdict = verdict_on(
-        {"name": "mine", **figures(sampled, 5), "catalogue": figures(catalogue, 5)}
+        {"name": "mine", "users": 50, **figures(sampled, 5), "catalogue": figures(catalogue, 5)}
     )
     assert verdict.standing == standing
     assert words in verdict.sentence

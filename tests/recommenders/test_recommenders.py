@@ -28,7 +28,7 @@ def test_the_fast_path_and_its_gradient_equal_the_plain_network(shop_run):
 
 def test_the_network_is_a_recommender_like_any_other(shop, shop_run):
     """Behind a plain function it has no shortcut, and must rank and verify just the same."""
-    past = shop.load("splits").query("split != 'test'").drop(columns=["split", "timestamp"])
+    past = shop.load("splits").drop(columns=["split", "timestamp"])
     network = shop_run.recommender
     plain = whyrec.from_frames(past, shop_run.items, recommender=lambda q, rows: network(q, rows))
     for user in shop_run.users[:3]:
@@ -51,15 +51,18 @@ def test_an_unedited_item_encoded_afresh_has_its_stored_score(request, corpus):
         )
 
 
-def test_test_items_do_not_reach_a_query(shop, shop_run):
+def test_test_items_reach_a_served_query_and_no_measured_one(shop, shop_run):
     splits = shop.load("splits")
     for user_id in shop_run.users[:10]:
-        seen = splits[(splits.user_id == user_id) & (splits.split != "test")]
-        assert shop_run._model.user(user_id).query == whyrec.Query(user_id, seen.item_id)
+        own = splits[splits.user_id == user_id]
+        assert shop_run._model.user(user_id).query == whyrec.Query(user_id, own.item_id)
+        seen = own[own.split != "test"].item_id
+        assert shop_run._model.measured.user(user_id).query == whyrec.Query(user_id, seen)
 
 
 def test_lists_hold_what_the_protocol_says(shop_run):
-    histories, user_id, count = shop_run._model.histories, shop_run.users[0], len(shop_run.items)
+    histories = shop_run._model.measured.histories
+    user_id, count = shop_run.users[0], len(shop_run.items)
     owned, held_out = set(histories.items(user_id)), set(histories.held_out(user_id))
     sampled = set(ListRule().members(histories, user_id, count))
     assert (len(sampled), sampled & owned) == (105, held_out)
@@ -157,7 +160,7 @@ def test_the_check_finds_what_is_wrong_with_a_recommender(recommender, message):
 
 @pytest.mark.parametrize("top_k", [1, 5])
 def test_stopping_early_gives_the_ndcg_of_scoring_every_item(shop_run, monkeypatch, top_k):
-    model, rule = shop_run._model, ListRule("catalogue", top_k)
+    model, rule = shop_run._model.measured, ListRule("catalogue", top_k)
     every = {"every": lambda lists: (model.score_list(u.query, items) for u, items in lists)}
     monkeypatch.setattr(_quality, "_FIRST_SCORED", 4)
     figures = _quality.measure_list(model, rule, every)

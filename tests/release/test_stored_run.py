@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 import whyrec
@@ -17,10 +18,13 @@ def versions(folder):
 
 def test_load_gives_the_releases_own_answers(released):
     expected, run = json.loads((released / "answers.json").read_text()), whyrec.load("mine")
-    top = run.recommend("U0001")
+    # The release held a user's last items out of every list.
+    splits = pd.read_parquet(next(released.glob("data/03*/mine/splits.parquet/*/*.parquet")))
+    history = list(splits.query("user_id == 'U0001' and split != 'test'").item_id)
+    top = run.recommend("U0001", history=history)
     assert list(top.item_id) == expected["top"]["item_id"]
     assert list(top.score) == pytest.approx(expected["top"]["score"], abs=1e-5)
-    explanation = run.explain("U0001", top.item_id[0]).to_dict()
+    explanation = run.explain("U0001", top.item_id[0], history=history).to_dict()
     for name in ("verified", "size", "edits", "edited_item", "rank_before", "rank_after"):
         assert explanation[name] == expected["explanation"][name]
     assert explanation.keys() >= expected["explanation"].keys()

@@ -9,7 +9,7 @@ from whyrec.reporting import _sample
 
 __all__ = ["chromium"]
 
-RUN = make_run(seed=7, constraints={"locked_words": ["jug"]})
+RUN = make_run(seed=7, constraints={"locked_words": ["jug"]}, report={"user_ids": True})
 
 
 @pytest.fixture(scope="module", autouse=True)

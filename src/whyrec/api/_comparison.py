@@ -88,7 +88,7 @@ class Comparison:
         if reason := self._workspace.why_skipped(explainer):
             return to_table([], {"skipped": reason})
         context = self._workspace.context(
-            self._constraints, self._workspace.model_for(explainer, self._rule)
+            self._constraints, self._workspace.model_for(explainer, self._rule.candidates)
         )
         wanted = self._wanted
         rows: list[dict[str, Any]] = []

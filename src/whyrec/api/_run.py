@@ -121,20 +121,27 @@ class Run:
         return top
 
     def score(
-        self, user_id: Any, item: Mapping[str, Any], *, history: Iterable[Any] | None = None
+        self,
+        user_id: Any,
+        item: Mapping[str, Any],
+        candidates: Candidates = "catalogue",
+        *,
+        history: Iterable[Any] | None = None,
     ) -> float:
         """The score of any item, even one that is not in the catalogue.
 
         Args:
             user_id: Who asks.
             item: Field to value. Fields that are left out are empty or not stated.
+            candidates: With "sampled", the score that it would have in such a list.
             history: Stands in for the user's own.
 
         Examples:
             >>> run.score("ann", {"title": "Enamel jug", "price": 0})
             1.0
         """
-        model, fields = self._model, checked.mapping("item", item, "{'title': 'Enamel jug'}")
+        model = self._model.for_lists(candidates)
+        fields = checked.mapping("item", item, "{'title': 'Enamel jug'}")
         query, listing = model.user(user_id, history).query, checked_listing(model.items, fields)
         return float(model.to_probability(model.score_edited([query], [(None, listing)])[0]))
 
@@ -229,10 +236,9 @@ class Run:
             "Oak serving tray" is not recommended to ann: it is #4 of 4 in the catalogue. It rises
             to #1 after the edit (add "enamel").
         """
-        workspace = self._workspace
-        explainer, rule = workspace.ready(method, settings), workspace.rule(candidates, k)
-        context = workspace.context(constraints, workspace.model_for(explainer, rule))
-        pair = workspace.pair(context.model, rule, user_id, history, item_id)
+        context, explainer = self._workspace.ready(method, constraints, settings, candidates)
+        rule = self._workspace.rule(candidates, k)
+        pair = self._workspace.pair(context.model, rule, user_id, history, item_id)
         return replace(explain_pairs(context, explainer, [pair])[0], _as_of=self.as_of)
 
     def explain_many(
@@ -266,13 +272,13 @@ class Run:
             1     bob       5      True     [Oak]
         """
         workspace = self._workspace
-        explainer, rule = workspace.ready(method, settings), workspace.rule(candidates, k)
-        table = as_table(pairs, history is not None)
+        _, explainer = workspace.ready(method, constraints, settings, candidates)
+        rule, table = workspace.rule(candidates, k), as_table(pairs, history is not None)
         context_of = cache(partial(workspace.context, constraints))
 
         def lists_for(own: Candidates | None) -> tuple[Model, ListRule]:
             chosen = rule if own is None else workspace.rule(own, k)
-            return context_of(workspace.model_for(explainer, chosen)).model, chosen
+            return workspace.model_for(explainer, chosen.candidates), chosen
 
         history = list(history) if isinstance(history, Iterator) else history
         rows = [

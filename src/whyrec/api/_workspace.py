@@ -91,9 +91,9 @@ class Workspace:
             return self._own_context(model)
         return self._new_context(model, constraints)
 
-    def model_for(self, explainer: Explainer, rule: ListRule) -> Model:
+    def model_for(self, explainer: Explainer, candidates: Candidates) -> Model:
         model = self.aspect_model if explainer.edits == "aspects" else self.model
-        return model.for_lists(rule.candidates)
+        return model.for_lists(candidates)
 
     def _new_context(self, model: Model, constraints: Constraints) -> Context:
         return Context(model, constraints, self.parameters.seed, self._compute, self._replacer)
@@ -145,9 +145,14 @@ class Workspace:
         is_baseline = explainer.edits == "aspects"
         return self.why_unfit(explainer) if is_baseline else why_skipped(explainer, self.model)
 
-    def ready(self, method: MethodLike, settings: Mapping[str, Any]) -> Explainer:
-        """As `explainer`, but one that cannot explain this recommender is refused."""
+    def ready(
+        self,
+        method: MethodLike,
+        constraints: Mapping[str, Any] | None,
+        settings: Mapping[str, Any],
+        candidates: Candidates = "catalogue",
+    ) -> tuple[Context, Explainer]:
         explainer = self.explainer(method, settings)
         if reason := self.why_unfit(explainer):
             raise WhyrecError(reason)
-        return explainer
+        return self.context(constraints, self.model_for(explainer, candidates)), explainer

@@ -27,4 +27,5 @@ class EventLog:
         """The lines of that user or item that were dropped, by reason, if any were."""
         reasons = self.rows.to_table(["dropped"], pc.field(column) == value)["dropped"]
         counts = reasons.to_pandas().value_counts()
-        return listed([f"{reason} ({count:,})" for reason, count in counts.items()]) or None
+        named = [f"{reason} ({count:,})" for reason, count in counts.items()]
+        return listed(named) if named else None

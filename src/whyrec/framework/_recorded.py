@@ -53,8 +53,8 @@ class Recorder:
         self._flat = flattened(every)
         self.settings = {key: v for key, v in every.items() if key in Parameters.model_fields}
         self._revisions = _revisions()
-        # Amazon's and Yelp's files have always had the paper's protocol, so it goes unrecorded.
-        if self.settings["source"] != "tables" and self.settings["protocol"] == "paper":
+        # Formats 1 and 2 knew only the paper's protocol, so it goes unrecorded.
+        if self.settings["protocol"] == "paper":
             self._flat["protocol"] = None
         self._files: dict[str, dict[str, Any] | None] = {}
 

@@ -32,7 +32,7 @@ def check_explainer(
         whyrec.core._errors.WhyrecError: <lambda> breaks the constraints ...
     """
     workspace = (run or toy_run())._workspace
-    context, ready = workspace.context(), workspace.ready(explainer, options)
+    context, ready = workspace.ready(explainer, None, options)
     users = sampled_users(context.model.histories, context.seed, max_users)
     pairs = pairs_of(context.model, workspace.rule("catalogue", None), [(u, None) for u in users])
 
