@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from whyrec.__main__ import main
 from whyrec.project._versions import all_versions
-from whyrec.sources import _shop, _venues
+from whyrec.sources.generated import _shop, _venues
 
 REPOSITORY = Path(__file__).parents[1]
 

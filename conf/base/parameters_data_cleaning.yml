@@ -9,7 +9,7 @@ generator:
   review_words: 0       # filler words added to each review, to make large files
   seed: 0               # of the generated files
 
-files:                  # from `encoding` on, one value or {interactions: ..., items: ...}
+files:                  # from `encoding` to `records`, one value or {interactions: ..., items: ...}
   interactions: null    # the `tables` source: a file in `raw`; null finds interactions.* and items.*
   items: null           # null, where `interactions` is named, takes the items from its lines
   encoding: utf-8       # of text files, by Python's name; it is never guessed
@@ -17,6 +17,10 @@ files:                  # from `encoding` on, one value or {interactions: ..., i
   header: null          # its line number; for a file without one, a list of names, or false
   quotes: null          # double (as null), backslash or none
   sheet: null           # of a workbook; null is the first
+  records: null         # the column whose lists of records each hold a row, such as line_items
+  item_separator: null  # between the ids, where the item's cell lists several
+  wide: null            # for a column an item, what the cells hold: rating, quantity or item_id
+  properties: null      # for items with a row a property: the headers of its name and its value
 
 columns:                # the `tables` source: your header for each of our columns, or null for none
   user_id: user_id      # who chose the item
@@ -25,8 +29,8 @@ columns:                # the `tables` source: your header for each of our colum
   timestamp: timestamp  # when; without it, the row order stands for time
   rating: rating        # a number; under the scale's middle, the item is seen but not liked
   rating_scale: null    # its two ends, such as [1, 5]; null takes the usual scale that fits
-  quantity: quantity    # how many; a negative one is a return
-  event: event          # what happened, such as view, purchase or refund
+  quantity: quantity    # how many; a negative one is a return. This value also finds Qty
+  event: event          # what happened, such as view, purchase or refund. It also finds event_type
   text: text            # the review
   split: split          # train, validation or test, in place of our split
   title: title          # the name that people see
@@ -37,7 +41,8 @@ columns:                # the `tables` source: your header for each of our colum
   decimal: null         # point or comma; needed only where the values don't show it
   date_order: null      # day_first or month_first; likewise
   date_format: null     # iso, epoch, spreadsheet, or a pattern such as "%d/%m/%y %H:%M"
-  missing_ids: []       # ids that stand for none, such as NA
+  missing_ids: []       # user ids that stand for none, such as Guest
+  missing_item_ids: null  # likewise item ids; null takes those of missing_ids that are no numbers
   loose_ids: false      # match item ids that differ by case, leading zeros or a final .0
 
 cleaning:

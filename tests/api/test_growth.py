@@ -14,7 +14,7 @@ from whyrec.explainers import _greedy, _minimal
 from whyrec.features import TabularLayout
 from whyrec.recommenders import ListRule, Ranking, _model
 from whyrec.recommenders._history_means import means_without_each
-from whyrec.sources import _frame_column
+from whyrec.sources.columns import _table
 
 ONE_ROW = pd.DataFrame({"user_id": [0], "item_id": [0]})
 
@@ -190,7 +190,7 @@ def test_a_sample_of_a_long_frame_gives_the_kinds_of_the_whole(monkeypatch):
         "rating": [*["4.5"] * 1198, "3.5", "unrated"],
     }
     whole, _ = counted_run(items)
-    monkeypatch.setattr(_frame_column, "SAMPLED_CELLS", 100)
+    monkeypatch.setattr(_table, "SAMPLED_CELLS", 100)
     sampled, _ = counted_run(items)
     kinds = ["text", "ignore", "category", "labels", "number", "category"]
     assert list(sampled.schema.kind[3:]) == list(whole.schema.kind[3:]) == kinds

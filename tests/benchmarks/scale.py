@@ -8,8 +8,7 @@ import time
 from pathlib import Path
 
 from tests.support import Project, make_tiny_encoder
-from whyrec.sources._generated import generate
-from whyrec.sources._purchases import GeneratorSettings
+from whyrec.sources import GeneratorSettings, generate
 
 PAPER_YELP = {"users": 243_531, "items": 48_089, "reviews": 1_426_442, "tips": 626_069}
 PIPELINES = (

@@ -39,8 +39,7 @@ print(json.dumps({"top": top.to_dict("list"), "explanation": explanation}))
 
 def main(archive):
     from tests.support import make_tiny_encoder
-    from whyrec.sources._generated import generate
-    from whyrec.sources._purchases import GeneratorSettings
+    from whyrec.sources import GeneratorSettings, generate
 
     with tempfile.TemporaryDirectory() as name:
         cache, project = Path(name, "cache"), Path(name, "project")

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from whyrec import WhyrecError
 from whyrec.features._cleaning import CleaningSettings, clean_corpus
-from whyrec.sources import _files
-from whyrec.sources._amazon import AmazonSource
+from whyrec.sources import _lines
+from whyrec.sources.corpora._amazon import AmazonSource
 
 META = '{"asin": "007", "title": "Tin whistle"}\n{"asin": "B2", "title": "Drum"}\n'
 
@@ -100,7 +100,7 @@ def test_both_thresholds_count_on_the_input(tmp_path, until_stable, users):
     ids=["cut", "nested", "code", "long"],
 )
 def test_a_broken_line_is_named_or_skipped_and_counted(tmp_path, monkeypatch, line, message):
-    monkeypatch.setattr(_files, "MAX_LINE_BYTES", 1000)
+    monkeypatch.setattr(_lines, "MAX_LINE_BYTES", 1000)
     files = {"meta_A.json": META, "A.json": review("u", "007") + line + review("v", "B2")}
     with pytest.raises(WhyrecError, match=rf"A\.json, line 2: {message}"):
         clean(tmp_path, files)

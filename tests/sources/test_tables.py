@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whyrec import WhyrecError
-from whyrec.sources._source import Tally
-from whyrec.sources._tables import ColumnSettings, TablesSource
+from whyrec.sources import ColumnSettings, TablesSource, Tally
 
 ROWS = "user_id,item_id,timestamp\nNA,007,1705276800\nnull,12E3,1706832000\n"
 ITEMS = "item_id,title,price,colour\n007,Tin whistle,4.5,red\n12E3,Drum,1200.25,blue\n"
@@ -19,7 +18,7 @@ def read(folder, rows=ROWS, items=ITEMS, **columns):
         if text is not None:
             (folder / f"{name}.csv").write_bytes(text.encode())
     source = TablesSource(folder, False, ColumnSettings(**columns))
-    interactions = [row[:3] for row in source.interactions(Tally())]
+    interactions = list(source.events(Tally()).rows.itertuples(index=False, name=None))
     raw = source.items({item for _, item, _ in interactions}, Tally())
     return interactions, raw.table.to_numpy().tolist(), raw.kinds
 

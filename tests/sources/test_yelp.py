@@ -5,7 +5,7 @@ import pytest
 from whyrec.features._cleaning import CleaningSettings, clean_corpus
 from whyrec.features._hours import open_hours
 from whyrec.sources import Tally
-from whyrec.sources._yelp import YelpSource
+from whyrec.sources.corpora._yelp import YelpSource
 
 FORMS = {
     2022: (

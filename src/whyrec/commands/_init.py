@@ -26,6 +26,8 @@ _QUICKER = (
     "The default recommender also reads the listings, so it downloads an encoder (440 MB) and takes"
     " minutes. For a quick run with no download, add --params recommender.model=ease."
 )
+# EASE holds a weight for each pair of items, and its time grows with the cube of their number.
+_MOST_ITEMS_FOR_EASE = 10_000
 
 
 @click.command()
@@ -77,6 +79,8 @@ def init(
             fix = f"Edit {target / 'parameters.yml'}, or choose" if is_taken else "Choose"
             raise WhyrecError(f"The environment '{name}' exists. {fix} another name.")
         values, problem = merged(inherited, literal(given)), None
+        if parameters.source == "tables":
+            values = values | _shop_choices(parameters)
         if parameters.source == "tables" and "raw" in given:
             try:
                 values = _with_schema(values, parameters)
@@ -90,10 +94,11 @@ def init(
                     raise WhyrecError(problem) from None
                 # Given only a folder, its files may still be added, or described by hand.
                 values = merged({"columns": {"unlisted": "infer"}}, values)
+                values = _with_model(values, "ease")
                 click.echo(f"No schema yet: {problem}\nRun init again, or edit the file below.")
         shutil.copytree(source, target, dirs_exist_ok=True)
         write_environment(target, values, unfinished=bool(problem))
-    if values.get("recommender", {}).get("model", "network") == "network":
+    if not values.get("recommender", {}).keys() & {"model", "ranker", "scorer"}:
         click.echo(_QUICKER)
     click.echo(f"Wrote {target / 'parameters.yml'}. Next: whyrec run --env {shell_command([name])}")
 
@@ -120,14 +125,33 @@ def _places(raw: Path | None, interactions: Path | None, items: Path | None) -> 
     return {"raw": str(folder)} | ({"files": only_lines | names} if names else {})
 
 
+def _shop_choices(parameters: Parameters) -> dict[str, Any]:
+    filled = parameters.for_nodes()
+    return {name: filled[name] for name in ("protocol", "candidates")}
+
+
+def _with_model(values: dict[str, Any], model: str) -> dict[str, Any]:
+    """Unless a recommender is chosen, as the paper's presets choose its network."""
+    own = values.get("recommender", {})
+    is_chosen = values.get("preset") or any(map(own.get, ("model", "ranker", "scorer")))
+    return values if is_chosen else merged(values, {"recommender": {"model": model}})
+
+
 def _with_schema(values: dict[str, Any], parameters: Parameters) -> dict[str, Any]:
     survey = Survey(Path(parameters.raw or "").expanduser(), parameters.files, parameters.columns)
-    has_features = any(kind != "ignore" for kind in survey.columns.kinds.values())
-    if not has_features and parameters.recommender.reads_vectors:
-        values = merged({"recommender": {"model": "ease"}}, values)
-        survey.notes.append("Nothing describes the items, so recommender.model is ease.")
-    heeded = [f"cleaning.at_least.{column}=" for column in parameters.cleaning.at_least]
-    survey.notes[:] = [note for note in survey.notes if not any(key in note for key in heeded)]
     print_schema(survey)
-    schema = {"files": survey.files.model_dump(), "columns": survey.columns.model_dump()}
-    return values | literal(schema)
+    is_small = survey.item_count <= _MOST_ITEMS_FOR_EASE
+    model = "ease" if is_small else "neighbours"
+    if (chosen := _with_model(values, model)) != values:
+        size = f"{'up to' if is_small else 'more than'} {_MOST_ITEMS_FOR_EASE:,}"
+        click.echo(
+            f"The recommender is {model}, which suits {size} items: you have"
+            f" {survey.item_count:,}. It learns from who chose what, and downloads nothing."
+        )
+        if set(survey.columns.kinds.values()) - {"ignore"}:
+            click.echo(
+                "recommender.model: network also reads the listings, but downloads an encoder"
+                " (440 MB) and takes minutes."
+            )
+    schema = {"files": survey.files, "columns": survey.columns}
+    return chosen | literal({name: group.model_dump(mode="json") for name, group in schema.items()})

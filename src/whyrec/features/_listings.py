@@ -39,25 +39,29 @@ def clean_listings(
     table = items.table[items.table.item_id.isin(kept)].sort_values("item_id")
     for name in set(as_typed) - set(table.columns):
         raise WhyrecError(f"cleaning.as_typed: no item column '{name}'. {suggest(name, table)}")
-    columns = {"item_id": _strings(list(table.item_id))}
+    ids = table.item_id.tolist()
+    columns = {"item_id": _strings(ids)}
     for name in table.columns.drop("item_id"):
         kind = items.kinds.get(name)
         if kind == "number":
-            numbers = pd.Series(list(table[name]), dtype="float64")
+            numbers = pd.Series(table[name].tolist(), dtype="float64")
             columns[name] = numbers.where(np.isfinite(numbers))
             continue
         drop = drop_mixed_words if kind == "text" and name not in as_typed else None
-        cleaned: list[Any] = [
-            checked_text(value, f"Item {item_id}, {name}", drop)
-            for item_id, value in zip(table.item_id, table[name], strict=True)
-        ]
-        if kind != "text":
-            cleaned = [_plain_value(value) for value in cleaned]
-        columns[name] = _strings(cleaned)
+        # Many items share a brand or a type, so each distinct value is cleaned once.
+        texts = [value if isinstance(value, str) else "" for value in table[name].tolist()]
+        owners = dict(zip(reversed(texts), reversed(ids), strict=True))
+        cleaned: dict[str, str | None] = {}
+        for text, item_id in owners.items():
+            checked = checked_text(text, f"Item {item_id}, {name}", drop)
+            cleaned[text] = checked if kind == "text" else _plain_value(checked)
+        columns[name] = _strings([cleaned[text] for text in texts])
     title = next((name for name in ("shown_title", "title", "name") if name in columns), "")
     if title == "shown_title" or (items.kinds.get(title) == "text" and title not in as_typed):
-        shown = [clean_text(text, False, drop_urls=False) for text in table[title].fillna("")]
-        if title == "shown_title" or shown != list(columns[title]):
+        titles = [value if isinstance(value, str) else "" for value in table[title].tolist()]
+        plain = {text: clean_text(text, False, drop_urls=False) for text in set(titles)}
+        shown = [plain[text] for text in titles]
+        if title == "shown_title" or shown != columns[title].tolist():
             columns["shown_title"] = _strings(shown)
     return pd.DataFrame(columns)
 
@@ -87,7 +91,7 @@ def text_warnings(items: RawItems, listings: pd.DataFrame, as_typed: list[str]) 
     tags = [
         (item_id, name, tag)
         for name in fields
-        for item_id, text in zip(table.item_id, table[name], strict=True)
+        for item_id, text in zip(table.item_id.tolist(), table[name].tolist(), strict=True)
         if name not in as_typed and isinstance(text, str) and (tag := first_tag(text))
         if not _SURELY_MARKUP.search(text)
     ]

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from whyrec.sources._amazon import _is_metadata, _is_reviews
-from whyrec.sources._aspect_file import _is_aspects
 from whyrec.sources._files import SUFFIXES, suffix
-from whyrec.sources._yelp import _is_named
+from whyrec.sources.corpora._amazon import _is_metadata, _is_reviews
+from whyrec.sources.corpora._aspect_file import _is_aspects
+from whyrec.sources.corpora._yelp import _is_named
 
 
 def is_read(source: str, name: str) -> bool:

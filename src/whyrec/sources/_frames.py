@@ -1,66 +1,88 @@
-"""A caller's own DataFrames, read as the `tables` source reads files."""
+"""A caller's own DataFrames, typed as the `tables` source types files."""
 
+import warnings
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from whyrec.core import WhyrecError, id_text
-from whyrec.sources._frame_column import FrameColumn, holds_strings, plain_cells
-from whyrec.sources._item_table import (
-    asked_kinds,
-    by_our_name,
-    category_cells,
-    label_cells,
-    numbers_of,
-)
-from whyrec.sources._kinds import TEXT_COLUMNS, title_header
-from whyrec.sources._labels import label_separator
-from whyrec.sources._schema import SchemaRow, example_of, item_kinds
-from whyrec.sources._settings import ROLE_NAMES, ColumnSettings
+from whyrec.sources._settings import ColumnSettings
 from whyrec.sources._source import RawItems
+from whyrec.sources.columns._events import ROLE_NAMES, optional_columns, role_headers
+from whyrec.sources.columns._headers import title_header
+from whyrec.sources.columns._ids import lines_by_id, placeholders, rounding_of, two_spellings
+from whyrec.sources.columns._items import ItemColumns, SchemaRow, example_of
+from whyrec.sources.columns._table import Column, Table, holds_strings, texts_of
+from whyrec.sources.columns._times import read_times, time_format
 
 _BY_NAME = "its header, or `columns`, says so"
 
 
-def _renamed(
-    frame: pd.DataFrame, name: str, required: list[str], columns: ColumnSettings
-) -> pd.DataFrame:
+def _table(frame: pd.DataFrame, name: str) -> Table:
     if not isinstance(frame, pd.DataFrame):
         model = " A model goes by name, as recommender=." * callable(frame)
         raise WhyrecError(f"{name} is a {type(frame).__name__}. Give a pandas DataFrame.{model}")
-    frame = frame.rename(columns=lambda header: columns.our_name(str(header)))
-    frame = frame.reset_index(drop=True)
-    if frame.empty or frame.columns.has_duplicates:
-        raise WhyrecError(f"{name} has no rows, or two columns of one name. Fix it.")
-    for column in required:
-        if column not in frame:
-            raise WhyrecError(
-                f"{name} has no '{column}' column. Rename yours, or name it in `columns`."
-            )
-        if frame[column].isna().any():
-            row = frame[column].isna().idxmax()
-            raise WhyrecError(
-                f"{name}, row {row}: {column} is missing. Fill it in, or drop the row."
-            )
-    return frame
+    frame = frame.rename(columns=str).reset_index(drop=True)
+    if frame.empty:
+        raise WhyrecError(f"{name} has no rows. Give a frame that has some.")
+    if len(repeated := frame.columns[frame.columns.duplicated()]):
+        raise WhyrecError(f"{name} has two '{repeated[0]}' columns. Rename one.")
+    return Table(frame, name)
+
+
+def _id_column(table: Table, headers: dict[str, str], role: str) -> Column:
+    if role not in headers:
+        raise WhyrecError(
+            f"{table.name} has no '{role}' column. Rename yours, or name it in `columns`. If it has"
+            " a column for each item, make a row of each cell with DataFrame.melt."
+        )
+    column = table[headers[role]]
+    if (is_missing := column.cells.isna()).all():
+        raise WhyrecError(
+            f"{table.name}: {column.header} is empty. Name the column that has the ids, as in"
+            f' columns={{"{role}": ...}}.'
+        )
+    if is_missing.any():
+        raise WhyrecError(
+            f"{table.place(is_missing.idxmax())}: {role} is missing. Fill it in, or drop the row."
+        )
+    if isinstance(column.cells[0], list | dict | set | np.ndarray):
+        raise WhyrecError(
+            f"{table.place(0)}: {role} holds several values. Make a row of each with"
+            " DataFrame.explode."
+        )
+    return column
 
 
 def _id_texts(ids: pd.Series) -> pd.Series:
-    if holds_strings(ids):
-        return ids.astype("str")
-    if ids.dtype.kind in "iu":
-        return pc.cast(pa.array(ids), pa.large_string()).to_pandas().astype("str")
+    if holds_strings(ids) or ids.dtype.kind in "iu":
+        return texts_of(ids).astype("str")
     codes, distinct = pd.factorize(ids)
     return pd.Series(pd.Series(list(map(id_text, distinct.tolist())), dtype="str").array[codes])
 
 
+def _warn_of_damage(column: Column) -> None:
+    """The caller's model knows these ids as they are, so they are neither mended nor refused."""
+    if column.cells.dtype.kind in "iu":
+        return
+    ids = column.texts.tolist()
+    if problem := rounding_of(column, ids):
+        warnings.warn(problem, stacklevel=4)
+    if twin := two_spellings(ids):
+        warnings.warn(
+            f"interactions: the {column.header} '{twin}' is also written without its decimals, and"
+            " counts as two ids. Spell them alike.",
+            stacklevel=4,
+        )
+
+
 def items_of(interactions: pd.DataFrame, columns: ColumnSettings) -> pd.DataFrame:
     """An item table that holds only the ids in `interactions`."""
-    ids = _renamed(interactions, "interactions", ["item_id"], columns).item_id
+    table = _table(interactions, "interactions")
+    ids = _id_column(table, role_headers(table, columns), "item_id").cells
     return ids.drop_duplicates().to_frame(columns.for_items().item_id)
 
 
@@ -71,40 +93,31 @@ def frame_items(
 
     A column that is no feature stays in the table, so that constraints may still name it.
     """
-    columns = columns.for_items()
-    renamed = _renamed(items, "items", ["item_id"], columns)
-    ids = _id_texts(renamed.item_id)
+    named = ItemColumns(_table(items, "items"), columns.for_items())
+    named.refuse_unknown_kinds()
+    ids = _id_texts(_id_column(named.table, named.headers, "item_id").cells)
     if len(repeated := ids[ids.duplicated()]):
         raise WhyrecError(f"items has '{repeated.iloc[0]}' twice. Keep one row an item.")
-    headers = dict(zip(renamed.columns, map(str, items.columns), strict=True))
-    schema = [SchemaRow("items", headers.pop("item_id"), "item_id", "item", ids[0], _BY_NAME)]
-    asked, marks = (
-        asked_kinds(columns, headers),
-        by_our_name(columns.label_separators, columns, headers),
-    )
+    schema = [SchemaRow("items", named.headers.pop("item_id"), "item_id", "item", ids[0], _BY_NAME)]
     table, kinds = {"item_id": ids}, dict[str, str]()
-    for name, header in headers.items():
-        column = FrameColumn(renamed[name])
-        is_known = name in asked or name in TEXT_COLUMNS
-        sample, is_whole = (column.head(), True) if is_known else column.sample()
-        kind, reason = item_kinds({header: sample}, columns)[header]
-        reason += " in a sample" * (not is_whole and kind == "category" and "distinct" in reason)
-        if name not in asked and kind != "text":
+    for name, header in named.headers.items():
+        kind, reason = named.kind(name)
+        if name not in named.asked and kind != "text":
             if name in quantities:
                 kind, reason = "number", "constraints.numbers names it"
-            elif isinstance(renamed[name].dtype, pd.CategoricalDtype) and kind != "labels":
+            elif isinstance(named[name].cells.dtype, pd.CategoricalDtype) and kind != "labels":
                 kind, reason = "category", "a pandas category"
         try:
-            table[name] = _typed(name, kind, column, columns, marks)
+            table[name] = named.typed(name, kind)
         except WhyrecError as error:
-            if name in asked:
+            if name in named.asked:
                 raise
             kind, reason = "category", f"not plainly numbers ({error})"
-            table[name] = _typed(name, kind, column, columns, marks)
+            table[name] = named.typed(name, kind)
         kinds |= {} if kind == "ignore" else {name: kind}
-        schema.append(SchemaRow("items", header, name, kind, example_of(sample), reason))
+        schema.append(SchemaRow("items", header, name, kind, example_of(named[name]), reason))
     features_first = dict.fromkeys(["item_id", *kinds]) | table
-    raw = RawItems(pd.DataFrame(features_first, copy=False), kinds, separators=marks)
+    raw = RawItems(pd.DataFrame(features_first, copy=False), kinds, separators=named.marks)
     # A field keeps the name that the caller's constraints know it by, even if it is the title.
     title = title_header(name for name in kinds if kinds[name] == "text")
     if title not in (None, "title", "name"):
@@ -112,53 +125,54 @@ def frame_items(
     return raw, schema
 
 
-def _typed(
-    name: str, kind: str, column: FrameColumn, columns: ColumnSettings, marks: dict[str, str]
-) -> pd.Series:
-    if kind == "text":
-        return column.texts()
-    if kind == "ignore":
-        texts = column.texts()
-        return texts.where(texts != "", None)
-    if kind == "number":
-        if (numbers := column.plain_numbers()) is not None:
-            return numbers
-        return column.spread(numbers_of(name, column.cells, columns, None)).astype(float)
-    if kind == "labels":
-        mark = marks.setdefault(name, label_separator(column.values))
-        return column.spread(label_cells(column.values, mark))
-    return column.spread([cell or None for cell in category_cells(column.values)])
+def _optional(table: Table, roles: dict[str, str], columns: ColumnSettings) -> dict[str, Any]:
+    """A frame may have any columns, so one that does not fit its role is not used."""
+    found: dict[str, Any] = {}
+    for role, header in roles.items():
+        with suppress(WhyrecError):
+            found |= optional_columns(table, {role: header}, columns)
+    return found
 
 
 def interaction_schema(interactions: pd.DataFrame, columns: ColumnSettings) -> list[SchemaRow]:
+    table = _table(interactions.head(1000), "interactions")
+    roles = role_headers(table, columns)
+    used = {"user_id", "item_id", "timestamp", *_optional(table, roles, columns)}
+    names = {header: role for role, header in roles.items() if role in used}
     rows = []
-    for header, column in interactions.head(100).items():
-        name, example = columns.our_name(str(header)), example_of(plain_cells(column))
-        is_read = name in ("user_id", "item_id", "timestamp", "split")
-        kind, reason = (ROLE_NAMES[name], _BY_NAME) if is_read else ("ignore", "it has no role")
-        rows.append(SchemaRow("interactions", str(header), name, kind, example, reason))
+    for header in table.headers:
+        name, example = names.get(header), example_of(table[header])
+        kind, reason = (ROLE_NAMES[name], _BY_NAME) if name else ("ignore", "it has no role")
+        name = name or columns.our_name(header)
+        rows.append(SchemaRow("interactions", header, name, kind, example, reason))
     return rows
 
 
-def frame_interactions(
+def frame_events(
     interactions: pd.DataFrame, item_ids: pd.Series, columns: ColumnSettings
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """Each user's first row of each item, in time order, and the caller's own id for each user.
+    """Every row in time order, and the caller's own id for each user.
 
-    Rows with equal times, or with none, keep their order.
+    `timestamp` is the time's rank. Rows with equal times, or with none, keep their order. Those of
+    the users in `columns.missing_ids` are left out.
     """
-    rows = _renamed(interactions, "interactions", ["user_id", "item_id"], columns)
-    times = rows.get("timestamp", rows.index.to_series())
-    if times.isna().any() or times.dtype.kind not in "iufM":
-        raise WhyrecError(
-            "interactions: timestamp should hold numbers or datetimes, on every row. Convert it"
-            " with pd.to_datetime, or drop the column to go by the order of the rows."
+    table = _table(interactions, "interactions")
+    roles = role_headers(table, columns)
+    users, items = (_id_column(table, roles, role) for role in ("user_id", "item_id"))
+    rows = pd.DataFrame({"user_id": _id_texts(users.cells), "item_id": _id_texts(items.cells)})
+    rows = rows.assign(timestamp=_times(table, roles, columns).rank())
+    rows = rows.assign(**_optional(table, roles, columns))
+    if "split" in roles and "split" not in rows:
+        rows["split"] = table.cells[roles["split"]]
+    for column in (users, items):
+        _warn_of_damage(column)
+    for nobody in set(placeholders(lines_by_id(users))) - set(columns.missing_ids):
+        warnings.warn(
+            f"interactions: the user '{nobody}' looks like a placeholder, but counts as one person."
+            f' If it is one, give columns={{"missing_ids": ["{nobody}"]}}.',
+            stacklevel=3,
         )
-    user_ids, firsts = _id_texts(rows.user_id), ~rows.user_id.duplicated()
-    user_keys = dict(zip(user_ids[firsts].tolist(), rows.user_id[firsts].tolist(), strict=True))
-    rows = rows[["split"] * ("split" in rows)].assign(
-        user_id=user_ids, item_id=_id_texts(rows.item_id), timestamp=times.rank()
-    )
+    rows = rows[~rows.user_id.isin(columns.missing_ids)]
     # The items come first, so any other id gets a later number.
     numbers = pd.factorize(pd.concat([item_ids, rows.item_id]))[0][len(item_ids) :]
     if len(unknown := rows.item_id[numbers >= len(item_ids)]):
@@ -166,6 +180,28 @@ def frame_interactions(
             f"interactions, row {unknown.index[0]}: items has no '{unknown.iloc[0]}'. Add it,"
             f" or drop the {len(unknown):,} such rows."
         )
-    order = np.argsort(rows.timestamp.to_numpy(float), kind="stable")
-    pairs = pd.Index((pd.factorize(user_ids)[0] * len(item_ids) + numbers)[order])
-    return rows.take(order[~pairs.duplicated()]), user_keys
+    firsts = rows.user_id.drop_duplicates()
+    user_keys = dict(zip(firsts.tolist(), users.cells[firsts.index].tolist(), strict=True))
+    return rows.sort_values("timestamp", kind="stable"), user_keys
+
+
+def _times(table: Table, roles: dict[str, str], columns: ColumnSettings) -> pd.Series:
+    if "timestamp" not in roles:
+        return table.cells.index.to_series()
+    column = table[roles["timestamp"]]
+    times = column.cells
+    if times.dtype.kind not in "iufM":
+        times = pd.Series(read_times(column, time_format(column, columns)))
+    if times.isna().any():
+        raise WhyrecError(
+            f"{table.place(times.isna().idxmax())}: the time is missing. Fill it in, or drop the"
+            " column to go by the order of the rows."
+        )
+    return times
+
+
+def frame_interactions(
+    interactions: pd.DataFrame, item_ids: pd.Series, columns: ColumnSettings
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    rows, user_keys = frame_events(interactions, item_ids, columns)
+    return rows.drop_duplicates(["user_id", "item_id"]), user_keys

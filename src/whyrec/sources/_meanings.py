@@ -5,21 +5,26 @@ from typing import Literal
 
 import pandas as pd
 
-from whyrec.sources._kinds import header_words
+from whyrec.sources.columns._headers import header_words
 
 Meaning = Literal["purchase", "return", "removal", "interest"]
 
 # The first pattern that fits a word of the type decides, so "purchase_refunded" is a return.
 _MEANINGS: dict[Meaning, str] = {
-    "removal": r"remov\w*|delet\w*|un(like|follow|save|favou?rite|subscrib|wish)\w*|dislik\w*",
-    "return": r"returns?|returned|refund\w*|cancel\w*|chargeback",
-    "purchase": r"purchas\w*|buy|bought|order(ed)?|transaction|sales?|sold|paid|book(ed|ing)",
+    "removal": r"\w*remov\w*|delet\w*|un(like|follow|save|fav|subscrib|wish)\w*|dislik\w*|hide",
+    "return": r"returns?|returned|refund\w*|cancel\w*|chargeback|void(ed)?",
+    "purchase": r"purchas\w*|buy|bought|order(s|ed)?|transactions?|sales?|sold|paid|book(ed|ing)"
+    r"|(ali)?pay|checkoutcompleted?",
 }
 
 
 def event_meaning(event_type: str) -> Meaning:
     """By its English words. Any other type, such as a view, shows interest."""
     words = header_words(event_type)
+    words.append("".join(words))
+    # "view_return_policy" returns nothing, and "begin_order" buys nothing.
+    if words[0] in ("view", "viewed", "click", "begin", "start"):
+        return "interest"
     fitting = (m for m, word in _MEANINGS.items() if any(re.fullmatch(word, w) for w in words))
     return next(fitting, "interest")
 

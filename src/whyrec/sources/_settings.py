@@ -9,16 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
 
 from whyrec.runtime import Settings, added
 
-# Our columns of the interactions, and what people call each.
-ROLE_NAMES = {
-    "user_id": "user",
-    "item_id": "item",
-    "timestamp": "time",
-    "rating": "rating",
-    "text": "review",
-    "split": "split",
-}
-ROLES = (*ROLE_NAMES, "title", "description")
+ROLES = ("user_id", "item_id", "timestamp", "rating", "text", "split", "title", "description")
 # --params cannot hold a comma, and drops white space.
 _SEPARATORS = {"comma": ",", "tab": "\t", "\\t": "\t", "space": " ", "semicolon": ";"}
 
@@ -59,7 +50,9 @@ def _date_format(text: str) -> str:
 
 Encoding = Annotated[str, AfterValidator(_encoding)]
 Separator = Annotated[str, AfterValidator(_separator)]
-Names = Annotated[list[str], BeforeValidator(lambda v: v.split() if isinstance(v, str) else v)]
+Names = Annotated[
+    list[str], BeforeValidator(lambda v: str(v).split() if type(v) in (str, int) else v)
+]
 Header = StrictBool | Annotated[int, Field(ge=1)] | Names
 Kind = Literal["text", "category", "labels", "number", "ignore"]
 
@@ -74,13 +67,18 @@ class FileSettings(Settings):
     header: PerTable[Header | None] = added(None)
     quotes: PerTable[Literal["double", "backslash", "none"] | None] = added(None)
     sheet: PerTable[str | None] = added(None)
+    records: PerTable[str | None] = added(None)
+    item_separator: Separator | None = added(None)
+    wide: Literal["rating", "quantity", "item_id"] | None = added(None)
+    properties: Annotated[Names, Field(min_length=2, max_length=2)] | None = added(None)
 
     def of(self, table: str, name: str) -> Any:
         value = getattr(self, name)
         if isinstance(value, dict):
             return value.get(table, FileSettings.model_fields[name].default)
-        # One list of column names cannot serve both tables.
-        return None if isinstance(value, list) and table != "interactions" else value
+        # The names of one table's columns cannot serve both.
+        names_columns = isinstance(value, list) or name == "records"
+        return None if names_columns and table != "interactions" else value
 
 
 class ColumnSettings(Settings):
@@ -105,7 +103,15 @@ class ColumnSettings(Settings):
     date_order: Literal["day_first", "month_first"] | None = None
     date_format: Annotated[str, AfterValidator(_date_format)] | None = added(None)
     missing_ids: Names = added([])
+    missing_item_ids: Names | None = added(None)
     loose_ids: bool = added(False)
+
+    def missing(self, role: str) -> list[str]:
+        """The ids that stand for no user, or for no item. Customer 0 says nothing of item 0."""
+        if role == "user_id":
+            return self.missing_ids
+        words = [name for name in self.missing_ids if not re.fullmatch(r"[-\d.]*\d", name)]
+        return words if self.missing_item_ids is None else self.missing_item_ids
 
     @property
     def is_written(self) -> bool:
@@ -123,5 +129,6 @@ class ColumnSettings(Settings):
 
     def for_items(self) -> "ColumnSettings":
         """The same, as it applies to a table of items."""
-        roles = {role: role for role in ROLE_NAMES} if self.is_written else {}
+        of_lines = (role for role in ROLES if role not in ("title", "description"))
+        roles = {role: role for role in of_lines} if self.is_written else {}
         return self.model_copy(update=roles | {"item_id": self.catalogue_id or self.item_id})

@@ -2,9 +2,8 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,18 +12,6 @@ import pandas as pd
 
 from whyrec.core import WhyrecError
 from whyrec.sources._settings import FileSettings
-
-
-class Interaction(NamedTuple):
-    user_id: str | None
-    item_id: str | None
-    timestamp: float | None
-    rating: float | None = None
-    text: str | None = None
-    split: str | None = None
-
-
-Measured = tuple[Interaction, list[float | None]]
 
 
 class Tip(NamedTuple):
@@ -81,6 +68,12 @@ class Tally:
         if rows:
             self.dropped[table][reason] += int(rows)
 
+    def add(self, other: "Tally") -> None:
+        self.read.update(other.read)
+        self.warnings |= other.warnings
+        for table, reasons in other.dropped.items():
+            self.dropped[table].update(reasons)
+
     def report(self) -> dict[str, Any]:
         return {
             table: {
@@ -92,37 +85,64 @@ class Tally:
         }
 
 
+@dataclass
+class Reading:
+    """One table being read. A broken line stops that, or is skipped and counted."""
+
+    table: str
+    files: FileSettings = field(default_factory=FileSettings)
+    skip_broken: bool = False
+    tally: Tally = field(default_factory=Tally)
+    # Finding a row's line means going through the file again, so it waits until it is shown.
+    first_problem: Callable[[], str] | None = None
+
+    def setting(self, name: str) -> Any:
+        return self.files.of(self.table, name)
+
+    def refuse(
+        self,
+        place: Callable[[], str],
+        why: object,
+        fix: str = "Fix it",
+        rows: int = 1,
+        reason: str = "broken line",
+    ) -> None:
+        def problem() -> str:
+            return (
+                f"{place()}: {why}. {fix}, or set cleaning.skip_broken_lines=true to skip and"
+                " count what cannot be read."
+            )
+
+        if not self.skip_broken:
+            raise WhyrecError(problem())
+        self.first_problem = self.first_problem or problem
+        self.tally.read[self.table] += rows
+        self.tally.drop(self.table, reason, rows)
+
+    def refuse_nothing_read(self) -> None:
+        if self.first_problem:
+            fault = self.first_problem().partition(", or set cleaning.skip_broken_lines")[0]
+            raise WhyrecError(f"{fault}. No line of the file could be read.")
+
+
 class Source:
-    """A folder of raw files. Interactions stream, and can be read more than once."""
+    """A folder of raw files."""
 
     def __init__(self, folder: Path, skip_broken: bool, files: FileSettings | None = None) -> None:
         self.folder, self.skip_broken, self.files = folder, skip_broken, files or FileSettings()
 
-    def interactions(self, tally: Tally) -> Iterator[Interaction]:
-        raise NotImplementedError
-
-    def measured(self, tally: Tally, columns: list[str]) -> Iterator[Measured]:
-        """The interactions, each with its number in each of the `columns`."""
-        for name in columns:
-            if name.lower() not in ("rating", "overall", "stars"):
-                raise WhyrecError(f"cleaning.at_least: there is no column '{name}'. Use rating.")
-        return ((row, [row.rating] * len(columns)) for row in self.interactions(tally))
+    def reading(self, table: str, tally: Tally) -> Reading:
+        return Reading(table, self.files, self.skip_broken, tally)
 
     def events(
         self, tally: Tally, numbers: Collection[str] = (), labels: Collection[str] = ()
     ) -> Events:
         """With those other columns, as floats and as categoricals of strings."""
-        read = [(*row[:4], row.split, *more) for row, more in self.measured(tally, list(numbers))]
-        names = ["user_id", "item_id", "timestamp", "rating", "split"]
-        table = pd.DataFrame(read, columns=[*names, *range(len(numbers))])
-        types = {"user_id": "category", "item_id": "category", "timestamp": float, "rating": float}
-        rows = table[names].astype(types)
-        rows = rows.drop(columns=[n for n in ("rating", "split") if rows[n].isna().all()])
-        return Events(rows, {name: table[n].astype(float) for n, name in enumerate(numbers)})
+        raise NotImplementedError
 
     def review_texts(self, kept: np.ndarray) -> Iterator[str] | None:
         """The review of each row of `events` that is `kept`, or None if the files have none."""
-        return (row.text or "" for row in compress(self.interactions(Tally()), kept))
+        raise NotImplementedError
 
     def field_name(self, header: str) -> str:
         """Our name for one of the items' columns."""
@@ -135,34 +155,7 @@ class Source:
     def tips(self, tally: Tally) -> Iterator[Tip]:
         return iter(())
 
-    def refuse(self, problem: str, table: str, tally: Tally) -> None:
-        """Stop at a row that was read but makes no sense, or skip and count it."""
-        if not self.skip_broken:
-            raise WhyrecError(
-                f"{problem}. Fix it, or set cleaning.skip_broken_lines=true to skip and count"
-                " such lines."
-            )
-        tally.drop(table, "broken line")
-
     def planted(self) -> dict[str, list[str]]:
         """Each user's true causes, which only the generators know."""
         path = self.folder / "planted.json"
         return json.loads(path.read_text(encoding="utf-8"))["users"] if path.exists() else {}
-
-
-def is_wanted(item_id: str, wanted: set[str] | None, seen: dict[str, Any], tally: Tally) -> bool:
-    """Whether to keep an item's row. The first row of an id wins."""
-    wanted = {item_id} if wanted is None else wanted
-    if item_id not in wanted:
-        tally.drop("items", "no interactions")
-    elif item_id in seen:
-        tally.drop("items", "repeated item")
-    return item_id in wanted and item_id not in seen
-
-
-def seconds(value: float) -> float:
-    """Epoch seconds from seconds, milliseconds, microseconds or nanoseconds."""
-    # 1e11 seconds is past the year 5000, and 1e11 milliseconds is 1973.
-    while 1e11 <= value < 1e20:
-        value /= 1000
-    return value

@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from whyrec.core import generator
-from whyrec.sources._purchases import GeneratorSettings, padding, purchases
-from whyrec.sources._yelp import DAYS
+from whyrec.sources.corpora._yelp import DAYS
+from whyrec.sources.generated._purchases import GeneratorSettings, padding, purchases
 
 _DISHES = ("ramen", "tacos", "oysters", "pancakes", "curry")
 # An attribute's planted value, then its others.

@@ -4,14 +4,15 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from whyrec.sources._files import LineReader, as_number, data_files, find_file
+from whyrec.sources._files import data_files, find_file
 from whyrec.sources._source import Mention, Source, Tally
+from whyrec.sources.corpora._streams import as_number, streamed
 
 
 def read_aspect_lines(source: Source, tally: Tally) -> Iterator[list[Mention]]:
     if any(map(_is_aspects, data_files(source.folder))):
         path = find_file(source.folder, "aspects.* file", _is_aspects)
-        yield from LineReader(source, path, "aspects", tally).parsed(_mentions)
+        yield from streamed(path, source.reading("aspects", tally), _mentions)
 
 
 def _is_aspects(path: Path) -> bool:

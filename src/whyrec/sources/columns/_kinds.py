@@ -3,66 +3,40 @@
 import re
 from collections.abc import Iterable
 from datetime import date
-from statistics import mean
+from statistics import fmean
 from typing import Any
 
+import numpy as np
 import regex
 
-from whyrec.sources._cells import any_number, cell_text, is_blank
-from whyrec.sources._labels import as_list, label_separator, split_labels
 from whyrec.sources._settings import Kind
+from whyrec.sources.columns._cells import any_number, cell_text, is_blank
+from whyrec.sources.columns._headers import (
+    CODE_WORDS,
+    GROUP_WORDS,
+    IDENTIFIER_WORDS,
+    LABEL_WORDS,
+    MEASURE_WORDS,
+    MONEY_WORDS,
+    PROSE_WORDS,
+    THING,
+    header_words,
+    is_saved_index,
+    title_header,
+)
+from whyrec.sources.columns._labels import as_list, label_separator, split_labels
+from whyrec.sources.columns._table import Column
 
 TEXT_COLUMNS = ("title", "description", "text")
-# Words of a header. The last one says most: a `brand_name` is a name, and a `name_id` an id.
-PROSE_WORDS = frozenset(
-    "title subtitle headline description descr desc summary synopsis overview plot abstract blurb"
-    " body html text details tagline about bullets".split()
-)
-GROUP_WORDS = frozenset(
-    "type kind class group category subcategory genre brand colour color department dept aisle"
-    " store shop seller vendor supplier manufacturer maker publisher author artist director region"
-    " country city cluster segment section material collection zip zipcode postcode".split()
-)
-LABEL_WORDS = frozenset(
-    "tag tags label labels genre genres categories keywords topics themes authors actors cast"
-    " colours colors materials ingredients collections".split()
-)
-MONEY_WORDS = frozenset("price cost msrp rrp preis prix precio prezzo".split())
-_MEASURE_WORDS = MONEY_WORDS | frozenset(
-    "amount weight width height length depth revenue budget sales views count".split()
-)
-_CODE_WORDS = frozenset("id code key no nr number ref".split())
-_IDENTIFIER_WORDS = frozenset(
-    "sku ean upc isbn issn gtin barcode asin mpn uuid guid handle slug url uri link".split()
-)
-_SAVED_INDEX = re.compile(r"unnamed: ?\d+(\.\d+)?|__index_level_\d+__|level_\d|index|#|")
 _LINK = re.compile(r"(?i)(https?://|www\.\S+/)\S+|\S+\.(jpe?g|png|gif|webp|svg|pdf|html?)$")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d\b.*|\d\d?[./-]\d\d?[./-]\d{4}\b.*")
 # Where a script has no spaces, about two characters make a word.
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|\p{Thai}{1,4}|\p{L}[\p{L}\p{M}'’-]*")
-_THING = "product|prod|item|lineitem|article|listing|movie|film|book|track|song|game|business"
-_TITLES = ("title", rf"({_THING})(title|name)", "name|headline|titel|titre|titulo")
-
-
-def header_words(header: str) -> list[str]:
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", header)
-    return [word.lower() for word in words] or [""]
-
-
-def is_saved_index(header: str) -> bool:
-    return bool(_SAVED_INDEX.fullmatch(header.strip().lower()))
 
 
 def word_count(texts: Iterable[str]) -> float:
     """The mean number of words. Numbers don't count."""
-    return mean([len(_WORD.findall(text[:1000])) for text in texts] or [0])
-
-
-def title_header(headers: Iterable[str]) -> str | None:
-    """The header that says that it holds what the items are called."""
-    keys = {header: "".join(header_words(header)) for header in headers}
-    named = (h for pattern in _TITLES for h, key in keys.items() if re.fullmatch(pattern, key))
-    return next(named, None)
+    return fmean([len(_WORD.findall(text[:1000])) for text in texts] or [0])
 
 
 def infer_kind(header: str, values: list[Any]) -> tuple[Kind, str]:
@@ -71,7 +45,7 @@ def infer_kind(header: str, values: list[Any]) -> tuple[Kind, str]:
         return "ignore", "a saved row number"
     if not stated:
         return "ignore", "empty"
-    if words[-1] in _IDENTIFIER_WORDS:
+    if words[-1] in IDENTIFIER_WORDS:
         return "ignore", "an identifier or a link, by its header"
     lists = [entries for value in stated if (entries := as_list(value)) is not None]
     is_list = 2 * len(lists) > len(stated)
@@ -93,11 +67,11 @@ def infer_kind(header: str, values: list[Any]) -> tuple[Kind, str]:
 
 
 def _most(facts: Iterable[Any]) -> bool:
-    return mean([bool(fact) for fact in facts] or [0]) > 0.5
+    return fmean([bool(fact) for fact in facts] or [0]) > 0.5
 
 
 def _number_kind(words: list[str], stated: list[Any], texts: list[str]) -> tuple[Kind, str] | None:
-    is_measure = not _MEASURE_WORDS.isdisjoint(words) and words[-1] not in GROUP_WORDS | _CODE_WORDS
+    is_measure = not MEASURE_WORDS.isdisjoint(words) and words[-1] not in GROUP_WORDS | CODE_WORDS
     # "TOP 10" and "2 CUP" would be money too, so a currency's letters need cents or a header.
     numeric = [
         any_number(value) is not None
@@ -111,13 +85,13 @@ def _number_kind(words: list[str], stated: list[Any], texts: list[str]) -> tuple
     if not all(text.removeprefix("-").removesuffix(".0").isdigit() for text in texts):
         return "number", "numbers"
     is_unique = len(set(texts)) == len(texts) > 1
-    is_group = words[-1] in GROUP_WORDS or (words[-1] in _CODE_WORDS and GROUP_WORDS & set(words))
+    is_group = words[-1] in GROUP_WORDS or (words[-1] in CODE_WORDS and GROUP_WORDS & set(words))
     is_padded = any(re.match(r"0\d", text) for text in texts)
     if not is_group and min(map(len, texts)) >= 8 and len(set(texts)) > 0.8 * len(texts):
         return "ignore", "long numbers that tell items apart, as barcodes do"
-    if not is_group and is_unique and (words[-1] in _CODE_WORDS or (is_padded and len(texts) > 20)):
+    if not is_group and is_unique and (words[-1] in CODE_WORDS or (is_padded and len(texts) > 20)):
         return "ignore", "an identifier: each item has its own"
-    if is_group or is_padded or words[-1] in _CODE_WORDS:
+    if is_group or is_padded or words[-1] in CODE_WORDS:
         return "category", "codes: they name things, and measure nothing"
     return "number", "numbers"
 
@@ -125,7 +99,7 @@ def _number_kind(words: list[str], stated: list[Any], texts: list[str]) -> tuple
 def _string_kind(header: str, stated: list[Any], texts: list[str]) -> tuple[Kind, str]:
     words, distinct = header_words(header), list(dict.fromkeys(texts))
     length, variety = word_count(distinct), len(distinct) / len(texts)
-    is_prose_header = words[-1] in PROSE_WORDS or re.fullmatch(_THING, "".join(words))
+    is_prose_header = words[-1] in PROSE_WORDS or re.fullmatch(THING, "".join(words))
     if title_header([header]) or (is_prose_header and length >= 2):
         return "text", "prose, by its header"
     if found := _labels_kind(words, distinct):
@@ -140,7 +114,7 @@ def _string_kind(header: str, stated: list[Any], texts: list[str]) -> tuple[Kind
         least = 12
     if length >= least and _most(" " in text or not text.isascii() for text in distinct):
         return "text", f"prose of about {length:.0f} words"
-    is_key = words[-1] in _CODE_WORDS and variety == 1 < len(texts)
+    is_key = words[-1] in CODE_WORDS and variety == 1 < len(texts)
     if not is_group and (is_key or (is_unique and _most(re.search(r"[\d@]", t) for t in distinct))):
         return "ignore", "an identifier: each item has its own"
     return "category", f"{len(distinct):,} distinct value{'s' * (len(distinct) > 1)}"
@@ -160,18 +134,22 @@ def _labels_kind(words: list[str], distinct: list[str]) -> tuple[Kind, str] | No
     return None
 
 
-def basic_kind(name: str, values: list[Any], is_delimited: bool) -> Kind:
+def basic_kind(name: str, column: Column) -> Kind:
     """For an environment without a schema. Only in a delimited file can a string be a number."""
-    if name in TEXT_COLUMNS:
-        return "text"
     if name.startswith(("__index_level_", "unnamed:_")):
         return "ignore"
-    stated = [value for value in values if not is_blank(value)]
     plain = re.compile(r"(?!0\d)[\d\s.,'’eE+−$€£¥-]+")
-    numeric = sum(
-        any_number(value) is not None
-        and (not isinstance(value, str) or (is_delimited and bool(plain.fullmatch(value))))
-        for value in stated
+    is_numeric = np.array(
+        [
+            (not isinstance(value, str) or bool(column.table.separator and plain.fullmatch(value)))
+            and any_number(value) is not None
+            for value in column.values
+        ],
+        bool,
     )
-    is_code = any(isinstance(value, str) and re.fullmatch(r"0\d+", value) for value in stated)
-    return "number" if 2 * numeric > len(stated) and not is_code else "category"
+    numeric, stated = (
+        column.counts @ (is_numeric & ~column.is_blank),
+        column.counts @ ~column.is_blank,
+    )
+    is_code = any(isinstance(v, str) and re.fullmatch(r"0\d+", v) for v in column.values)
+    return "number" if 2 * numeric > stated and not is_code else "category"

@@ -2,26 +2,30 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache, partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from whyrec.sources._files import (
-    LineReader,
-    WrongFile,
+from whyrec.sources._files import find_file
+from whyrec.sources._lines import WrongFile, parse_literal, parse_record
+from whyrec.sources._settings import FileSettings
+from whyrec.sources._source import Events, RawItems, Source, Tally, Tip
+from whyrec.sources.columns._cells import as_text
+from whyrec.sources.corpora._streams import (
+    Review,
     as_id,
     as_number,
-    as_text,
-    find_file,
-    parse_literal,
-    parse_record,
+    is_wanted,
+    review_events,
+    review_rows,
+    streamed,
 )
-from whyrec.sources._settings import FileSettings
-from whyrec.sources._source import Interaction, RawItems, Source, Tally, Tip, is_wanted
 
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _SPAN = re.compile(r"(\d\d?):(\d\d?)\s*-\s*(\d\d?):(\d\d?)")
@@ -37,15 +41,23 @@ class YelpSource(Source):
             for name in ("business", "review", "tip")
         }
 
-    def interactions(self, tally: Tally) -> Iterator[Interaction]:
-        return LineReader(self, self._paths["review"], "interactions", tally).parsed(_review)
+    def _reviews(self, tally: Tally) -> Iterator[Review]:
+        return streamed(self._paths["review"], self.reading("interactions", tally), _review)
+
+    def events(
+        self, tally: Tally, numbers: Collection[str] = (), labels: Collection[str] = ()
+    ) -> Events:
+        return review_events(review_rows(self._reviews(tally)), numbers, labels)
+
+    def review_texts(self, kept: np.ndarray) -> Iterator[str]:
+        return (review.text for review in compress(self._reviews(Tally()), kept))
 
     def tips(self, tally: Tally) -> Iterator[Tip]:
-        return LineReader(self, self._paths["tip"], "tips", tally).parsed(_tip)
+        return streamed(self._paths["tip"], self.reading("tips", tally), _tip)
 
     def items(self, wanted: set[str] | None, tally: Tally) -> RawItems:
         rows: dict[str, dict[str, Any]] = {}
-        for row in LineReader(self, self._paths["business"], "items", tally).parsed(_business):
+        for row in streamed(self._paths["business"], self.reading("items", tally), _business):
             if is_wanted(row["item_id"], wanted, rows, tally):
                 rows[row["item_id"]] = row
         fixed = [*_OWN_COLUMNS, *_HOURS_COLUMNS]
@@ -60,7 +72,7 @@ def _is_named(name: str, path: Path) -> bool:
     return bool(re.search(rf"(^|_){name}\.jsonl?(\.gz)?$", path.name.lower()))
 
 
-def _review(line: str) -> Interaction:
+def _review(line: str) -> Review:
     record = parse_record(line)
     if "user_id" not in record or "stars" not in record:
         raise WrongFile("expected a review, with user_id, business_id and stars")
@@ -71,7 +83,7 @@ def _review(line: str) -> Interaction:
         except ValueError:
             raise ValueError(f"the date should read like 2014-02-21, not {date[:40]!r}") from None
         time = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return Interaction(
+    return Review(
         as_id(record["user_id"]),
         as_id(record.get("business_id")),
         time,

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.sources._cells import cell_text, is_blank
-from whyrec.sources._files import parse_literal
+from whyrec.sources._lines import parse_literal
+from whyrec.sources.columns._cells import cell_text, is_blank
 
 
 def as_list(cell: Any) -> list[Any] | None:

@@ -8,9 +8,9 @@ from filelock import FileLock
 
 from whyrec.core import WhyrecError
 from whyrec.runtime import progress
-from whyrec.sources._purchases import GeneratorSettings
-from whyrec.sources._shop import shop_causes, shop_files
-from whyrec.sources._venues import venue_causes, venue_files
+from whyrec.sources.generated._purchases import GeneratorSettings
+from whyrec.sources.generated._shop import shop_causes, shop_files
+from whyrec.sources.generated._venues import venue_causes, venue_files
 
 _GENERATORS = {"shop": (shop_files, shop_causes), "venues": (venue_files, venue_causes)}
 _MARK = ".generated.json"

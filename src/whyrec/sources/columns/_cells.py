@@ -1,6 +1,5 @@
-"""Cells as people write them. A number that could mean two things is never guessed."""
+"""What one cell holds, as people write it."""
 
-from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -8,14 +7,7 @@ from typing import Any
 import regex
 from babel.numbers import is_currency, parse_decimal
 
-from whyrec.core import WhyrecError
-from whyrec.sources._files import as_id, as_text
-
-# Where a cell stands, and its value.
-Cell = tuple[str, Any]
-
-DECIMAL_MARKS = {"point": ".", "comma": ","}
-_BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
+BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 _CURRENCY = (
     r"(?:(?:[A-Z]{1,2} ?)?\p{Sc}|zł|kr\.?|Kč|Ft|lei|Rs\.?|руб\.?|[円元원]|(?P<code>[A-Za-z]{3}))"
 )
@@ -28,7 +20,7 @@ _OTHER_GROUP_MARK = regex.compile(r"['’\s]")
 
 def is_blank(value: Any) -> bool:
     if isinstance(value, str):
-        return value.strip().lower() in _BLANKS
+        return value.strip().lower() in BLANKS
     return value is None or value != value
 
 
@@ -39,13 +31,13 @@ def cell_text(value: Any) -> str:
     return as_text(value)
 
 
-def cell_id(value: Any) -> str | None:
-    return as_id(cell_text(value) if isinstance(value, float | bytes) else value)
-
-
-def loose_id(item_id: str) -> str:
-    """What is left of an id whatever a spreadsheet did to it."""
-    return item_id.lower().removesuffix(".0").lstrip("0")
+def as_text(value: Any) -> str:
+    """Text, with the entries of a list one a line."""
+    if isinstance(value, list):
+        return "\n".join(map(as_text, value))
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return "" if value is None else str(value)
 
 
 def to_number(value: Any, decimal: str) -> float | None:
@@ -72,27 +64,3 @@ def _parse_number(text: str, decimal: str) -> float | None:
         return float(parse_decimal(digits, locale, strict=True))
     except (ValueError, ArithmeticError):
         return None
-
-
-def decimal_mark(cells: Iterable[Cell], name: str, separator: str | None) -> str | None:
-    """The mark that a column's own values show, if any. `1,234` alone shows neither."""
-    shown: dict[str, Cell] = {}
-    doubtful = None
-    for place, value in cells:
-        if isinstance(value, str) and ("." in value or "," in value):
-            point, comma = to_number(value, "."), to_number(value, ",")
-            if (point is None) != (comma is None):
-                shown.setdefault("." if comma is None else ",", (place, value))
-            elif point != comma and ("," in value or separator == ";"):
-                doubtful = doubtful or (place, value)
-    if len(shown) == 2:
-        (place, value), (other, _) = shown[","], shown["."]
-        raise WhyrecError(
-            f"{place}: {name} is {value!r}, but has a decimal point at {other}. Use one mark."
-        )
-    if doubtful and not shown:
-        raise WhyrecError(
-            f"{doubtful[0]}: {name} {doubtful[1]!r} could hold a decimal or a thousands mark."
-            " Set columns.decimal to point or comma."
-        )
-    return next(iter(shown), None)

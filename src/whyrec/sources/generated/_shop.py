@@ -12,7 +12,7 @@ from operator import itemgetter
 from typing import Any
 
 from whyrec.core import generator
-from whyrec.sources._purchases import GeneratorSettings, padding, purchases
+from whyrec.sources.generated._purchases import GeneratorSettings, padding, purchases
 
 # A material, and the aspect that its buyers write about.
 _MATERIALS = {

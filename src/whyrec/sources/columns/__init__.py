@@ -1,0 +1,1 @@
+"""Cells to typed columns, by one set of rules for files and frames."""

@@ -1,0 +1,46 @@
+"""A column of numbers. One that could mean two things is never guessed."""
+
+import numpy as np
+
+from whyrec.core import WhyrecError
+from whyrec.sources.columns._cells import any_number, to_number
+from whyrec.sources.columns._table import Column
+
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+
+def holds_numbers(column: Column) -> bool:
+    """Whether most of its first values are numbers."""
+    values = column.stated()
+    return 2 * sum(any_number(value) is not None for value in values) > len(values)
+
+
+def distinct_numbers(column: Column, decimal: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """A float for each distinct value, and whether the value is neither a number nor blank."""
+    mark = DECIMAL_MARKS.get(decimal or "") or decimal_mark(column) or "."
+    numbers = np.array([to_number(value, mark) for value in column.values], float)
+    return numbers, np.isnan(numbers) & ~column.is_blank
+
+
+def decimal_mark(column: Column) -> str | None:
+    """The mark that a column's own values show, if any. `1,234` alone shows neither."""
+    shown: dict[str, int] = {}
+    doubtful = []
+    for n, value in enumerate(column.values):
+        if isinstance(value, str) and ("." in value or "," in value):
+            point, comma = to_number(value, "."), to_number(value, ",")
+            if (point is None) != (comma is None):
+                shown.setdefault("." if comma is None else ",", n)
+            elif point != comma and ("," in value or column.table.separator == ";"):
+                doubtful.append(n)
+    if len(shown) == 2:
+        raise WhyrecError(
+            f"{column.place(shown[','])}: {column.header} is {column.values[shown[',']]!r}, but has"
+            f" a decimal point at {column.place(shown['.'])}. Use one mark."
+        )
+    if doubtful and not shown:
+        raise WhyrecError(
+            f"{column.place(doubtful[0])}: {column.header} {column.values[doubtful[0]]!r} could"
+            " hold a decimal or a thousands mark. Set columns.decimal to point or comma."
+        )
+    return next(iter(shown), None)

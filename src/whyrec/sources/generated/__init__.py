@@ -1,0 +1,1 @@
+"""Corpora with planted causes, written in Amazon's and Yelp's forms."""

@@ -1,0 +1,94 @@
+"""What `init` says of a shop's lines: which count as a choice, and which do not."""
+
+import pandas as pd
+
+from whyrec.sources._meanings import event_meaning
+from whyrec.sources._settings import header_key
+from whyrec.sources.columns._ids import lines_by_id
+from whyrec.sources.columns._table import Table
+from whyrec.sources.tables._roles import headers_for
+
+_COUNTS = {
+    "purchase": "counts",
+    "interest": "counts",
+    "return": "netted against purchases",
+    "removal": "never counts",
+}
+_MOST_TYPES_SHOWN = 20
+
+
+def returns_note(header: str, quantities: pd.Series) -> str | None:
+    if not (returns := int((quantities < 0).sum())):
+        return None
+    are = "is a return" if returns == 1 else "are returns"
+    return (
+        f"{returns:,} of {len(quantities):,} lines {are} ({header} is below 0). Returns are netted"
+        " against purchases, so what was sent back does not count."
+    )
+
+
+def ratings_note(low: float, high: float) -> str:
+    return (
+        f"Ratings are on a scale from {low:g} to {high:g} (columns.rating_scale). An item rated"
+        f" under {(low + high) / 2:g} counts as seen, but not as liked."
+    )
+
+
+def event_types_note(header: str, events: pd.Series) -> str:
+    counts = events.value_counts()
+    shown = counts[counts > 0].iloc[:_MOST_TYPES_SHOWN]
+    width = max(map(len, shown.index), default=0)
+    lines = [f"{header} says what happened on each line:"]
+    lines += [
+        f"  {name:<{width}}  {count:>9,}  {_COUNTS[event_meaning(name)]}"
+        for name, count in shown.items()
+    ]
+    if len(counts) > _MOST_TYPES_SHOWN:
+        lines.append(f"  and {len(counts) - _MOST_TYPES_SHOWN} rarer types")
+    setting = f"cleaning.keep.{header if header.isidentifier() else header_key(header)}"
+    if any(event_meaning(name) == "interest" for name in counts.index):
+        if bought := [name for name in counts.index if event_meaning(name) == "purchase"]:
+            value = bought[0] if len(bought) == 1 else f"[{', '.join(bought)}]"
+            lines.append(f"To keep only the purchases, set {setting}={value}.")
+        elif len(counts) > 1:
+            lines.append(f"To keep only one type, set {setting} to it.")
+    return "\n".join(lines)
+
+
+def users_note(lines: Table, header: str, users: pd.Series) -> str | None:
+    """Of lines without a user, or of one user who has too many lines to be a person."""
+    if without := int(users.isna().sum()):
+        note = f"{without:,} of {len(users):,} lines have no {header}, and are in nobody's history."
+        others = [other for tier in headers_for("user_id", lines.headers) for other in tier]
+        fuller = [h for h in others if lines_by_id(lines[h]).total() > len(users) - without / 2]
+        if 2 * without > len(users) and (fuller := [h for h in fuller if h != header]):
+            note += f" More of them have a {fuller[0]}: to go by that, give --user {fuller[0]}."
+        return note
+    counts = users.value_counts()
+    if len(counts) > 5 and counts.iloc[0] > max(5 * counts.iloc[1], len(users) / 20):
+        return (
+            f"The user '{counts.index[0]}' has {counts.iloc[0]:,} lines, and no other more than"
+            f" {counts.iloc[1]:,}. If that id stands for guests, add it to columns.missing_ids."
+        )
+    return None
+
+
+def repeated_items_note(items: Table, id_header: str) -> str | None:
+    """Of items with several rows that differ."""
+    ids = items[id_header]
+    codes = pd.DataFrame({header: items[header].codes for header in items.headers})
+    codes = codes[~ids.is_blank[ids.codes] & (ids.counts[ids.codes] > 1)]
+    varying = (codes.groupby(id_header).nunique() > 1).sum()
+    if not varying.any():
+        return None
+    headers = list(varying.index[varying > 0])
+    note = (
+        f"{varying.max():,} items have several rows that differ in {', '.join(headers[:5])}, and"
+        f" the first is read. To gather a column's values, set columns.kinds.{headers[0]}=labels."
+    )
+    if len(headers) > 1:
+        note += (
+            " If each row holds one property's name and value, give init those two headers, as in"
+            f' --params files.properties="{" ".join(headers[-2:])}".'
+        )
+    return note

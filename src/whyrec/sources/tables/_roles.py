@@ -1,0 +1,265 @@
+"""Which column of a file is the user, the item, the time and so on, with the reason for each."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from whyrec.core import WhyrecError
+from whyrec.sources._settings import header_key
+from whyrec.sources.columns._cells import any_number, cell_text
+from whyrec.sources.columns._events import SPLITS
+from whyrec.sources.columns._headers import (
+    MONEY_WORDS,
+    PROSE_WORDS,
+    header_words,
+    is_saved_index,
+    title_header,
+)
+from whyrec.sources.columns._ids import lines_by_id, loose_id, placeholders
+from whyrec.sources.columns._items import ItemColumns
+from whyrec.sources.columns._kinds import word_count
+from whyrec.sources.columns._numbers import holds_numbers
+from whyrec.sources.columns._table import Column, Table
+from whyrec.sources.columns._times import TimeFormat
+from whyrec.sources.tables._shapes import listed_records, matrix_value
+
+FLAGS = {"user_id": "--user", "item_id": "--item", "timestamp": "--time"}
+_USER = (
+    "user|customer|cust|client|member|visitor|buyer|shopper|reviewer|reader|listener|player"
+    "|household"
+)
+_ITEM = "item|product|prod|article|stock|movie|film|book|track|song|game|business|listing|variant"
+_ID = "id|no|nr|number|key|code|uuid"
+# The first pattern that fits any header decides. If it fits several, the user does.
+_HEADERS = {
+    "user_id": (
+        "userid",
+        rf"({_USER})({_ID})|uid",
+        _USER,
+        rf"({_USER})?email(address)?",
+        rf"(user)?(pseudo|anonymous|anon|device|cookie|fullvisitor)({_ID})",
+        rf"(user|ga)?(session|visit)({_ID})?",
+    ),
+    "item_id": (
+        "itemid",
+        rf"({_ITEM})({_ID})|(line|parent)?({_ITEM})?(sku|asin|isbn)|iid",
+        _ITEM,
+        rf"(line)?({_ITEM}|sku)(s|list|s?ids?)",
+    ),
+    "rating": ("rating", rf"({_USER}|{_ITEM}|review|star)rating|stars|overall"),
+    "text": ("text", "review(text|body)?"),
+    "split": ("split",),
+}
+LIKELY_IDS = {
+    "interactions": "|".join(_HEADERS["user_id"][:2]),
+    "items": f"{_HEADERS['item_id'][1]}|id",
+}
+_TIME_WORDS = {"time", "timestamp", "date", "datetime", "ts", "day", "at", "created", "datum"}
+_LINE_WORDS = {"quantity", "qty", "units", "menge", "anzahl", "total", "subtotal"}
+# These say who made a thing or how it looks, and not what it is.
+_NO_NAME_WORDS = set(
+    "brand maker manufacturer vendor seller supplier publisher author artist director store shop"
+    " colour color size material country region city status".split()
+)
+_SAMPLED_LINES = 50_000
+
+# A header, and why it was chosen.
+Found = tuple[str, str]
+
+
+def named_header(table: Table, role: str, name: str) -> Found:
+    if header := table.find(name):
+        return header, "you named it"
+    raise _asking(table, f"has no column '{name}'", FLAGS.get(role, f"columns.{role}"), [])
+
+
+def _asking(table: Table, problem: str, flag: str, candidates: list[str]) -> WhyrecError:
+    listed = ", ".join(f"'{header}'" for header in (candidates or table.headers)[:40])
+    hints = []
+    if len(table.headers) == 1 and table.separator:
+        hints.append("If that is several columns, set files.separator.")
+    elif any(any_number(header) is not None for header in table.headers):
+        hints.append('If the file has no header, name its columns: files.header="user item ...".')
+    if flag in FLAGS.values() and not candidates:
+        hints += [f"If {h} holds the items, set files.records={h}." for h in listed_records(table)]
+        if _is_matrix(table):
+            hints.append(
+                "If it has a row for each user and a column for each item, set files.wide to what"
+                " its cells hold: rating, or quantity for counts and ticks."
+            )
+    if len(candidates) > 1 and len({re.sub(r"\d", "", header) for header in candidates}) == 1:
+        hints.append("If each of them holds an item, set files.wide=item_id.")
+    return WhyrecError(" ".join([f"{table.name} {problem}. Give {flag} one of {listed}.", *hints]))
+
+
+def _is_matrix(table: Table) -> bool:
+    values = [table[header].stated(20) for header in table.headers[1:50]]
+    numeric = sum(all(matrix_value(value) is not None for value in own) for own in values)
+    return numeric >= max(2, 0.8 * len(values))
+
+
+def headers_for(role: str, headers: Collection[str]) -> list[list[str]]:
+    """Those that could mean `role`, the plainest first. `item_1` is as plain as `item`."""
+    keys = {header: header_key(header) for header in headers}
+    if role == "item_id":
+        keys = {header: key.rstrip("0123456789") for header, key in keys.items()}
+        tiers = [[h for h in keys if re.fullmatch(p, header_key(h))] for p in _HEADERS[role]]
+        numbered = [h for h in keys if any(re.fullmatch(p, keys[h]) for p in _HEADERS[role])]
+        return [tier for tier in [*tiers, numbered] if tier]
+    tiers = [[h for h, key in keys.items() if re.fullmatch(p, key)] for p in _HEADERS[role]]
+    return [tier for tier in tiers if tier]
+
+
+def is_empty(column: Column) -> bool:
+    """Whether it holds only blanks and placeholders."""
+    stated = {cell_text(value).strip().removesuffix(".0") for value in column.stated(4)}
+    return len(stated) < 4 and stated <= {*placeholders(lines_by_id(column))}
+
+
+def line_header(table: Table, role: str) -> Found | None:
+    """The interactions' header that can only mean `role`. A user and an item there must be."""
+    what, empty = role.removesuffix("_id"), []
+    for tier in headers_for(role, table.headers):
+        found = [header for header in tier if _suits(role, table[header])]
+        empty += [header for header in tier if role in FLAGS and is_empty(table[header])]
+        if len(found) > 1 and role in FLAGS:
+            raise _asking(
+                table, f"has several columns that could be the {what}", FLAGS[role], found
+            )
+        if len(found) == 1:
+            return found[0], f"{empty[0]} is empty" if empty else "its header says so"
+    if empty:
+        raise empty_column(table, empty[0], role)
+    if role in FLAGS:
+        raise _asking(table, f"has no header that plainly names the {what}", FLAGS[role], [])
+    return None
+
+
+def empty_column(table: Table, header: str, role: str) -> WhyrecError:
+    filled = [other for other in table.headers if not is_empty(table[other])]
+    likely = [other for tier in headers_for(role, filled) for other in tier]
+    return _asking(table, f"has no ids in {header}, which is empty", FLAGS[role], likely or filled)
+
+
+def _suits(role: str, column: Column) -> bool:
+    if role in FLAGS:
+        return not is_empty(column) and not isinstance(column.stated(1)[0], dict)
+    if role == "rating":
+        return holds_numbers(column)
+    return role != "split" or any(cell_text(value).lower() in SPLITS for value in column.stated())
+
+
+def time_header(table: Table, taken: Collection[str], pattern: str | None) -> Found | None:
+    stated = [h for h in table.headers if h not in taken and table[h].stated(1)]
+    named = [header for header in stated if _TIME_WORDS & set(header_words(header))]
+    times = {h: _first_times(table[h], h in named, pattern) for h in stated}
+    of_times = [header for header in stated if np.isfinite(times[header]).mean() > 0.9]
+    # A column of days may only repeat the day of another.
+    finer = [header for header in of_times if np.nansum(times[header] % 86_400)]
+    if len(finer) == 1:
+        gaps = [np.nan_to_num(abs(times[header] - times[finer[0]])).max() for header in of_times]
+        of_times = finer if max(gaps) < 2 * 86_400 else of_times
+    tiers = {
+        "its header says so": [h for h in stated if header_key(h) == "timestamp"],
+        "it holds the times": of_times,
+        "the only header that names a time": [
+            h
+            for h in named
+            if {"date", "timestamp", "datetime"} & set(header_words(h)) or header_key(h) == "time"
+        ],
+    }
+    for reason, found in tiers.items():
+        if len(found) > 1:
+            raise _asking(table, "has several columns that could be the time", "--time", found)
+        if found:
+            return found[0], reason
+    return None
+
+
+def _first_times(column: Column, is_named: bool, pattern: str | None) -> np.ndarray:
+    """Any number could be a time, so numbers need a header that says so, and the size of one."""
+    codes = np.resize(column.codes[~column.is_blank[column.codes]][:200], 200)
+    texts = pd.Series([cell_text(value).strip() for value in column.stated()], dtype=object)
+    numbers = np.array([any_number(text) for text in texts], float)
+    forms = [TimeFormat(pattern or "iso"), TimeFormat(), TimeFormat(day_first=True)]
+    if np.isnan(numbers).any():
+        texts = texts.where(np.isnan(numbers), "")
+    elif is_named and ((numbers > 1e7) | (abs(numbers - 50_000) < 25_000)).all():
+        forms = [TimeFormat("%Y%m%d" if numbers.max() < 3e7 else "epoch"), TimeFormat("epoch")]
+    else:
+        return np.full(200, np.nan)
+    times = pd.DataFrame([form.read(texts) for form in forms]).bfill().to_numpy()[0]
+    return times[np.cumsum(~column.is_blank)[codes] - 1]
+
+
+def matching_header(table: Table, ids: Collection[str], flag: str) -> Found:
+    """The header whose values are most of another file's `ids`."""
+    wanted, scores = set(map(loose_id, ids)), {}
+    for header in table.headers:
+        own = {loose_id(cell_text(value)) for value in table[header].stated(_SAMPLED_LINES)}
+        is_id = re.fullmatch(rf"{_HEADERS['item_id'][1]}|{_ID}", header_key(header))
+        if not is_saved_index(header):
+            scores[header] = len(own & wanted), bool(is_id)
+    top = max(scores.values(), default=(0, False))
+    best = [header for header, score in scores.items() if score == top and top[0]]
+    if len(best) != 1:
+        raise _asking(table, "has no one column with the other file's item ids", flag, best)
+    if best[0] in ids and table.reading and table.reading.setting("header") is None:
+        raise WhyrecError(
+            f"{table.name} has no header: its first line holds the item '{best[0]}'. Name its"
+            f' columns, as in files.header.{table.reading.table}="item title ...".'
+        )
+    return best[0], "it holds the other file's item ids"
+
+
+def why_not_of_the_item(lines: Table, header: str, item_header: str) -> str | None:
+    """Why a column of order lines describes the line or the customer, if it does."""
+    words, column = header_words(header), lines[header]
+    if _LINE_WORDS & set(words):
+        return "it belongs to the order line"
+    rows = np.flatnonzero(~column.is_blank[column.codes])[:_SAMPLED_LINES]
+    pairs = pd.DataFrame({"item": lines[item_header].codes[rows], "value": column.codes[rows]})
+    overall, best = pairs.value.value_counts(), pairs.value_counts().groupby("item").max()
+    repeats, agreeing = len(rows) - len(best), (best - 1).sum()
+    is_named = (
+        (words != ["name"] and title_header([header]))
+        or words[-1] in PROSE_WORDS | {"brand", "category", "genre", "genres"}
+        or (words[0] in {*MONEY_WORDS, "unit", "item", "lineitem"} and MONEY_WORDS & set(words))
+    )
+    if overall.empty or (is_named and (repeats < 20 or agreeing > 0.2 * repeats)):
+        return None
+    if len(overall) == 1 < len(best):
+        return "the same on every line"
+    # Most customers may share a country, so agreement counts only above that by chance.
+    chance = overall.max() / len(rows)
+    if repeats and agreeing / repeats - chance >= 0.9 * (1 - chance):
+        return None
+    return "it differs between an item's lines" if repeats else "it may belong to the order line"
+
+
+def text_headers(named: ItemColumns) -> dict[str, str | None]:
+    """The title and the description. If no header says so, the most telling text is the title."""
+    kinds = {header: named.kind(name)[0] for name, header in named.headers.items()}
+    described = [header for header in kinds if header_key(header) == "description"]
+    texts = [header for header, kind in kinds.items() if kind == "text"]
+    words = {h: [cell_text(value) for value in named.table[h].stated(2000)] for h in kinds}
+    lengths = {header: word_count(words[header]) for header in described + texts}
+    short = [h for h, length in lengths.items() if 0 < length <= (10 if h in described else 6)]
+    title = title_header(texts) or next(iter(short), None)
+    if title is None:
+        # A name is in words, as "22 LB" is not, and a few names for many items tell none apart.
+        variety = {
+            header: (~named[name].is_blank).sum()
+            for name, header in named.headers.items()
+            if (kinds[header] == "category" and name not in named.asked)
+            or (header in texts and lengths[header] <= 20)
+            if _NO_NAME_WORDS.isdisjoint(header_words(header))
+            and np.mean([bool(re.match(r"\W*[^\W\d]{3}", t)) for t in words[header] or [""]]) > 0.7
+        }
+        least = max(2, len(named.table) ** 0.5 / 2)
+        title = max(
+            (h for h in variety if variety[h] >= least), key=variety.__getitem__, default=None
+        )
+    return {"title": title, "description": next((h for h in described if h != title), None)}

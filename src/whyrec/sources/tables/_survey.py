@@ -1,0 +1,346 @@
+"""Read a user's files once, and write down a schema that leaves a run nothing to guess."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from whyrec.core import WhyrecError
+from whyrec.sources._files import SUFFIXES, data_files, find_table, suffix
+from whyrec.sources._meanings import rating_scale
+from whyrec.sources._settings import ROLES, ColumnSettings, FileSettings, header_key
+from whyrec.sources._source import Reading
+from whyrec.sources.columns._events import ROLE_NAMES, optional_columns, plain_headers
+from whyrec.sources.columns._headers import title_header
+from whyrec.sources.columns._ids import lines_by_id, list_mark, placeholders, read_ids
+from whyrec.sources.columns._items import ItemColumns, SchemaRow, example_of
+from whyrec.sources.columns._labels import label_separator
+from whyrec.sources.columns._numbers import DECIMAL_MARKS, decimal_mark
+from whyrec.sources.columns._table import Table
+from whyrec.sources.columns._times import one_pattern, read_times, time_format
+from whyrec.sources.tables import _notes, _roles, _shapes
+from whyrec.sources.tables._commonest import commonest_rows
+from whyrec.sources.tables._forms import read_table
+from whyrec.sources.tables._header import IdHeaders
+from whyrec.sources.tables._roles import FLAGS, Found, headers_for, named_header
+
+
+class Survey:
+    """What `files` and `columns` already set is kept, and the rest is decided.
+
+    `problems` would stop a run until a setting or the file is changed. `notes` would not.
+    """
+
+    def __init__(self, folder: Path, files: FileSettings, columns: ColumnSettings) -> None:
+        self.rows: list[SchemaRow] = []
+        self.notes: list[str] = []
+        self.problems: list[str] = []
+        self.files = _with_names(folder, files)
+        self.columns = columns.model_copy(update={"unlisted": "ignore"})
+        self._given = columns.model_dump(exclude_defaults=True)
+        self._given |= columns.model_dump(include=columns.model_fields_set & FLAGS.keys())
+        ids = {"interactions": columns.user_id, "items": columns.for_items().item_id}
+        read = {
+            table: _read(folder / name, table, id_header, files)
+            for table, id_header in ids.items()
+            if (name := getattr(self.files, table))
+        }
+        self._record_forms(read)
+        readings = [table.reading for table in read.values() if table.reading]
+        try:
+            self._lines = self._as_events(read["interactions"])
+            self._items = self._unnested(read["items"], "items") if "items" in read else None
+            self._settle(self._line_roles())
+        except WhyrecError as error:
+            # A header that could not be read is the likelier cause.
+            faults = [reading.first_problem() for reading in readings if reading.first_problem]
+            raise WhyrecError("\n".join([*faults, str(error)])) from None
+        for reading in readings:
+            self.notes += reading.tally.warnings.values()
+            self.problems += [reading.first_problem()] if reading.first_problem else []
+
+    def _set(self, **columns: Any) -> None:
+        self.columns = self.columns.model_copy(update=columns)
+
+    def _set_files(self, **files: Any) -> None:
+        self.files = self.files.model_copy(update=files)
+
+    def _note(self, note: str | None) -> None:
+        self.notes += [note] if note else []
+
+    @contextmanager
+    def _noting_problems(self) -> Iterator[None]:
+        try:
+            yield
+        except WhyrecError as error:
+            self.problems.append(str(error))
+
+    def _add_row(self, table: Table, header: str, name: str, kind: str, reason: str) -> None:
+        example = example_of(table[header])
+        self.rows.append(SchemaRow(Path(table.name).name, header, name, kind, example, reason))
+
+    def _record_forms(self, read: dict[str, Table]) -> None:
+        separators = {name: table.separator for name, table in read.items() if table.separator}
+        quotes = {
+            n: t.reading.setting("quotes") for n, t in read.items() if t.separator and t.reading
+        }
+        for setting, values in (("separator", separators), ("quotes", quotes)):
+            one = next(iter(values.values()), None)
+            self._set_files(**{setting: values if len({*values.values()}) > 1 else one})
+        for name, way in quotes.items():
+            if way in ("none", "backslash"):
+                how = "as plain text" if way == "none" else 'as written \\" in a cell'
+                self._note(f"Quotes in {Path(read[name].name).name} are read {how} (files.quotes).")
+
+    def _as_events(self, table: Table) -> Table:
+        if not self.files.wide:
+            return _shapes.flattened(self._unnested(table, "interactions"))
+        for role in ("user_id", "item_id")[: 1 if self.files.wide == "item_id" else 2]:
+            tiers = headers_for(role, table.headers[:2])
+            if (
+                role not in self._given
+                and tiers
+                and tiers[0][0].rstrip("0123456789") == tiers[0][0]
+            ):
+                self._set(**{role: tiers[0][0]})
+                break
+        if self.files.wide == "item_id" and "timestamp" not in self._given:
+            found = _roles.time_header(table, [], self.columns.date_format)
+            self._set(timestamp=found and found[0])
+        return _shapes.melted(table, self.files.wide, self.columns)
+
+    def _unnested(self, table: Table, name: str) -> Table:
+        """Where the item's id is only in a column's lists of records, each record is a row."""
+        given = self._given.get("catalogue_id" if name == "items" else "item_id")
+        nested = _shapes.listed_records(table)
+
+        def has_item(headers: list[str]) -> bool:
+            if given:
+                return header_key(given) in map(header_key, headers)
+            return bool(headers_for("item_id", headers))
+
+        if not self.files.of(name, "records") and not has_item([*{*table.headers} - {*nested}]):
+            found = [
+                h for h, keys in nested.items() if has_item([*keys, *(f"{h}.{k}" for k in keys)])
+            ]
+            if len(found) == 1 and not (name == "items" and table.find("id") and not given):
+                records = {n: self.files.of(n, "records") for n in ("interactions", "items")}
+                self._set_files(records=records | {name: found[0]})
+                self._note(f"Each record in {found[0]} is read as a row (files.records).")
+        return _shapes.unnested(table, self.files.of(name, "records"))
+
+    def _line_roles(self) -> dict[str, Found]:
+        given, roles = self._given, dict[str, Found]()
+        for role in sorted(ROLE_NAMES, key=lambda role: role == "timestamp"):
+            lines, taken = self._lines, [header for header, _ in roles.values()]
+            found: Found | None = None
+            if role == "item_id" and role in given:
+                found = self._item_header(given[role])
+            elif role in given:
+                found = named_header(lines, role, given[role]) if given[role] else None
+            elif role == "timestamp":
+                found = _roles.time_header(lines, taken, self.columns.date_format)
+            elif role not in ("quantity", "event"):
+                found = _roles.line_header(lines, role)
+            elif len(plain := plain_headers(lines, role, self.columns, taken)) == 1:
+                found = plain[0], "its header says so"
+            elif plain:
+                self._note(f"The {role} could be {' or '.join(plain)}. Set columns.{role} to one.")
+            if found and found[0] in taken:
+                raise WhyrecError(
+                    f"'{found[0]}' has two roles. Give --user, --item and --time one each."
+                )
+            if found and role in ("user_id", "item_id") and _roles.is_empty(lines[found[0]]):
+                raise _roles.empty_column(lines, found[0], role)
+            if found and role == "item_id":
+                self._part_lists(found[0])
+            roles |= {role: found} if found else {}
+        self._set(**dict.fromkeys([*ROLES, *ROLE_NAMES]) | {r: h for r, (h, _) in roles.items()})
+        return roles
+
+    def _item_header(self, name: str) -> Found:
+        """The name that was given may be the one that the items file uses."""
+        if not self._lines.find(name) and self._items and (header := self._items.find(name)):
+            return _roles.matching_header(self._lines, {*self._items[header].texts}, "--item")
+        return named_header(self._lines, "item_id", name)
+
+    def _part_lists(self, header: str) -> None:
+        lines, items = self._lines, self._items
+        if not self.files.item_separator:
+            listed = {text for h in items.headers[:20] for text in items[h].texts} if items else ()
+            self._set_files(item_separator=list_mark(lines[header], listed))
+        self._lines = _shapes.one_item_a_row(lines, header, mark := self.files.item_separator)
+        if self._lines is not lines:
+            how = f", with {mark!r} between them (files.item_separator)" if mark else ""
+            self._note(f"{header} holds lists of items{how}. Each item is read as a line.")
+
+    def _settle(self, roles: dict[str, Found]) -> None:
+        lines, headers = self._lines, {role: header for role, (header, _) in roles.items()}
+        users, items = (self._ids(role, headers[role]) for role in ("user_id", "item_id"))
+        self._note(_notes.users_note(lines, headers["user_id"], pd.Series(users)))
+        if "timestamp" in roles:
+            with self._noting_problems():
+                form = self._settle_times(headers["timestamp"])
+                roles["timestamp"] = (
+                    headers["timestamp"],
+                    f"{roles['timestamp'][1]}; read as {form}",
+                )
+        else:
+            self._note("There are no times, so the row order stands for them. See --time.")
+        for role, (header, reason) in roles.items():
+            self._add_row(lines, header, role, ROLE_NAMES[role], reason)
+        others = [header for header in lines.headers if header not in headers.values()]
+        passed = {h: why for h in others if (why := self._why_passed_over(h, headers["item_id"]))}
+        if self._items:
+            table = self._listed_items(self._items, items)
+            self.item_count = len(table)
+        else:
+            kept = [header for header in others if header not in passed]
+            table = commonest_rows(lines, items, kept, headers.get("quantity"))
+            self.item_count = len(items.categories)
+        self._describe_items(table, headers.get("quantity"))
+        if not self._items:
+            self._set(kinds=self.columns.kinds | dict.fromkeys(passed, "ignore"))
+        for header, reason in passed.items():
+            self._add_row(lines, header, "", "ignore", reason)
+        with self._noting_problems():
+            self._describe_choices(headers)
+
+    def _ids(self, role: str, header: str) -> pd.Categorical:
+        setting = "missing_ids" if role == "user_id" else "missing_item_ids"
+        if setting not in self._given:
+            lines = lines_by_id(self._lines[header])
+            found = placeholders(lines)
+            if role == "item_id":
+                # An item may well be number 0, and one that is listed is an item.
+                listed = self._items.cells if self._items else pd.DataFrame()
+                found = [i for i in found if i.strip("0") and not listed.isin([i]).any(axis=None)]
+            self._set(**{setting: found})
+            for name in found:
+                self._note(
+                    f"The {ROLE_NAMES[role]} '{name}' ({lines[name]:,} of the lines) is a"
+                    f" placeholder, and is taken as none (columns.{setting})."
+                )
+        return read_ids(self._lines[header], self.columns.missing(role))
+
+    def _settle_times(self, header: str) -> str:
+        column = self._lines[header]
+        found = time_format(column, self.columns)
+        read_times(column, found)
+        if pattern := one_pattern(column, found):
+            self._set(date_format=pattern)
+        else:
+            self._set(date_order="day_first" if found.day_first else "month_first")
+        return pattern or f"dates of any form, {'day' if found.day_first else 'month'} first"
+
+    def _why_passed_over(self, header: str, item_header: str) -> str | None:
+        if self._items:
+            return "the items have their own file"
+        named = [*self.columns.kinds, self._given.get("title"), self._given.get("description")]
+        if header_key(header) in map(header_key, filter(None, named)):
+            return None
+        return _roles.why_not_of_the_item(self._lines, header, item_header)
+
+    def _listed_items(self, items: Table, chosen: pd.Categorical) -> Table:
+        """The first row of each item, without its id."""
+        own = self.columns.item_id
+        if name := self._given.get("catalogue_id"):
+            header, reason = named_header(items, "catalogue_id", name)
+        elif found := items.find(own) or items.find(self._given.get("item_id", own)):
+            header, reason = found, "its header says so"
+        else:
+            ids = set(chosen.categories)
+            header, reason = _roles.matching_header(items, ids, "columns.catalogue_id")
+        self._set(catalogue_id=None if header == own else header)
+        self._add_row(items, header, "item_id", "item", reason)
+        if self.files.properties:
+            items = _shapes.pivoted(items, header, self.files.properties)
+        self._note(_notes.repeated_items_note(items, header))
+        listed = pd.Series(read_ids(items[header]))
+        is_first = (listed.notna() & ~listed.duplicated()).to_numpy()
+        return items.with_cells(items.cells.drop(columns=header)[is_first])
+
+    def _describe_items(self, table: Table, quantity: str | None) -> None:
+        texts = _roles.text_headers(ItemColumns(table, self.columns.for_items()))
+        for role in texts.keys() & self._given.keys():
+            header = self._given[role] and named_header(table, role, self._given[role])[0]
+            texts = {other: None if h == header else h for other, h in texts.items()}
+            texts[role] = header
+        self._set(**texts)
+        named = ItemColumns(table, self.columns.for_items())
+        named.refuse_unknown_kinds()
+        kinds, marks = {}, dict(self.columns.label_separators)
+        for name, header in named.headers.items():
+            kinds[header], reason = named.kind(name)
+            if name == "title" and name not in self._given and not title_header([header]):
+                reason += ", as it best tells the items apart in words"
+            if kinds[header] == "labels":
+                marks.setdefault(header, label_separator(table[header].values))
+            if not self._items and kinds[header] != "ignore":
+                reason += "; each item's commonest"
+            self._add_row(table, header, name, kinds[header], reason)
+        self._set(kinds=kinds, label_separators=marks)
+        numbers = [name for name, header in named.headers.items() if kinds[header] == "number"]
+        # One column's mark settles another's, unless some column shows the other mark.
+        shown = set()
+        for column in [
+            *(named[name] for name in numbers),
+            *([self._lines[quantity]] if quantity else []),
+        ]:
+            with suppress(WhyrecError):
+                shown.add(decimal_mark(column))
+        decimals = [name for name, mark in DECIMAL_MARKS.items() if mark in shown]
+        if len(decimals) == 1 and not self.columns.decimal:
+            self._set(decimal=decimals[0])
+        for name in numbers:
+            with self._noting_problems():
+                ItemColumns(table, self.columns.for_items()).typed(name, "number")
+
+    def _describe_choices(self, headers: dict[str, str]) -> None:
+        rows = pd.DataFrame(optional_columns(self._lines, headers, self.columns))
+        if "quantity" in rows:
+            self._note(_notes.returns_note(headers["quantity"], rows.quantity))
+        if "event" in rows:
+            self._note(_notes.event_types_note(headers["event"], rows.event))
+        if "rating" in rows and (scale := self.columns.rating_scale or rating_scale(rows.rating)):
+            self._set(rating_scale=scale)
+            self._note(_notes.ratings_note(*scale))
+
+
+def _with_names(folder: Path, files: FileSettings) -> FileSettings:
+    """A folder holds `interactions.*` and `items.*`, or one file of order lines."""
+    if files.interactions:
+        return files
+    tables = [path for path in data_files(folder) if suffix(path) in SUFFIXES]
+    if len(tables) == 1 and not files.items:
+        return files.model_copy(update={"interactions": tables[0].name})
+    names = {"interactions": find_table(folder, "interactions").name}
+    return files.model_copy(
+        update=names | {"items": files.items or find_table(folder, "items").name}
+    )
+
+
+def _read(path: Path, table: str, id_header: str, files: FileSettings) -> Table:
+    """With the usual quoting, or with another where only that makes a row of each line."""
+    ids = IdHeaders([id_header], _roles.LIKELY_IDS[table])
+    usual = Reading(table, files, skip_broken=True)
+    error = read = None
+    try:
+        read = read_table(path, usual, ids)
+    except WhyrecError as refusal:
+        error = refusal
+    is_doubtful = error or usual.first_problem or f"quotes of {table}" in usual.tally.warnings
+    if is_doubtful and not files.of(table, "quotes"):
+        for quotes in ("none", "backslash")[: 2 if error or usual.first_problem else 1]:
+            with suppress(WhyrecError):
+                other = Reading(table, files.model_copy(update={"quotes": quotes}))
+                again = read_table(path, other, ids)
+                # Tab-separated files often have no quoting at all. Those with commas need some.
+                if quotes != "none" or (again.separator == "\t" and '"' not in str(again.headers)):
+                    other.skip_broken = True
+                    return again
+    if read is None:
+        raise WhyrecError(str(error))
+    return read
