@@ -23,6 +23,7 @@ _ON_A_CORPUS = {
     "clients": "serving:clients",
 }
 _ON_RAW_FILES = {
+    "cleaning": "cleaning:cleaning",
     "history": "history:history",
     "neural": "history:neural",
     "history-speed": "history:history_speed",
@@ -44,7 +45,7 @@ _ALL = _ON_A_CORPUS | _ON_RAW_FILES | _GENERATED | _SIDE_BY_SIDE
 @click.argument("names", nargs=-1, type=click.Choice(list(_ALL)))
 @click.option("--corpus", help="One that has been run through the pipelines.")
 @click.option("--data-dir", default="data")
-@click.option("--raw", help="The folder of Online Retail or of MovieLens.")
+@click.option("--raw", help="The folder of Online Retail or of MovieLens; for cleaning, a file.")
 @click.option("--against", help="The src folder of another checkout, to measure beside this one.")
 def main(names, corpus, data_dir, raw, against):
     """Run the named benchmarks, or all that compare speeds."""

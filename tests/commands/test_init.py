@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.support import Project, whyrec
+from whyrec.commands import _init
 
 THRESHOLDS = {"cleaning.min_user_rows": 1, "cleaning.min_item_rows": 1}
 ORDERS = "Buyer,Code,Name of it,Note\nann,007,Tin whistle XR2,\nbob,007,Tin whistle XR2,gift\n"
@@ -71,3 +73,36 @@ def test_an_environment_without_a_schema_can_be_written_again_until_it_is_edited
     assert "exists" in whyrec("init", "edited", "--raw", "raw", "--item", "Code").stderr
     assert whyrec("init", "shop", "--raw", "raw", "--item", "Code").exit_code == 0
     assert "exists" in whyrec("init", "shop", "--raw", "raw", "--item", "Code").stderr
+
+
+def written(name):
+    return yaml.safe_load(Path("conf", name, "parameters.yml").read_text())
+
+
+@pytest.mark.parametrize(
+    ("limit", "given", "model"),
+    [(2, "", "ease"), (1, "", "neighbours"), (2, "recommender.model=als", "als")],
+)
+def test_it_writes_every_choice(monkeypatch, limit, given, model):
+    monkeypatch.setattr(_init, "_MOST_ITEMS_FOR_EASE", limit)
+    Path("a.csv").write_text("user,sku,title,Qty,action,stars\nu,1,Jug,1,buy,2\nu,2,Cup,1,view,5\n")
+    shown = whyrec("init", "shop", "--interactions", "a.csv", "--params", given).output
+    assert (
+        (f"The recommender is {model}" in shown) == ("downloads an encoder" in shown) != bool(given)
+    )
+    values = written("shop")
+    assert [values[key] for key in ("protocol", "candidates", "recommender")] == [
+        "shop",
+        "catalogue",
+        {"model": model},
+    ]
+    roles = [values["columns"][key] for key in ("quantity", "event", "rating_scale")]
+    assert (roles, "cleaning" in values) == (["Qty", "action", [1, 5]], False)
+
+
+def test_the_papers_corpora_and_a_users_own_model_keep_their_recommender():
+    Path("a.csv").write_text("user,sku\nu,1\n")
+    whyrec("init", "toys", "--from", "amazon", "--raw", ".")
+    assert written("toys").keys().isdisjoint({"recommender", "protocol"})
+    whyrec("init", "own", "--interactions", "a.csv", "--params", "recommender.ranker=mine:rank")
+    assert written("own")["recommender"] == {"ranker": "mine:rank"}

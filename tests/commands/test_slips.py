@@ -52,7 +52,8 @@ def test_a_slip_in_the_flags(words, fix):
 
 def test_init_warns_of_the_download_only_where_there_is_one():
     start = ["--interactions", "orders.csv"]
-    assert "recommender.model=ease" in command("init", "slow", *start).output
+    slow = command("init", "slow", *start, "--params", "recommender.model=network")
+    assert "recommender.model=ease" in slow.output
     quick = command("init", "quick", *start, "--params", "recommender.model=ease")
     assert "Next:" in quick.output and "download" not in quick.output
     assert "quick/parameters.yml, or" in command("init", "quick", *start).stderr.replace("\\", "/")

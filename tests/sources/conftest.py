@@ -16,6 +16,14 @@ class Cleaned:
     report: dict
 
     @property
+    def pairs(self):
+        return list(zip(self.rows.user_id, self.rows.item_id, strict=True))
+
+    @property
+    def notes(self):
+        return "\n".join(self.survey.notes)
+
+    @property
     def days(self):
         return list(pd.to_datetime(self.rows.timestamp, unit="s").dt.strftime("%Y-%m-%d"))
 
@@ -36,7 +44,8 @@ def cleaned(tmp_path_factory):
             folder, FileSettings.parse(dict(files)), ColumnSettings.parse(dict(columns))
         )
         written = ColumnSettings.parse(survey.columns.model_dump())
-        source = TablesSource(folder, False, written, FileSettings.parse(survey.files.model_dump()))
+        saved = FileSettings.parse(survey.files.model_dump())
+        source = TablesSource(folder, cleaning.get("skip_broken_lines", False), written, saved)
         corpus = clean_corpus(
             source, CleaningSettings(min_user_rows=1, min_item_rows=1, **cleaning), "shop"
         )

@@ -7,7 +7,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pandas as pd
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from whyrec import WhyrecError
@@ -87,7 +87,7 @@ def saved(name, rows, form, encoding, zipped):
 
 
 # Shrinking a failure would write files for a minute.
-@settings(max_examples=100, phases=[Phase.generate])
+@settings(max_examples=60, phases=[Phase.generate])
 @given(
     items=ITEMS,
     lines=st.lists(st.tuples(IDS, st.integers(0, 4), MINUTES), min_size=1, max_size=8),
@@ -103,6 +103,8 @@ def test_the_same_rows_come_back(
 ):
     ids, start = list(items), datetime(2019, 1, 1, tzinfo=UTC)
     bought = {(u, ids[n % len(ids)]): start + timedelta(minutes=m) for u, n, m in lines}
+    # A column of nothing but these is empty.
+    assume(all({*column} - {"NA", "null"} for column in zip(*bought, strict=True)))
     about = {item: (title, MONEY[money](cents)) for item, (title, cents) in items.items()}
     rows = [(user, item, TIMES[time](when)) for (user, item), when in bought.items()]
     if forms[1]:

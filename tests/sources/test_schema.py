@@ -84,7 +84,7 @@ def test_one_file_of_order_lines(cleaned):
     ]
     dropped = {"no user or item id": 1, "qty below 1": 1, "repeated user and item": 1}
     assert result.report["interactions"] == {"read": 6, "kept": 3, "dropped": dropped}
-    assert "cleaning.at_least.Qty=1" in result.survey.notes[0]
+    assert "2 of 6 lines are returns (Qty is below 0)" in result.notes
 
 
 @pytest.mark.parametrize("name", ["Description", "title"])
@@ -200,10 +200,13 @@ def test_the_sheet_with_the_ids_is_read(cleaned):
     assert "'Orders'" in result.report["warnings"][0]
 
 
-def test_an_encoding_that_fits_only_one_file_is_pointed_out(cleaned):
+def test_each_file_may_have_its_own_encoding(cleaned):
     tables = {"interactions.csv": LINES.replace("u,", "é,"), "items.csv": ITEMS}
-    assert "looks like UTF-8" in cleaned(tables, {"encoding": "cp1252"}).report["warnings"][0]
-    assert cleaned(tables, {"encoding": {"items": "cp1252"}}).rows.user_id[0] == "é"
+    tables["items.csv"] = ITEMS.replace("Tin", "Étain").encode("cp1252")
+    with pytest.raises(WhyrecError, match=r"items\.csv, line 2: not UTF-8 text. Set files\.enc"):
+        cleaned(tables)
+    result = cleaned(tables, {"encoding": {"items": "cp1252"}})
+    assert (result.rows.user_id[0], result.items.title["1"]) == ("é", "Étain whistle")
 
 
 def two_titles(path):

@@ -98,7 +98,7 @@ def init(
                 click.echo(f"No schema yet: {problem}\nRun init again, or edit the file below.")
         shutil.copytree(source, target, dirs_exist_ok=True)
         write_environment(target, values, unfinished=bool(problem))
-    if not values.get("recommender", {}).keys() & {"model", "ranker", "scorer"}:
+    if values.get("recommender", {}).get("model", "network") == "network":
         click.echo(_QUICKER)
     click.echo(f"Wrote {target / 'parameters.yml'}. Next: whyrec run --env {shell_command([name])}")
 
@@ -139,6 +139,8 @@ def _with_model(values: dict[str, Any], model: str) -> dict[str, Any]:
 
 def _with_schema(values: dict[str, Any], parameters: Parameters) -> dict[str, Any]:
     survey = Survey(Path(parameters.raw or "").expanduser(), parameters.files, parameters.columns)
+    if parameters.cleaning.keep:
+        survey.notes[:] = [note.partition("\nTo keep only")[0] for note in survey.notes]
     print_schema(survey)
     is_small = survey.item_count <= _MOST_ITEMS_FOR_EASE
     model = "ease" if is_small else "neighbours"

@@ -16,7 +16,7 @@ from whyrec.sources._source import Reading
 MAX_LINE_BYTES = 16 * 2**20
 MAX_NESTING = 64
 DAMAGED_GZIP = (EOFError, gzip.BadGzipFile, zlib.error)
-ENCODING_FIX = (
+_ENCODING_FIX = (
     "Set files.encoding to the file's encoding (such as cp1252 or utf-16), or save it as UTF-8"
 )
 _LITERAL = ("{'", "{u'", '{u"')
@@ -35,7 +35,7 @@ def open_text(path: Path, reading: Reading) -> IO[str]:
 
 
 def not_text(path: Path, reading: Reading) -> WhyrecError:
-    return WhyrecError(f"{path} is not {reading.setting('encoding')} text. {ENCODING_FIX}.")
+    return WhyrecError(f"{path} is not {reading.setting('encoding')} text. {_ENCODING_FIX}.")
 
 
 def fault_of(line: str, reading: Reading) -> tuple[str, str] | None:
@@ -46,7 +46,8 @@ def fault_of(line: str, reading: Reading) -> tuple[str, str] | None:
         try:
             line.encode()
         except UnicodeEncodeError:
-            return f"not {reading.setting('encoding').upper()} text", ENCODING_FIX
+            fix = "Save it as UTF-8" if reading.table == "pairs" else _ENCODING_FIX
+            return f"not {reading.setting('encoding').upper()} text", fix
     return None
 
 

@@ -30,14 +30,17 @@ def event_meaning(event_type: str) -> Meaning:
 
 
 def rating_scale(ratings: pd.Series) -> tuple[float, float] | None:
-    """The ends of the usual scale that holds the ratings, or None if they are all alike.
+    """The ends of the usual scale that holds the ratings, if there is one.
 
-    A file of 3, 4 and 5 stars is still on a scale from 1 to 5.
+    A file of 3, 4 and 5 stars is still on a scale from 1 to 5. Ratings that are all alike have no
+    scale, and nor have counts of plays.
     """
     low, high = float(ratings.min()), float(ratings.max())
     if not low < high:
         return None
     if low < 0:
         return -max(-low, high), max(-low, high)
-    top = next((top for top in (1.0, 5.0, 10.0, 100.0) if high <= top), high)
+    top = next((top for top in (1.0, 5.0, 10.0, 20.0, 100.0) if high <= top), None)
+    if top is None or 20 < high <= 50:
+        return None
     return (min(low, 1.0) if top in (5, 10) else 0.0), top

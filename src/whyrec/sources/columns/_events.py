@@ -8,7 +8,6 @@ import pandas as pd
 
 from whyrec.core import WhyrecError
 from whyrec.sources._settings import ColumnSettings, header_key
-from whyrec.sources.columns._cells import to_number
 from whyrec.sources.columns._ids import read_ids
 from whyrec.sources.columns._numbers import distinct_numbers, holds_numbers
 from whyrec.sources.columns._table import Column, Table
@@ -58,18 +57,23 @@ def plain_headers(table: Table, role: str, columns: ColumnSettings, taken: list[
     """Those that could hold the quantity or the event's type. The role's own name comes alone."""
     of_items = [name for name, kind in columns.kinds.items() if kind == "text"]
     others = {header_key(name) for name in (*taken, *of_items, columns.title or "")}
-    headers = [
-        header
-        for header in table.headers
-        if re.fullmatch(_PLAIN_HEADERS[role], header_key(header))
-        and header_key(header) not in others
-        and (holds_numbers if role == "quantity" else _holds_types)(table[header])
-    ]
+    headers = [h for h in table.headers if re.fullmatch(_PLAIN_HEADERS[role], header_key(h))]
+    headers = [header for header in headers if header_key(header) not in others]
+    if role == "quantity":
+        headers = [header for header in headers if holds_numbers(table[header])]
+    else:
+        headers = [header for header in headers if _holds_types(table, header, taken)]
     return [header for header in headers if header_key(header) == role] or headers
 
 
-def _holds_types(column: Column) -> bool:
-    return 0 < (~column.is_blank).sum() <= _MOST_EVENT_TYPES
+def _holds_types(table: Table, header: str, taken: list[str]) -> bool:
+    """A shop of tickets has an `event_name` too, which goes with the item's id."""
+    column = table[header]
+    count = (~column.is_blank).sum()
+    if count > 3 and header_key(header).endswith("name"):
+        is_name = any(np.array_equal(column.codes, table[other].codes) for other in taken)
+        return count <= _MOST_EVENT_TYPES and not is_name
+    return 0 < count <= _MOST_EVENT_TYPES
 
 
 def require(table: Table, roles: dict[str, str], columns: ColumnSettings, *required: str) -> None:
@@ -98,7 +102,7 @@ def optional_columns(
     table: Table, roles: dict[str, str], columns: ColumnSettings
 ) -> dict[str, Any]:
     readers = {
-        "rating": _ratings,
+        "rating": lambda column: read_numbers(column, "either"),
         "quantity": lambda column: read_numbers(column, columns.decimal),
         "event": read_labels,
         "split": _splits,
@@ -115,14 +119,6 @@ def read_numbers(column: Column, decimal: str | None) -> np.ndarray:
 
 def read_labels(column: Column) -> pd.Categorical:
     return column.categorical(text.strip() for text in column.texts)
-
-
-def _ratings(column: Column) -> np.ndarray:
-    """No rating reaches a thousand, so a comma is a decimal mark."""
-    numbers = np.array([to_number(v, "," if "," in str(v) else ".") for v in column.values], float)
-    is_wrong = np.isnan(numbers) & ~column.is_blank
-    column.refuse(is_wrong, lambda text: f"the rating should be a number, not {text!r}")
-    return numbers[column.codes]
 
 
 def _splits(column: Column) -> pd.Categorical:

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError
-from whyrec.sources.columns._cells import BLANKS, any_number
+from whyrec.sources.columns._cells import BLANKS, any_number, cell_text
 from whyrec.sources.columns._table import Column
 
 _SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d\d)")
 _NOBODY = re.compile(
     r"(?i)\W*(guest|anon(ymous)?|unknown|unregistered|undefined|missing|not.?set|walk.?in)"
-    r"(.?(user|customer|checkout))?\W*|0{8}(-0+)+"
+    r"(.?(user|customer|checkout))?(@.*|\W*)|0{8}(-0+)+"
 )
 
 
@@ -79,30 +79,35 @@ def lines_by_id(column: Column) -> Counter[str]:
     return lines
 
 
+def is_empty(column: Column) -> bool:
+    """Whether it holds only blanks and placeholders. A few lines may well be all of user 0."""
+    stated = [cell_text(value).strip().removesuffix(".0") for value in column.stated(4)]
+    nobody = ("0", "-1") if len(column.cells) >= 20 else ()
+    return len(stated) < 4 and all(text in nobody or _NOBODY.fullmatch(text) for text in stated)
+
+
 def placeholders(lines: Counter[str]) -> list[str]:
     """The ids that plainly stand for nobody, given each id's lines."""
-    words = [text for text in lines if _NOBODY.fullmatch(text)]
-    blanks = [text for text in lines if text.lower() in BLANKS]
-    zeros = [text for text in lines if not text.strip("0")]
-    suspects = {*words, *blanks, *zeros, "-1"} & lines.keys()
-    others = [text for text in lines if text not in suspects]
-    if not suspects or not others:
-        return words if len(lines) > 1 else sorted(suspects - {*zeros})
+    words = {text for text in lines if _NOBODY.fullmatch(text)}
+    blanks = {text for text in lines if text.lower() in BLANKS}
+    suspects = words | blanks | {text for text in lines if re.fullmatch("0+|-1|-?9{4,}", text)}
+    others = [text for text in lines if text not in suspects] if suspects else []
+    if len(others) < 5:
+        return sorted(words if others or len(lines) > 1 else words | blanks)
     numbers = [number for text in others if (number := any_number(text)) is not None]
-    is_numbered = len(numbers) == len(others) >= 5
+    is_numbered = len(numbers) == len(others)
     is_coded = len(others) >= 20 and all(re.search(r"[\d@]", text) for text in others)
     # Ids that count from 0 come about as close to it as to each other.
     is_from_zero = bool(numbers) and min(numbers) <= 10 * max(1, np.ptp(numbers) / len(numbers))
-    busiest = max(lines[text] for text in others)
+    too_many = max(10, 3 * max(lines[text] for text in others))
 
     def is_plain(text: str) -> bool:
-        if text in words or (len(others) >= 5 and lines[text] > 3 * busiest):
+        if text in words or lines[text] > too_many:
             return True
-        if text in blanks:
-            return is_numbered or is_coded
-        if text == "-1":
-            return len(others) >= 5 and min(numbers, default=0) >= 0
-        return (is_numbered or is_coded) and not is_from_zero
+        if text.startswith("-") and text not in blanks:
+            return min(numbers, default=0) >= 0
+        is_stray_zero = text.startswith("0") and not is_from_zero
+        return (is_numbered or is_coded) and (text in blanks or is_stray_zero)
 
     return sorted(filter(is_plain, suspects))
 

@@ -95,8 +95,6 @@ class ItemColumns:
 
     def _numbers(self, name: str) -> np.ndarray:
         column, decimal = self[name], self._columns.decimal
-        if column.cells.dtype.kind in "iu" or column.cells.dtype == np.float64:
-            return column.cells.to_numpy(float, na_value=np.nan)
         numbers, is_wrong = distinct_numbers(column, decimal)
         if is_wrong.any():
             check = f"check columns.decimal (now {decimal}), " if decimal else ""

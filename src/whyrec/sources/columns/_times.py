@@ -37,7 +37,7 @@ class TimeFormat(NamedTuple):
     def read(self, texts: pd.Series) -> np.ndarray:
         """Epoch seconds, or NaN. A date without a zone is taken as UTC."""
         if self.pattern == "spreadsheet":
-            return (_numbers(texts) - _FIRST_SERIAL) * 86_400
+            return ((_numbers(texts) - _FIRST_SERIAL) * 86_400).round(3)
         if self.pattern == "epoch":
             return seconds(_numbers(texts))
         if self.pattern not in (None, "iso"):
@@ -139,8 +139,10 @@ def _dates(cells: pd.Series, pattern: str | None, day_first: bool = False) -> np
 
 
 def _guesses(texts: pd.Series, day_first: bool) -> list[str]:
+    # pandas finds no pattern for an afternoon.
+    mornings = [text[:100].replace("PM", "AM") for text in texts.dropna().iloc[:50]]
     with warnings.catch_warnings(action="ignore"):
-        patterns = [guess_datetime_format(text[:100], day_first) for text in texts.iloc[:50]]
+        patterns = [guess_datetime_format(text, day_first) for text in mornings]
     return [pattern for pattern in dict.fromkeys(patterns) if pattern]
 
 
@@ -153,9 +155,13 @@ def _any_dates(texts: pd.Series, day_first: bool) -> np.ndarray:
     days, parts = texts.str.replace(_TIME_OF_DAY, " ", regex=True), _date_parts(texts)
     is_whole = days.str.count(r"\d+") + days.str.contains("[A-Za-z]{3}") >= 3
     texts = texts.str[:100].where(is_whole & ~(parts[1 if day_first else 0] > 12))
-    is_numeric = parts[0].notna()
-    numeric, others = texts.where(is_numeric), texts.where(~is_numeric)
-    return np.where(is_numeric, _dates(numeric, "mixed", day_first), _dates(others, "mixed"))
+    times = np.full(len(texts), np.nan)
+    for group, is_day_first in ((parts[0].notna(), day_first), (parts[0].isna(), False)):
+        # One pattern is far quicker than reading each date by itself.
+        for pattern in [*_guesses(texts[group], is_day_first)[:1], "mixed"]:
+            rest = np.isnan(times) & group.to_numpy()
+            times[rest] = _dates(texts[rest], pattern, is_day_first)
+    return times
 
 
 def _is_compact(texts: pd.Series, pattern: str, digits: int) -> bool:

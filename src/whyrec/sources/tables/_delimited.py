@@ -41,8 +41,14 @@ def read_delimited(path: Path, reading: Reading, ids: IdHeaders) -> Table:
         sound = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="", write_through=True)
         rows = (row for _, row in _records(path, data, header, reading))
         csv.writer(sound).writerows(progress(rows, f"Checking {path.name}", "lines"))
-        sound.buffer.seek(0)
-        cells = _parsed(path, sound.buffer, len(header.cells), ",", '"', 8 * MAX_LINE_BYTES)
+        cells = _parsed(
+            path,
+            pa.py_buffer(sound.buffer.getvalue()),
+            len(header.cells),
+            ",",
+            '"',
+            8 * MAX_LINE_BYTES,
+        )
 
     def place(row: int) -> str:
         again = replace(reading, skip_broken=True, tally=Tally())
@@ -120,8 +126,7 @@ def _if_regular(path: Path, data: bytes, header: Line, quotes: str | None) -> pd
     with suppress(pa.ArrowInvalid):
         quote = quotes != "none" and '"'
         # A line that is longer than two blocks is refused.
-        source, width = pa.BufferReader(body), len(header.cells)
-        return _parsed(path, source, width, separator, quote, MAX_LINE_BYTES // 2)
+        return _parsed(path, body, len(header.cells), separator, quote, MAX_LINE_BYTES // 2)
     return None
 
 
@@ -135,21 +140,21 @@ def _quotes_are_in_order(body: pa.Buffer, separator: str) -> bool:
 
 
 def _parsed(
-    path: Path, source: Any, width: int, separator: str, quote: str | bool, block: int
+    path: Path, body: pa.Buffer, width: int, separator: str, quote: str | bool, block: int
 ) -> pd.DataFrame:
     names = [str(n) for n in range(width)]
-    if not source.read(1):
+    if not body.size:
         return pd.DataFrame(columns=names, dtype=object)
-    source.seek(0)
     reader = pyarrow.csv.open_csv(
-        source,
+        pa.BufferReader(body),
         pyarrow.csv.ReadOptions(use_threads=False, block_size=block, column_names=names),
         pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quote, newlines_in_values=True),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))
         ),
     )
-    read = pa.Table.from_batches(progress(reader, f"Reading {path.name}", "blocks"), reader.schema)
+    blocks = progress(reader, f"Reading {path.name}", "blocks", total=body.size // block + 1)
+    read = pa.Table.from_batches(blocks, reader.schema)
     return pd.DataFrame({name: _stripped(read[name]) for name in names}, copy=False)
 
 

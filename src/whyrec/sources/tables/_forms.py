@@ -25,7 +25,7 @@ from whyrec.sources._lines import (
     parsed_lines,
 )
 from whyrec.sources._source import Reading
-from whyrec.sources.columns._cells import cell_text
+from whyrec.sources.columns._cells import any_number, cell_text
 from whyrec.sources.columns._table import Table
 from whyrec.sources.tables._delimited import read_delimited
 from whyrec.sources.tables._header import (
@@ -56,9 +56,8 @@ def read_table(
         elif "json" in form:
             table = _read_json(part, reading, ids)
         else:
-            table = _tidied(
-                (_read_sheet if form in WORKBOOKS else read_delimited)(part, reading, ids)
-            )
+            read = _read_sheet if form in WORKBOOKS else read_delimited
+            table = _tidied(read(part, reading, ids), reading)
         # A partitioned table keeps some of its columns in its folders' names.
         folders = part.relative_to(path).parts[:-1]
         shared = dict(name.split("=", 1) for name in folders if "=" in name)
@@ -81,15 +80,30 @@ def _joined(path: Path, parts: list[Table]) -> Table:
     return Table(pd.concat(frames), str(path), place, parts[0].reading, parts[0].separator)
 
 
-def _tidied(table: Table) -> Table:
-    """Without blank rows, repeats of the header, and columns without a name but for the first."""
+def _tidied(table: Table, reading: Reading) -> Table:
+    """Without what people and spreadsheets put around the rows, such as blank ones and totals.
+
+    Of the columns without a name, only the first stays.
+    """
     is_blank, is_header = np.ones(len(table), bool), np.ones(len(table), bool)
-    for header, cells in table.cells.items():
-        is_blank &= (cells == "").to_numpy(bool)
-        is_header &= (cells == header).to_numpy(bool)
+    for header, column in table.cells.items():
+        is_blank &= (column == "").to_numpy(bool)
+        is_header &= (column == header).to_numpy(bool)
     cells = table.cells.iloc[:, [n for n, header in enumerate(table.headers) if header or not n]]
     is_row = ~(is_blank | is_header)
-    return table.with_cells(cells if is_row.all() else cells[is_row])
+    cells = cells if is_row.all() else cells[is_row]
+    if len(cells) > 1 and _is_total(cells.iloc[-1].tolist(), reading):
+        reading.tally.read[reading.table] += 1
+        reading.tally.drop(reading.table, "a row of totals")
+        cells = cells.iloc[:-1]
+    return table.with_cells(cells)
+
+
+def _is_total(cells: list[Any], reading: Reading) -> bool:
+    label, *sums = [cell for cell in cells if cell != ""] or [""]
+    has_gaps = "" in cells or reading.setting("wide")
+    is_named = re.fullmatch(r"(?i)(grand )?(totals?|sum):?", str(label))
+    return bool(has_gaps and is_named) and None not in map(any_number, sums)
 
 
 def _read_parquet(path: Path, reading: Reading, is_needed: Callable[[str], bool]) -> Table:

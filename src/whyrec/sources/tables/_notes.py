@@ -1,10 +1,11 @@
 """What `init` says of a shop's lines: which count as a choice, and which do not."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from whyrec.sources._meanings import event_meaning
 from whyrec.sources._settings import header_key
-from whyrec.sources.columns._ids import lines_by_id
 from whyrec.sources.columns._table import Table
 from whyrec.sources.tables._roles import headers_for
 
@@ -27,10 +28,12 @@ def returns_note(header: str, quantities: pd.Series) -> str | None:
     )
 
 
-def ratings_note(low: float, high: float) -> str:
+def ratings_note(ratings: pd.Series, low: float, high: float) -> str:
+    middle = (low + high) / 2
     return (
-        f"Ratings are on a scale from {low:g} to {high:g} (columns.rating_scale). An item rated"
-        f" under {(low + high) / 2:g} counts as seen, but not as liked."
+        f"Ratings are on a scale from {low:g} to {high:g} (columns.rating_scale). Those under"
+        f" {middle:g} count as seen but not liked: {(ratings < middle).sum():,} of"
+        f" {ratings.count():,}."
     )
 
 
@@ -51,26 +54,26 @@ def event_types_note(header: str, events: pd.Series) -> str:
             value = bought[0] if len(bought) == 1 else f"[{', '.join(bought)}]"
             lines.append(f"To keep only the purchases, set {setting}={value}.")
         elif len(counts) > 1:
-            lines.append(f"To keep only one type, set {setting} to it.")
+            lines.append(f"To keep only one type, set {setting}=TYPE.")
     return "\n".join(lines)
 
 
-def users_note(lines: Table, header: str, users: pd.Series) -> str | None:
-    """Of lines without a user, or of one user who has too many lines to be a person."""
+def user_notes(lines: Table, header: str, users: pd.Series) -> Iterator[str]:
+    """Of lines without a user, and of a user who may have too many lines to be a person."""
     if without := int(users.isna().sum()):
-        note = f"{without:,} of {len(users):,} lines have no {header}, and are in nobody's history."
-        others = [other for tier in headers_for("user_id", lines.headers) for other in tier]
-        fuller = [h for h in others if lines_by_id(lines[h]).total() > len(users) - without / 2]
-        if 2 * without > len(users) and (fuller := [h for h in fuller if h != header]):
-            note += f" More of them have a {fuller[0]}: to go by that, give --user {fuller[0]}."
-        return note
-    counts = users.value_counts()
-    if len(counts) > 5 and counts.iloc[0] > max(5 * counts.iloc[1], len(users) / 20):
-        return (
-            f"The user '{counts.index[0]}' has {counts.iloc[0]:,} lines, and no other more than"
-            f" {counts.iloc[1]:,}. If that id stands for guests, add it to columns.missing_ids."
-        )
-    return None
+        yield f"{without:,} of {len(users):,} lines have no {header}, and are in nobody's history."
+    if 2 * without > len(users):
+        others = [h for tier in headers_for("user_id", lines.headers) for h in tier if h != header]
+        filled = {h: (~lines[h].is_blank[lines[h].codes]).sum() for h in others}
+        if fuller := [other for other in others if filled[other] > len(users) - without / 2]:
+            yield f"More lines have a {fuller[0]}. To go by that, give init --user {fuller[0]}."
+    if len(counts := users.value_counts()) > 5:
+        (name, most), (_, next_most) = counts.iloc[:2].items()
+        if most > (1.5 * next_most if name == "0" else max(5 * next_most, len(users) / 20)):
+            yield (
+                f"The user '{name}' has {most:,} lines, and no other more than {next_most:,}. If"
+                " that id stands for guests, add it to columns.missing_ids."
+            )
 
 
 def repeated_items_note(items: Table, id_header: str) -> str | None:

@@ -1,7 +1,7 @@
 """Which column of a file is the user, the item, the time and so on, with the reason for each."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from whyrec.sources.columns._headers import (
     is_saved_index,
     title_header,
 )
-from whyrec.sources.columns._ids import lines_by_id, loose_id, placeholders
+from whyrec.sources.columns._ids import is_empty, loose_id
 from whyrec.sources.columns._items import ItemColumns
 from whyrec.sources.columns._kinds import word_count
 from whyrec.sources.columns._numbers import holds_numbers
@@ -82,16 +82,25 @@ def _asking(table: Table, problem: str, flag: str, candidates: list[str]) -> Why
         hints.append("If that is several columns, set files.separator.")
     elif any(any_number(header) is not None for header in table.headers):
         hints.append('If the file has no header, name its columns: files.header="user item ...".')
-    if flag in FLAGS.values() and not candidates:
-        hints += [f"If {h} holds the items, set files.records={h}." for h in listed_records(table)]
-        if _is_matrix(table):
-            hints.append(
-                "If it has a row for each user and a column for each item, set files.wide to what"
-                " its cells hold: rating, or quantity for counts and ticks."
-            )
-    if len(candidates) > 1 and len({re.sub(r"\d", "", header) for header in candidates}) == 1:
-        hints.append("If each of them holds an item, set files.wide=item_id.")
+    if not candidates:
+        hints += _other_shapes(table, is_of_items=flag not in FLAGS.values())
     return WhyrecError(" ".join([f"{table.name} {problem}. Give {flag} one of {listed}.", *hints]))
+
+
+def _other_shapes(table: Table, is_of_items: bool) -> Iterator[str]:
+    setting = "files.records.items" if is_of_items else "files.records"
+    for header in listed_records(table):
+        yield f"If the items are the records in {header}, set {setting}={header}."
+    if is_of_items:
+        return
+    if _is_matrix(table):
+        yield (
+            "If it has a row for each user and a column for each item, set files.wide to what its"
+            " cells hold: rating, or quantity for counts and ticks."
+        )
+    numbered = [h for h in table.headers if headers_for("item_id", [h.rstrip("0123456789")])]
+    if len(numbered) > 1:
+        yield f"If {numbered[0]}, {numbered[1]} and so on each hold an id, set files.wide=item_id."
 
 
 def _is_matrix(table: Table) -> bool:
@@ -101,21 +110,9 @@ def _is_matrix(table: Table) -> bool:
 
 
 def headers_for(role: str, headers: Collection[str]) -> list[list[str]]:
-    """Those that could mean `role`, the plainest first. `item_1` is as plain as `item`."""
-    keys = {header: header_key(header) for header in headers}
-    if role == "item_id":
-        keys = {header: key.rstrip("0123456789") for header, key in keys.items()}
-        tiers = [[h for h in keys if re.fullmatch(p, header_key(h))] for p in _HEADERS[role]]
-        numbered = [h for h in keys if any(re.fullmatch(p, keys[h]) for p in _HEADERS[role])]
-        return [tier for tier in [*tiers, numbered] if tier]
-    tiers = [[h for h, key in keys.items() if re.fullmatch(p, key)] for p in _HEADERS[role]]
+    """Those that could mean `role`, the plainest first."""
+    tiers = [[h for h in headers if re.fullmatch(p, header_key(h))] for p in _HEADERS[role]]
     return [tier for tier in tiers if tier]
-
-
-def is_empty(column: Column) -> bool:
-    """Whether it holds only blanks and placeholders."""
-    stated = {cell_text(value).strip().removesuffix(".0") for value in column.stated(4)}
-    return len(stated) < 4 and stated <= {*placeholders(lines_by_id(column))}
 
 
 def line_header(table: Table, role: str) -> Found | None:
@@ -144,6 +141,10 @@ def empty_column(table: Table, header: str, role: str) -> WhyrecError:
 
 
 def _suits(role: str, column: Column) -> bool:
+    # In a matrix of items, one may be called "book".
+    is_thing = re.fullmatch("stock|film|book|track|game", header_key(column.header))
+    if is_thing and len(column.counts) <= 12 and len(column.table.headers) > 4:
+        return not _is_matrix(column.table)
     if role in FLAGS:
         return not is_empty(column) and not isinstance(column.stated(1)[0], dict)
     if role == "rating":
@@ -180,17 +181,21 @@ def time_header(table: Table, taken: Collection[str], pattern: str | None) -> Fo
 
 def _first_times(column: Column, is_named: bool, pattern: str | None) -> np.ndarray:
     """Any number could be a time, so numbers need a header that says so, and the size of one."""
-    codes = np.resize(column.codes[~column.is_blank[column.codes]][:200], 200)
-    texts = pd.Series([cell_text(value).strip() for value in column.stated()], dtype=object)
-    numbers = np.array([any_number(text) for text in texts], float)
-    forms = [TimeFormat(pattern or "iso"), TimeFormat(), TimeFormat(day_first=True)]
+    written = [cell_text(value).strip() for value in column.stated()]
+    numbers = np.array([any_number(text) for text in written], float)
     if np.isnan(numbers).any():
-        texts = texts.where(np.isnan(numbers), "")
-    elif is_named and ((numbers > 1e7) | (abs(numbers - 50_000) < 25_000)).all():
-        forms = [TimeFormat("%Y%m%d" if numbers.max() < 3e7 else "epoch"), TimeFormat("epoch")]
+        written = [text if np.isnan(n) else "" for text, n in zip(written, numbers, strict=True)]
+        forms = [TimeFormat(pattern or "iso"), TimeFormat(), TimeFormat(day_first=True)]
+        could_be = any(re.search(r"\d\D+\d", text) for text in written)
     else:
-        return np.full(200, np.nan)
-    times = pd.DataFrame([form.read(texts) for form in forms]).bfill().to_numpy()[0]
+        forms = [TimeFormat("%Y%m%d" if numbers.max() < 3e7 else "epoch"), TimeFormat("epoch")]
+        could_be = is_named and bool(((numbers > 1e7) | (abs(numbers - 50_000) < 25_000)).all())
+    times = np.full(len(written), np.nan)
+    for form in forms:
+        if could_be and (rest := np.isnan(times)).any():
+            times[rest] = form.read(pd.Series(written, dtype=object)[rest])
+    # The first rows that have a value, so that two columns can be compared.
+    codes = np.resize(column.codes[~column.is_blank[column.codes]][:200], 200)
     return times[np.cumsum(~column.is_blank)[codes] - 1]
 
 

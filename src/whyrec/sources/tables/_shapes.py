@@ -60,8 +60,8 @@ def _opened(cells: pd.Series) -> pd.DataFrame:
 def listed_records(table: Table) -> dict[str, list[str]]:
     """The columns whose cells are lists of records, each with the keys of its first ones."""
     found = {}
-    for header, cells in table.cells.items():
-        first = (as_list(cell) or [] for cell in cells.dropna().iloc[:20].tolist())
+    for header in table.headers:
+        first = (as_list(cell) or [] for cell in table[header].stated(20))
         if keys := [str(k) for one in first for r in one if isinstance(r, dict) for k in r]:
             found[header] = keys
     return found
@@ -116,6 +116,8 @@ def melted(table: Table, cell_role: str, columns: ColumnSettings) -> Table:
     kept = {own: own_name} | {roles[role]: roles[role] for role in {"timestamp"} & roles.keys()}
     headers = [h for h in table.headers if h not in kept and not is_saved_index(h)]
     headers = [header for header in headers if header_key(header) not in ("total", "sum")]
+    if cell_role == "item_id":
+        headers = [header for header in headers if header[-1].isdigit()] or headers
     found = {}
     for header in headers:
         column = table[header]
@@ -147,11 +149,12 @@ def pivoted(table: Table, id_header: str, properties: list[str]) -> Table:
     cells = cells.drop_duplicates([id_header, name], keep="last")
     wide = cells.pivot(index=id_header, columns=name, values=value).rename(columns=cell_text)
     firsts = table.cells.drop(columns=[name, value]).drop_duplicates(id_header)
-    return table.with_cells(firsts.join(wide, on=id_header, rsuffix=f".{value}"))
+    wide = wide.rename(columns={header: f"{header}.{value}" for header in firsts.columns})
+    return table.with_cells(firsts.join(wide, on=id_header))
 
 
 def as_events(table: Table, files: FileSettings, columns: ColumnSettings) -> Table:
     """But for its lists of ids, which need the item's header."""
     if files.wide:
         return melted(table, files.wide, columns)
-    return flattened(unnested(table, files.of("interactions", "records")))
+    return flattened(unnested(flattened(table), files.of("interactions", "records")))

@@ -8,13 +8,18 @@ from typing import Any
 import pandas as pd
 
 from whyrec.core import WhyrecError
-from whyrec.sources._files import SUFFIXES, data_files, find_table, suffix
 from whyrec.sources._meanings import rating_scale
 from whyrec.sources._settings import ROLES, ColumnSettings, FileSettings, header_key
-from whyrec.sources._source import Reading
 from whyrec.sources.columns._events import ROLE_NAMES, optional_columns, plain_headers
 from whyrec.sources.columns._headers import title_header
-from whyrec.sources.columns._ids import lines_by_id, list_mark, placeholders, read_ids
+from whyrec.sources.columns._ids import (
+    is_empty,
+    lines_by_id,
+    list_mark,
+    placeholders,
+    read_ids,
+    two_spellings,
+)
 from whyrec.sources.columns._items import ItemColumns, SchemaRow, example_of
 from whyrec.sources.columns._labels import label_separator
 from whyrec.sources.columns._numbers import DECIMAL_MARKS, decimal_mark
@@ -22,8 +27,7 @@ from whyrec.sources.columns._table import Table
 from whyrec.sources.columns._times import one_pattern, read_times, time_format
 from whyrec.sources.tables import _notes, _roles, _shapes
 from whyrec.sources.tables._commonest import commonest_rows
-from whyrec.sources.tables._forms import read_table
-from whyrec.sources.tables._header import IdHeaders
+from whyrec.sources.tables._opening import opened, with_names
 from whyrec.sources.tables._roles import FLAGS, Found, headers_for, named_header
 
 
@@ -37,13 +41,13 @@ class Survey:
         self.rows: list[SchemaRow] = []
         self.notes: list[str] = []
         self.problems: list[str] = []
-        self.files = _with_names(folder, files)
+        self.files = with_names(folder, files)
         self.columns = columns.model_copy(update={"unlisted": "ignore"})
         self._given = columns.model_dump(exclude_defaults=True)
         self._given |= columns.model_dump(include=columns.model_fields_set & FLAGS.keys())
         ids = {"interactions": columns.user_id, "items": columns.for_items().item_id}
         read = {
-            table: _read(folder / name, table, id_header, files)
+            table: opened(folder / name, table, id_header, files)
             for table, id_header in ids.items()
             if (name := getattr(self.files, table))
         }
@@ -51,7 +55,8 @@ class Survey:
         readings = [table.reading for table in read.values() if table.reading]
         try:
             self._lines = self._as_events(read["interactions"])
-            self._items = self._unnested(read["items"], "items") if "items" in read else None
+            items = read.get("items")
+            self._items = items and _shapes.unnested(items, files.of("items", "records"))
             self._settle(self._line_roles())
         except WhyrecError as error:
             # A header that could not be read is the likelier cause.
@@ -95,41 +100,35 @@ class Survey:
                 self._note(f"Quotes in {Path(read[name].name).name} are read {how} (files.quotes).")
 
     def _as_events(self, table: Table) -> Table:
-        if not self.files.wide:
-            return _shapes.flattened(self._unnested(table, "interactions"))
-        for role in ("user_id", "item_id")[: 1 if self.files.wide == "item_id" else 2]:
-            tiers = headers_for(role, table.headers[:2])
-            if (
-                role not in self._given
-                and tiers
-                and tiers[0][0].rstrip("0123456789") == tiers[0][0]
-            ):
+        if self.files.wide:
+            self._find_wide_roles(table)
+        elif not self.files.of("interactions", "records"):
+            self._find_records(_shapes.flattened(table))
+        return _shapes.as_events(table, self.files, self.columns)
+
+    def _find_wide_roles(self, table: Table) -> None:
+        """The columns that are no items."""
+        for role, headers in {"user_id": table.headers, "item_id": table.headers[:1]}.items():
+            if role not in self._given and (tiers := headers_for(role, headers)):
                 self._set(**{role: tiers[0][0]})
-                break
-        if self.files.wide == "item_id" and "timestamp" not in self._given:
+        if "timestamp" not in self._given:
             found = _roles.time_header(table, [], self.columns.date_format)
             self._set(timestamp=found and found[0])
-        return _shapes.melted(table, self.files.wide, self.columns)
 
-    def _unnested(self, table: Table, name: str) -> Table:
+    def _find_records(self, table: Table) -> None:
         """Where the item's id is only in a column's lists of records, each record is a row."""
-        given = self._given.get("catalogue_id" if name == "items" else "item_id")
-        nested = _shapes.listed_records(table)
+        given, nested = self._given.get("item_id"), _shapes.listed_records(table)
 
         def has_item(headers: list[str]) -> bool:
             if given:
                 return header_key(given) in map(header_key, headers)
             return bool(headers_for("item_id", headers))
 
-        if not self.files.of(name, "records") and not has_item([*{*table.headers} - {*nested}]):
-            found = [
-                h for h, keys in nested.items() if has_item([*keys, *(f"{h}.{k}" for k in keys)])
-            ]
-            if len(found) == 1 and not (name == "items" and table.find("id") and not given):
-                records = {n: self.files.of(n, "records") for n in ("interactions", "items")}
-                self._set_files(records=records | {name: found[0]})
-                self._note(f"Each record in {found[0]} is read as a row (files.records).")
-        return _shapes.unnested(table, self.files.of(name, "records"))
+        found = [h for h, keys in nested.items() if has_item([*keys, *(f"{h}.{k}" for k in keys)])]
+        if len(found) == 1 and not has_item([h for h in table.headers if h not in nested]):
+            own = self.files.of("items", "records")
+            self._set_files(records={"interactions": found[0], "items": own} if own else found[0])
+            self._note(f"Each record in {found[0]} is read as a line (files.records).")
 
     def _line_roles(self) -> dict[str, Found]:
         given, roles = self._given, dict[str, Found]()
@@ -152,7 +151,7 @@ class Survey:
                 raise WhyrecError(
                     f"'{found[0]}' has two roles. Give --user, --item and --time one each."
                 )
-            if found and role in ("user_id", "item_id") and _roles.is_empty(lines[found[0]]):
+            if found and role in ("user_id", "item_id") and is_empty(lines[found[0]]):
                 raise _roles.empty_column(lines, found[0], role)
             if found and role == "item_id":
                 self._part_lists(found[0])
@@ -179,7 +178,7 @@ class Survey:
     def _settle(self, roles: dict[str, Found]) -> None:
         lines, headers = self._lines, {role: header for role, (header, _) in roles.items()}
         users, items = (self._ids(role, headers[role]) for role in ("user_id", "item_id"))
-        self._note(_notes.users_note(lines, headers["user_id"], pd.Series(users)))
+        self.notes += _notes.user_notes(lines, headers["user_id"], pd.Series(users))
         if "timestamp" in roles:
             with self._noting_problems():
                 form = self._settle_times(headers["timestamp"])
@@ -223,6 +222,8 @@ class Survey:
                     f"The {ROLE_NAMES[role]} '{name}' ({lines[name]:,} of the lines) is a"
                     f" placeholder, and is taken as none (columns.{setting})."
                 )
+        if twin := two_spellings(self._lines[header].texts.tolist()):
+            self._note(f"In {header}, {twin} and {twin.partition('.')[0]} are taken as one id.")
         return read_ids(self._lines[header], self.columns.missing(role))
 
     def _settle_times(self, header: str) -> str:
@@ -306,41 +307,4 @@ class Survey:
             self._note(_notes.event_types_note(headers["event"], rows.event))
         if "rating" in rows and (scale := self.columns.rating_scale or rating_scale(rows.rating)):
             self._set(rating_scale=scale)
-            self._note(_notes.ratings_note(*scale))
-
-
-def _with_names(folder: Path, files: FileSettings) -> FileSettings:
-    """A folder holds `interactions.*` and `items.*`, or one file of order lines."""
-    if files.interactions:
-        return files
-    tables = [path for path in data_files(folder) if suffix(path) in SUFFIXES]
-    if len(tables) == 1 and not files.items:
-        return files.model_copy(update={"interactions": tables[0].name})
-    names = {"interactions": find_table(folder, "interactions").name}
-    return files.model_copy(
-        update=names | {"items": files.items or find_table(folder, "items").name}
-    )
-
-
-def _read(path: Path, table: str, id_header: str, files: FileSettings) -> Table:
-    """With the usual quoting, or with another where only that makes a row of each line."""
-    ids = IdHeaders([id_header], _roles.LIKELY_IDS[table])
-    usual = Reading(table, files, skip_broken=True)
-    error = read = None
-    try:
-        read = read_table(path, usual, ids)
-    except WhyrecError as refusal:
-        error = refusal
-    is_doubtful = error or usual.first_problem or f"quotes of {table}" in usual.tally.warnings
-    if is_doubtful and not files.of(table, "quotes"):
-        for quotes in ("none", "backslash")[: 2 if error or usual.first_problem else 1]:
-            with suppress(WhyrecError):
-                other = Reading(table, files.model_copy(update={"quotes": quotes}))
-                again = read_table(path, other, ids)
-                # Tab-separated files often have no quoting at all. Those with commas need some.
-                if quotes != "none" or (again.separator == "\t" and '"' not in str(again.headers)):
-                    other.skip_broken = True
-                    return again
-    if read is None:
-        raise WhyrecError(str(error))
-    return read
+            self._note(_notes.ratings_note(rows.rating, *scale))

@@ -84,13 +84,11 @@ class TablesSource(Source):
         self, tally: Tally, numbers: Collection[str] = (), labels: Collection[str] = ()
     ) -> Events:
         rows, decimal = self._rows, self._columns.decimal
-        measures = {
-            name: rows.rating.to_numpy()
-            if column.header == self._roles.get("rating") and "rating" in rows
-            else read_numbers(column, decimal)
-            for name in numbers
-            for column in [self._named(name, "cleaning.at_least")]
-        }
+        measures = {}
+        for name in numbers:
+            column = self._named(name, "cleaning.at_least")
+            is_rating = column.header == self._roles.get("rating")
+            measures[name] = read_numbers(column, "either" if is_rating else decimal)
         named = {name: read_labels(self._named(name, "cleaning.keep")) for name in labels}
         is_sound = ~self._lines.is_broken
         tally.add(self._line_tally)
@@ -186,6 +184,8 @@ class TablesSource(Source):
         _warn_of_near_ids(chosen, set(ids.cat.categories), tally)
         named = ItemColumns(table.with_cells(table.cells[is_kept]), self._item_columns)
         named.refuse_unknown_kinds()
+        # The ids are another column's, as `columns` says.
+        named.headers.pop("item_id", None)
         kinds = {name: self._kind(named, name) for name in named.headers}
         if self._columns.is_written and (new := kinds.keys() - {*named.asked, *TEXT_COLUMNS}):
             listed = ", ".join(name for name in kinds if name in new)
