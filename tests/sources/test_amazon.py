@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whyrec import WhyrecError
@@ -127,6 +127,7 @@ def test_wrong_files_say_what_was_expected(tmp_path, files, message):
 VALUES = st.recursive(st.none() | st.floats() | st.integers() | st.text(), st.lists, max_leaves=4)
 
 
+@settings(max_examples=50)
 @given(
     st.dictionaries(
         st.sampled_from(

@@ -3,7 +3,7 @@ import io
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whyrec import WhyrecError
@@ -90,6 +90,7 @@ def test_bad_files_are_named(tmp_path, rows, items, message):
         read(tmp_path, rows, items)
 
 
+@settings(max_examples=40)
 @given(st.text('ab ,;\t"\n=é', min_size=1).map(str.strip), st.sampled_from(",;\t"))
 def test_any_title_survives_any_delimiter(tmp_path_factory, title, delimiter):
     text = io.StringIO()

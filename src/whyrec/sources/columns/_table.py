@@ -90,7 +90,9 @@ class Column:
     @cached_property
     def texts(self) -> pd.Series:
         """Each distinct value as it would be written. A missing one is empty."""
-        return texts_of(self.distinct).reset_index(drop=True)
+        texts = texts_of(self.distinct).reset_index(drop=True)
+        # Those strings lack some of the others' methods.
+        return texts.astype("str") if isinstance(texts.dtype, pd.ArrowDtype) else texts
 
     @cached_property
     def is_blank(self) -> np.ndarray:
@@ -156,7 +158,7 @@ def holds_strings(cells: pd.Series | pd.Index) -> bool:
 def texts_of(cells: pd.Series) -> pd.Series:
     if holds_strings(cells):
         return cells.where(cells.notna(), "")
-    if cells.dtype.kind in "iu":
+    if cells.dtype.kind in "iu" and not isinstance(cells.dtype, pd.SparseDtype):
         return pa.array(cells).cast(pa.large_string()).fill_null("").to_pandas()
     return pd.Series(list(map(cell_text, plain_cells(cells))), dtype=object)
 

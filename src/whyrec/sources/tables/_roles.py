@@ -63,6 +63,7 @@ _NO_NAME_WORDS = set(
     "brand maker manufacturer vendor seller supplier publisher author artist director store shop"
     " colour color size material country region city status".split()
 )
+_NAME = re.compile(r"(?i)(?!(true|false|yes)$)\W*[^\W\d]{3}")
 _SAMPLED_LINES = 50_000
 
 # A header, and why it was chosen.
@@ -245,26 +246,30 @@ def why_not_of_the_item(lines: Table, header: str, item_header: str) -> str | No
 
 
 def text_headers(named: ItemColumns) -> dict[str, str | None]:
-    """The title and the description. If no header says so, the most telling text is the title."""
+    """The title and the description. If no header says so, the first short text is the title."""
     kinds = {header: named.kind(name)[0] for name, header in named.headers.items()}
     described = [header for header in kinds if header_key(header) == "description"]
     texts = [header for header, kind in kinds.items() if kind == "text"]
-    words = {h: [cell_text(value) for value in named.table[h].stated(2000)] for h in kinds}
-    lengths = {header: word_count(words[header]) for header in described + texts}
+    lengths = {
+        h: word_count(map(cell_text, named.table[h].stated(2000))) for h in described + texts
+    }
     short = [h for h, length in lengths.items() if 0 < length <= (10 if h in described else 6)]
-    title = title_header(texts) or next(iter(short), None)
-    if title is None:
-        # A name is in words, as "22 LB" is not, and a few names for many items tell none apart.
-        variety = {
-            header: (~named[name].is_blank).sum()
-            for name, header in named.headers.items()
-            if (kinds[header] == "category" and name not in named.asked)
-            or (header in texts and lengths[header] <= 20)
-            if _NO_NAME_WORDS.isdisjoint(header_words(header))
-            and np.mean([bool(re.match(r"\W*[^\W\d]{3}", t)) for t in words[header] or [""]]) > 0.7
-        }
-        least = max(2, len(named.table) ** 0.5 / 2)
-        title = max(
-            (h for h in variety if variety[h] >= least), key=variety.__getitem__, default=None
-        )
+    groups = [
+        h for n, h in named.headers.items() if kinds[h] == "category" and n not in named.asked
+    ]
+    others = [*(header for header in texts if lengths[header] <= 20), *groups]
+    title = title_header(texts) or next(iter(short), None) or _most_telling(named.table, others)
     return {"title": title, "description": next((h for h in described if h != title), None)}
+
+
+def _most_telling(items: Table, headers: list[str]) -> str | None:
+    """The one with the most names. "22 LB" is no name, and a few for many items tell none apart."""
+    counts = {}
+    for header in headers:
+        are_names = [bool(_NAME.match(cell_text(value))) for value in items[header].stated(2000)]
+        if sum(are_names) > 0.7 * len(are_names) and _NO_NAME_WORDS.isdisjoint(
+            header_words(header)
+        ):
+            counts[header] = (~items[header].is_blank).sum()
+    best = max(counts, key=counts.__getitem__, default=None)
+    return best if best and counts[best] >= max(2, len(items) ** 0.5 / 2) else None

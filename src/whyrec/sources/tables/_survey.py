@@ -132,7 +132,16 @@ class Survey:
 
     def _line_roles(self) -> dict[str, Found]:
         given, roles = self._given, dict[str, Found]()
-        for role in sorted(ROLE_NAMES, key=lambda role: role == "timestamp"):
+        for role in (
+            "user_id",
+            "item_id",
+            "rating",
+            "text",
+            "split",
+            "timestamp",
+            "quantity",
+            "event",
+        ):
             lines, taken = self._lines, [header for header, _ in roles.values()]
             found: Found | None = None
             if role == "item_id" and role in given:
