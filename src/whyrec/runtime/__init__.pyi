@@ -1,5 +1,7 @@
+from ._blas import one_blas_thread as one_blas_thread
 from ._cache import Cache as Cache
 from ._console import shell_command as shell_command
+from ._console import shell_variable as shell_variable
 from ._console import shown_path as shown_path
 from ._console import tolerate_any_text as tolerate_any_text
 from ._imports import CodePath as CodePath
@@ -15,6 +17,10 @@ from ._linear import batched_dots as batched_dots
 from ._linear import matmul as matmul
 from ._linear import tensor as tensor
 from ._progress import progress as progress
+from ._secrets import concealed as concealed
+from ._secrets import hash_of as hash_of
+from ._secrets import holds_hash as holds_hash
+from ._secrets import keep_secret as keep_secret
 from ._settings import Compute as Compute
 from ._settings import Settings as Settings
 from ._settings import UserCount as UserCount
