@@ -82,6 +82,12 @@ def test_an_id_with_a_mark_in_it_stays_whole(cleaned, ids):
     assert list(cleaned(csv({"user": "u", "item": ids})).rows.item_id) == ids
 
 
+def test_words_that_may_be_lists_are_pointed_out(cleaned):
+    tables = csv({"user": list("uvwxy"), "item": ["tea jam", "jam", "tea", "rye jam", "jam tea"]})
+    assert "files.item_separator=space" in cleaned(tables).notes
+    assert set(cleaned(tables, {"item_separator": "space"}).rows.item_id) == {"tea", "jam", "rye"}
+
+
 def test_the_items_file_shows_that_cells_are_lists(cleaned):
     tables = {"interactions.csv": "user,sku\nu,jug cup\n", "items.csv": "sku,n\njug,1\ncup,2\n"}
     assert cleaned(tables).pairs == [("u", "jug"), ("u", "cup")]

@@ -6,7 +6,7 @@ import pandas as pd
 
 from whyrec.sources._meanings import event_meaning
 from whyrec.sources._settings import header_key
-from whyrec.sources.columns._table import Table
+from whyrec.sources.columns._table import Column, Table
 from whyrec.sources.tables._roles import headers_for
 
 _COUNTS = {
@@ -15,6 +15,7 @@ _COUNTS = {
     "return": "netted against purchases",
     "removal": "never counts",
 }
+_MARK_NAMES = {"|": "|", ";": "semicolon", ",": "comma", " ": "space"}
 _MOST_TYPES_SHOWN = 20
 
 
@@ -74,6 +75,20 @@ def user_notes(lines: Table, header: str, users: pd.Series) -> Iterator[str]:
                 f"The user '{name}' has {most:,} lines, and no other more than {next_most:,}. If"
                 " that id stands for guests, add it to columns.missing_ids."
             )
+
+
+def possible_lists_note(items: Column) -> str | None:
+    """Words in a cell may be one item's name, but names come again more often than lists do."""
+    if len(items.counts) < max(5, len(items.cells) / 2):
+        return None
+    for mark in "|;, ":
+        if items.texts.str.contains(mark, regex=False).mean() > 0.5:
+            return (
+                f"Each cell of {items.header} is taken as one id, though few come twice and"
+                f" most hold {mark!r}. If they are lists, give init --params"
+                f" 'files.item_separator={_MARK_NAMES[mark]}'."
+            )
+    return None
 
 
 def repeated_items_note(items: Table, id_header: str) -> str | None:

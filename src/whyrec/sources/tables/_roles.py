@@ -23,7 +23,7 @@ from whyrec.sources.columns._kinds import word_count
 from whyrec.sources.columns._numbers import holds_numbers
 from whyrec.sources.columns._table import Column, Table
 from whyrec.sources.columns._times import TimeFormat
-from whyrec.sources.tables._shapes import listed_records, matrix_value
+from whyrec.sources.tables._shapes import SEARCHED_COLUMNS, listed_records, matrix_value
 
 FLAGS = {"user_id": "--user", "item_id": "--item", "timestamp": "--time"}
 _USER = (
@@ -154,7 +154,7 @@ def _suits(role: str, column: Column) -> bool:
 
 
 def time_header(table: Table, taken: Collection[str], pattern: str | None) -> Found | None:
-    stated = [h for h in table.headers if h not in taken and table[h].stated(1)]
+    stated = [h for h in table.headers[:SEARCHED_COLUMNS] if h not in taken and table[h].stated(1)]
     named = [header for header in stated if _TIME_WORDS & set(header_words(header))]
     times = {h: _first_times(table[h], h in named, pattern) for h in stated}
     of_times = [header for header in stated if np.isfinite(times[header]).mean() > 0.9]

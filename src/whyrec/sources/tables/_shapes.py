@@ -13,6 +13,8 @@ from whyrec.sources.columns._headers import is_saved_index
 from whyrec.sources.columns._labels import as_list
 from whyrec.sources.columns._table import Column, Table
 
+# A matrix may have thousands of columns, and the few that are no items come first.
+SEARCHED_COLUMNS = 300
 _TICKS = dict.fromkeys(["x", "y", "yes", "t", "true", "✓", "✔"], 1.0)
 _TICKS |= dict.fromkeys(["n", "no", "f", "false", "?"], 0.0)
 
@@ -60,7 +62,7 @@ def _opened(cells: pd.Series) -> pd.DataFrame:
 def listed_records(table: Table) -> dict[str, list[str]]:
     """The columns whose cells are lists of records, each with the keys of its first ones."""
     found = {}
-    for header in table.headers:
+    for header in table.headers[:SEARCHED_COLUMNS]:
         first = (as_list(cell) or [] for cell in table[header].stated(20))
         if keys := [str(k) for one in first for r in one if isinstance(r, dict) for k in r]:
             found[header] = keys

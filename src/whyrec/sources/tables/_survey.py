@@ -183,6 +183,8 @@ class Survey:
         if self._lines is not lines:
             how = f", with {mark!r} between them (files.item_separator)" if mark else ""
             self._note(f"{header} holds lists of items{how}. Each item is read as a line.")
+        else:
+            self._note(_notes.possible_lists_note(lines[header]))
 
     def _settle(self, roles: dict[str, Found]) -> None:
         lines, headers = self._lines, {role: header for role, (header, _) in roles.items()}
@@ -191,10 +193,8 @@ class Survey:
         if "timestamp" in roles:
             with self._noting_problems():
                 form = self._settle_times(headers["timestamp"])
-                roles["timestamp"] = (
-                    headers["timestamp"],
-                    f"{roles['timestamp'][1]}; read as {form}",
-                )
+                header, reason = roles["timestamp"]
+                roles["timestamp"] = header, f"{reason}; read as {form}"
         else:
             self._note("There are no times, so the row order stands for them. See --time.")
         for role, (header, reason) in roles.items():
@@ -208,7 +208,8 @@ class Survey:
             kept = [header for header in others if header not in passed]
             table = commonest_rows(lines, items, kept, headers.get("quantity"))
             self.item_count = len(items.categories)
-        self._describe_items(table, headers.get("quantity"))
+        self._describe_items(table)
+        self._settle_decimal(table, headers.get("quantity"))
         if not self._items:
             self._set(kinds=self.columns.kinds | dict.fromkeys(passed, "ignore"))
         for header, reason in passed.items():
@@ -272,7 +273,7 @@ class Survey:
         is_first = (listed.notna() & ~listed.duplicated()).to_numpy()
         return items.with_cells(items.cells.drop(columns=header)[is_first])
 
-    def _describe_items(self, table: Table, quantity: str | None) -> None:
+    def _describe_items(self, table: Table) -> None:
         texts = _roles.text_headers(ItemColumns(table, self.columns.for_items()))
         for role in texts.keys() & self._given.keys():
             header = self._given[role] and named_header(table, role, self._given[role])[0]
@@ -292,21 +293,22 @@ class Survey:
                 reason += "; each item's commonest"
             self._add_row(table, header, name, kinds[header], reason)
         self._set(kinds=kinds, label_separators=marks)
-        numbers = [name for name, header in named.headers.items() if kinds[header] == "number"]
-        # One column's mark settles another's, unless some column shows the other mark.
+
+    def _settle_decimal(self, items: Table, quantity: str | None) -> None:
+        """One column's mark settles another's, unless some column shows the other mark."""
+        headers = [header for header, kind in self.columns.kinds.items() if kind == "number"]
+        numbers = [items[header] for header in headers]
         shown = set()
-        for column in [
-            *(named[name] for name in numbers),
-            *([self._lines[quantity]] if quantity else []),
-        ]:
+        for column in [*numbers, self._lines[quantity]] if quantity else numbers:
             with suppress(WhyrecError):
                 shown.add(decimal_mark(column))
         decimals = [name for name, mark in DECIMAL_MARKS.items() if mark in shown]
         if len(decimals) == 1 and not self.columns.decimal:
             self._set(decimal=decimals[0])
-        for name in numbers:
+        columns = self.columns.for_items()
+        for header in headers:
             with self._noting_problems():
-                ItemColumns(table, self.columns.for_items()).typed(name, "number")
+                ItemColumns(items, columns).typed(columns.our_name(header), "number")
 
     def _describe_choices(self, headers: dict[str, str]) -> None:
         rows = pd.DataFrame(optional_columns(self._lines, headers, self.columns))
