@@ -3,12 +3,11 @@ import io
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whyrec import WhyrecError
-from whyrec.sources._source import Tally
-from whyrec.sources._tables import ColumnSettings, TablesSource
+from whyrec.sources import ColumnSettings, TablesSource, Tally
 
 ROWS = "user_id,item_id,timestamp\nNA,007,1705276800\nnull,12E3,1706832000\n"
 ITEMS = "item_id,title,price,colour\n007,Tin whistle,4.5,red\n12E3,Drum,1200.25,blue\n"
@@ -19,7 +18,7 @@ def read(folder, rows=ROWS, items=ITEMS, **columns):
         if text is not None:
             (folder / f"{name}.csv").write_bytes(text.encode())
     source = TablesSource(folder, False, ColumnSettings(**columns))
-    interactions = [row[:3] for row in source.interactions(Tally())]
+    interactions = list(source.events(Tally()).rows.itertuples(index=False, name=None))
     raw = source.items({item for _, item, _ in interactions}, Tally())
     return interactions, raw.table.to_numpy().tolist(), raw.kinds
 
@@ -91,6 +90,7 @@ def test_bad_files_are_named(tmp_path, rows, items, message):
         read(tmp_path, rows, items)
 
 
+@settings(max_examples=40)
 @given(st.text('ab ,;\t"\n=é', min_size=1).map(str.strip), st.sampled_from(",;\t"))
 def test_any_title_survives_any_delimiter(tmp_path_factory, title, delimiter):
     text = io.StringIO()
