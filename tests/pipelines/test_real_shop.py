@@ -151,10 +151,10 @@ def test_a_shop_of_twelve_runs_and_its_answers_say_when_they_are_outdated(tmp_pa
     assert "too small to measure" in Path("printed.txt").read_text()
     project, run = Project(tmp_path / "data", QUICK, "shop"), whyrec.load()
     assert f'"id":"{project.load("explanations_history").user_id[0]}"' in project.load("report")
-    assert str(run.why("c1", "p2")).endswith("\nThe data runs to 11 February 2025.")
+    assert str(run.why("c1", "p29")).endswith("\nThe data runs to 11 February 2025.")
 
     lines[lines.customer != "c1"].to_csv("orders.csv", index=False)
-    for answer in (run.why("c1", "p2"), run.exposure("p2"), run.explain("c1", "p2", "history")):
+    for answer in (run.why("c1", "p29"), run.exposure("p29"), run.explain("c1", "p29", "history")):
         assert "orders.csv has changed since that run" in str(answer)
     for verb in ("why", "recommend"):
         assert "orders.csv has changed" in command(verb, "c1").stdout
@@ -171,7 +171,7 @@ def test_a_low_rating_is_seen_and_an_unlisted_item_is_offered_to_nobody(tmp_path
     items = pd.DataFrame({"sku": list("abcde"), "title": [f"Tin {n} mug" for n in "abcde"]})
     run = whyrec.load(data_dir=run_on(tmp_path, lines, items) / "data")
     assert set(run.recommend("ann").item_id) == {"d", "e"}
-    assert {one.item_id for one in run.explain("c0", "c", "history").influences} == {
+    assert {one.item_id for one in run.explain("c0", "c", "history", k=1).influences} == {
         "a",
         "b",
         "gone",

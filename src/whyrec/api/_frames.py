@@ -51,7 +51,7 @@ from whyrec.recommenders import (
 from whyrec.runtime import Cache, import_object
 from whyrec.sources import (
     RawItems,
-    frame_interactions,
+    frame_events,
     frame_items,
     holds_strings,
     interaction_schema,
@@ -107,7 +107,7 @@ def from_frames(
         recommender = import_object(settings.recommender.own_code)
     items = items_of(interactions, settings.columns) if items is None else items
     raw, schema = frame_items(items, settings.columns, settings.constraints.numbers)
-    rows, user_keys = frame_interactions(interactions, raw.table.item_id, settings.columns)
+    rows, user_keys = frame_events(interactions, raw.table.item_id, settings.columns)
     if not given and settings.recommender.model in COLLABORATIVE:
         model = _collaborative_model(_as_given(raw, items, settings)[0], rows, settings)
     elif ranker is not None:
