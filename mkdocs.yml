@@ -69,6 +69,7 @@ nav:
       - reference/parameters.md
       - reference/outputs.md
       - glossary.md
+      - CHANGELOG.md
   - Contributing:
       - architecture.md
       - extending.md

@@ -9,7 +9,7 @@ from mkdocs.structure.files import File
 
 ROOT = Path(__file__).parents[2]
 # Pages link to these as they lie in a checkout, outside docs/.
-COPIED = ("notebooks/tour.ipynb", "LICENSE", "CITATION.cff")
+COPIED = ("notebooks/tour.ipynb", "LICENSE", "CITATION.cff", "CHANGELOG.md")
 REFERENCE = runpy.run_path(str(Path(__file__).with_name("reference.py")))["PAGES"]
 
 

@@ -182,6 +182,14 @@ def test_a_low_rating_is_seen_and_an_unlisted_item_is_offered_to_nobody(tmp_path
     assert "Nobody has bought it" in str(run.exposure("e"))
 
 
+def test_a_cancelled_order_is_no_purchase_and_undoes_no_other(tmp_path):
+    rows = [(1.0, "a", "paid"), (1.0, "a", "Cancelled"), (1.0, "b", "refunded"), (1.0, "c", None)]
+    rows += [(2.0, item, "paid") for item in "abcd"]
+    lines = pd.DataFrame(rows, columns=["customer", "sku", "Order status"])
+    run = whyrec.load(data_dir=run_on(tmp_path, lines) / "data")
+    assert set(run.recommend(1).item_id) == {"b", "d"}
+
+
 def test_your_own_model_gets_every_row(tmp_path, monkeypatch):
     (tmp_path / "by_length.py").write_text(
         "def score(queries, items):\n"

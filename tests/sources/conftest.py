@@ -3,8 +3,9 @@ from dataclasses import dataclass
 import pandas as pd
 import pytest
 
+from whyrec.data import ColumnSettings, FileSettings
 from whyrec.features import CleaningSettings, clean_corpus
-from whyrec.sources import ColumnSettings, FileSettings, Survey, TablesSource
+from whyrec.sources import Survey, TablesSource
 
 
 @dataclass

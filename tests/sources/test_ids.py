@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whyrec import WhyrecError
-from whyrec.sources import ColumnSettings, FileSettings, TablesSource, Tally, frame_events
-from whyrec.sources.columns._ids import placeholders
+from whyrec.data import ColumnSettings, FileSettings, Tally, frame_events, placeholders
+from whyrec.sources import TablesSource
 
 
 def lines(pairs, header="customer,sku"):

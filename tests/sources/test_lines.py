@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whyrec import WhyrecError
-from whyrec.sources import ColumnSettings, FileSettings, TablesSource, Tally
+from whyrec.data import ColumnSettings, FileSettings, Tally
+from whyrec.sources import TablesSource
 from whyrec.sources.tables import _delimited
 
 HEADER = "user_id,item_id,timestamp,rating,text\n"

@@ -4,14 +4,8 @@ import pandas as pd
 import pytest
 
 from whyrec import WhyrecError
-from whyrec.sources import (
-    ColumnSettings,
-    FileSettings,
-    TablesSource,
-    Tally,
-    event_meaning,
-    rating_scale,
-)
+from whyrec.data import ColumnSettings, FileSettings, Tally, event_meaning, rating_scale
+from whyrec.sources import TablesSource
 
 ORDERS = """InvoiceNo,StockCode,ProductName,Quantity,InvoiceDate,UnitPrice,CustomerID
 1,A1,Tin whistle,2,2024-05-01,4.50,ann

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 import whyrec
 from whyrec import WhyrecError
-from whyrec.sources import ColumnSettings, TablesSource, Tally, split_labels, with_labels
+from whyrec.data import ColumnSettings, Tally, split_labels, with_labels
+from whyrec.sources import TablesSource
 
 LINES = "user_id,item_id,timestamp\nu,1,1700000000\nv,2,1700000001\nu,3,1700000002\n"
 ITEMS = "item_id,title\n1,Tin whistle\n2,Snare drum\n3,Oak flute\n"

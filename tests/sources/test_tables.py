@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whyrec import WhyrecError
-from whyrec.sources import ColumnSettings, TablesSource, Tally
+from whyrec.data import ColumnSettings, Tally
+from whyrec.sources import TablesSource
 
 ROWS = "user_id,item_id,timestamp\nNA,007,1705276800\nnull,12E3,1706832000\n"
 ITEMS = "item_id,title,price,colour\n007,Tin whistle,4.5,red\n12E3,Drum,1200.25,blue\n"

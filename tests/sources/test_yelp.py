@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from whyrec.data import Tally
 from whyrec.features._cleaning import CleaningSettings, clean_corpus
 from whyrec.features._hours import open_hours
-from whyrec.sources import Tally
 from whyrec.sources.corpora._yelp import YelpSource
 
 FORMS = {

@@ -12,6 +12,14 @@ import pandas as pd
 
 from whyrec.api._run import Run
 from whyrec.core import Recommender, WhyrecError
+from whyrec.data import (
+    RawItems,
+    frame_events,
+    frame_items,
+    holds_strings,
+    interaction_schema,
+    items_of,
+)
 from whyrec.explainers import name_of
 from whyrec.features import (
     EncodedItems,
@@ -49,14 +57,6 @@ from whyrec.recommenders import (
     train_network,
 )
 from whyrec.runtime import Cache, import_object
-from whyrec.sources import (
-    RawItems,
-    frame_events,
-    frame_items,
-    holds_strings,
-    interaction_schema,
-    items_of,
-)
 
 
 def from_frames(

@@ -23,11 +23,12 @@ from whyrec.sources import Survey, data_files
 _FILE = click.Path(path_type=Path)
 _HOW_TO_SET = "A setting goes after --params, as in --params files.encoding=cp1252."
 _QUICKER = (
-    "The default recommender also reads the listings, so it downloads an encoder (440 MB) and takes"
+    "The network reads the listings, so it downloads an encoder (440 MB) and takes"
     " minutes. For a quick run with no download, add --params recommender.model=ease."
 )
 # EASE holds a weight for each pair of items, and its time grows with the cube of their number.
 _MOST_ITEMS_FOR_EASE = 10_000
+_MOST_ITEMS_FOR_FULL_SAMPLE = 1000
 
 
 @click.command()
@@ -79,8 +80,6 @@ def init(
             fix = f"Edit {target / 'parameters.yml'}, or choose" if is_taken else "Choose"
             raise WhyrecError(f"The environment '{name}' exists. {fix} another name.")
         values, problem = merged(inherited, literal(given)), None
-        if parameters.source == "tables":
-            values = values | _shop_choices(parameters)
         if parameters.source == "tables" and "raw" in given:
             try:
                 values = _with_schema(values, parameters)
@@ -125,11 +124,6 @@ def _places(raw: Path | None, interactions: Path | None, items: Path | None) -> 
     return {"raw": str(folder)} | ({"files": only_lines | names} if names else {})
 
 
-def _shop_choices(parameters: Parameters) -> dict[str, Any]:
-    filled = parameters.for_nodes()
-    return {name: filled[name] for name in ("protocol", "candidates")}
-
-
 def _with_model(values: dict[str, Any], model: str) -> dict[str, Any]:
     """Unless a recommender is chosen, as the paper's presets choose its network."""
     own = values.get("recommender", {})
@@ -142,18 +136,36 @@ def _with_schema(values: dict[str, Any], parameters: Parameters) -> dict[str, An
     if parameters.cleaning.keep:
         survey.notes[:] = [note.partition("\nTo keep only")[0] for note in survey.notes]
     print_schema(survey)
-    is_small = survey.item_count <= _MOST_ITEMS_FOR_EASE
-    model = "ease" if is_small else "neighbours"
+    count = survey.item_count
+    model = "ease" if count <= _MOST_ITEMS_FOR_EASE else "neighbours"
     if (chosen := _with_model(values, model)) != values:
-        size = f"{'up to' if is_small else 'more than'} {_MOST_ITEMS_FOR_EASE:,}"
+        size = f"{'up to' if model == 'ease' else 'more than'} {_MOST_ITEMS_FOR_EASE:,}"
         click.echo(
-            f"The recommender is {model}, which suits {size} items: you have"
-            f" {survey.item_count:,}. It learns from who chose what, and downloads nothing."
+            f"The recommender is {model}, which suits {size} items: you have {count:,}. It learns"
+            " from who chose what, and downloads nothing."
         )
         if set(survey.columns.kinds.values()) - {"ignore"}:
             click.echo(
                 "recommender.model: network also reads the listings, but downloads an encoder"
                 " (440 MB) and takes minutes."
             )
-    schema = {"files": survey.files, "columns": survey.columns}
-    return chosen | literal({name: group.model_dump(mode="json") for name, group in schema.items()})
+    found = {"cleaning": {"keep": survey.keep}} if survey.keep else {}
+    if parameters.for_nodes()["candidates"] == "catalogue":
+        found |= _sample_for(count)
+    groups = {"files": survey.files, "columns": survey.columns}
+    schema = {name: group.model_dump(mode="json") for name, group in groups.items()}
+    return merged(literal(found), chosen) | literal(schema)
+
+
+def _sample_for(item_count: int) -> dict[str, Any]:
+    """Each try ranks the whole catalogue, so a large one makes a run explain less."""
+    if item_count <= _MOST_ITEMS_FOR_FULL_SAMPLE:
+        return {}
+    sample: dict[str, Any] = {"max_users": 20}
+    if item_count > _MOST_ITEMS_FOR_EASE:
+        sample["methods"] = ["history", "traits", "custom"]
+    click.echo(
+        "To be quick, the run explains 20 customers' lists (explanation.max_users). whyrec why"
+        " answers about anyone."
+    )
+    return {"explanation": sample}

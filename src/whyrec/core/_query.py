@@ -38,5 +38,6 @@ def id_text(value: Any) -> str:
 def known_id(value: Any, known: Container[str]) -> str | None:
     """The one of the `known` ids that `value` names, if any."""
     text = id_text(value)
-    # Version 0.1.0 gave float ids back as "1.0", and programs may have kept those.
-    return next((form for form in (text, text.removesuffix(".0")) if form in known), None)
+    # One missing id makes pandas write a whole column as "1.0", and people still say 1.
+    forms = (text, text.removesuffix(".0"), f"{text}.0")
+    return next((form for form in forms if form in known), None)

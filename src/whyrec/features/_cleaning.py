@@ -11,6 +11,7 @@ import pyarrow as pa
 from pydantic import BeforeValidator, Field
 
 from whyrec.core import WhyrecError, suggest
+from whyrec.data import RawItems, Tally
 from whyrec.features._ledger import Ledger, strings
 from whyrec.features._listings import checked_text, clean_listings, text_warnings
 from whyrec.features._purchases import (
@@ -22,7 +23,7 @@ from whyrec.features._purchases import (
     pair_numbers,
 )
 from whyrec.runtime import Settings, added
-from whyrec.sources import Events, Mention, RawItems, Source, Tally, Tip, read_aspect_lines
+from whyrec.sources import Events, Mention, Source, Tip, read_aspect_lines
 
 NO_METADATA = "item has no metadata"
 FEW_OF_USER, FEW_OF_ITEM = "user has too few rows", "item has too few rows"
@@ -132,11 +133,12 @@ def _filter(events: Events, settings: CleaningSettings, ledger: Ledger, tally: T
     for name, values in settings.keep.items():
         cells, wanted = events.labels[name], {value.casefold() for value in values}
         spellings = {value.casefold(): value for value in cells.dropna().unique()}
-        for absent in sorted(wanted - spellings.keys()):
+        for absent in sorted(wanted - {"", *spellings}):
             hint = suggest(absent, list(spellings.values())[:100])
             tally.warnings[f"keep {name}"] = f"cleaning.keep: no {name} is '{absent}'. {hint}"
         chosen = [value for value in cells.dropna().unique() if value.casefold() in wanted]
-        ledger.drop(~cells.isin(chosen), f"{name} is not {' or '.join(values)}")
+        is_kept = cells.isin(chosen) | (cells.isna() & ("" in wanted))
+        ledger.drop(~is_kept, f"{name} is not {' or '.join(filter(None, values))}")
     ledger.drop(~rows.timestamp.between(0, _LAST_TIME), _NO_TIME)
 
 

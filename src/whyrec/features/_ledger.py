@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from whyrec.sources import Tally
+from whyrec.data import Tally
 
 
 class Ledger:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError, suggest
+from whyrec.data import RawItems
 from whyrec.features._text import clean_raw_text, clean_text, first_tag, visible_text
-from whyrec.sources import RawItems
 
 MAX_ITEM_WORDS = 200_000
 _ENTITY = re.compile(r"&#?\w{1,30};")

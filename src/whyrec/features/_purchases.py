@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from whyrec.sources import event_meaning, rating_scale
+from whyrec.data import event_meaning, rating_scale
 
 # A shop keeps every user and item. The paper drops the rare ones, and shuffles equal times.
 Protocol = Literal["shop", "paper"]

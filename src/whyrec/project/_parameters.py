@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from whyrec.core import WhyrecError
+from whyrec.data import ColumnSettings, FileSettings
 from whyrec.explainers import (
     METHOD_NAMES,
     Constraints,
@@ -34,7 +35,7 @@ from whyrec.project._folders import data_folder, folder_name
 from whyrec.project._presets import PRESETS
 from whyrec.recommenders import Candidates, RecommenderSettings, TrainingSettings
 from whyrec.runtime import Compute, Settings, UserCount, added
-from whyrec.sources import ColumnSettings, FileSettings, GeneratorSettings
+from whyrec.sources import GeneratorSettings
 from whyrec.tuning import TuningSettings
 
 FolderName = Annotated[str, AfterValidator(folder_name)]

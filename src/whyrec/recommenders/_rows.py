@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import known_id
+from whyrec.data import with_labels
 from whyrec.features import Items, labels_in
-from whyrec.sources import with_labels
 
 # The item that a row is made from, or None for a new one, and the new value of some fields.
 EditedItem = tuple[int | None, Mapping[str, Any]]

@@ -1,4 +1,4 @@
-"""Raw files and frames to plain tables. Only this package knows Amazon from Yelp."""
+"""Raw files to frames. Only this package knows Amazon from Yelp."""
 
 import lazy_loader
 

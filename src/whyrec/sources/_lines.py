@@ -1,20 +1,17 @@
 """Stream a file of JSON objects or Python literals, one a line, within the stated limits."""
 
-import ast
 import gzip
 import json
-import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from whyrec.core import WhyrecError
+from whyrec.data import MAX_NESTING, Reading, parse_literal
 from whyrec.runtime import progress
-from whyrec.sources._source import Reading
 
 MAX_LINE_BYTES = 16 * 2**20
-MAX_NESTING = 64
 DAMAGED_GZIP = (EOFError, gzip.BadGzipFile, zlib.error)
 _ENCODING_FIX = (
     "Set files.encoding to the file's encoding (such as cp1252 or utf-16), or save it as UTF-8"
@@ -109,17 +106,6 @@ def parse_record(line: str) -> dict[str, Any]:
     if line.count("[") + line.count("{") > MAX_NESTING:
         check_nesting(record)
     return record
-
-
-def parse_literal(text: str) -> Any:
-    """Parse a Python literal. Nothing in it is run."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(text)
-    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-        raise ValueError(
-            f"not a plain literal, or nested deeper than the limit of {MAX_NESTING}"
-        ) from None
 
 
 def check_nesting(record: dict[str, Any]) -> None:

@@ -6,15 +6,9 @@ from typing import Any
 import pandas as pd
 from pyarrow.dataset import Dataset
 
+from whyrec.data import ColumnSettings, FileSettings
 from whyrec.features import CleaningSettings, Protocol, SplitSettings, clean_corpus, split_by_time
-from whyrec.sources import (
-    AmazonSource,
-    ColumnSettings,
-    FileSettings,
-    Source,
-    TablesSource,
-    YelpSource,
-)
+from whyrec.sources import AmazonSource, Source, TablesSource, YelpSource
 
 
 def clean_tables(

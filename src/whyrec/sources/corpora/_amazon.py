@@ -14,15 +14,25 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from whyrec.core import WhyrecError
+from whyrec.data import (
+    SPLITS,
+    ColumnSettings,
+    FileSettings,
+    RawItems,
+    Reading,
+    Table,
+    Tally,
+    any_number,
+    as_list,
+    as_text,
+    header_key,
+    plain_cells,
+    seconds,
+    typed_events,
+)
 from whyrec.sources._files import find_file, find_files, only_file, suffix
 from whyrec.sources._lines import WrongFile, numbered_lines, parse_record
-from whyrec.sources._settings import ColumnSettings, FileSettings, header_key
-from whyrec.sources._source import Events, RawItems, Reading, Source, Tally
-from whyrec.sources.columns._cells import any_number, as_text
-from whyrec.sources.columns._events import SPLITS, typed_events
-from whyrec.sources.columns._labels import as_list
-from whyrec.sources.columns._table import Table, plain_cells
-from whyrec.sources.columns._times import seconds
+from whyrec.sources._source import Events, Source
 from whyrec.sources.corpora._streams import (
     Review,
     as_id,

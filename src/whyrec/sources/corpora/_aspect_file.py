@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
+from whyrec.data import Tally
 from whyrec.sources._files import data_files, find_file
-from whyrec.sources._source import Mention, Source, Tally
+from whyrec.sources._source import Mention, Source
 from whyrec.sources.corpora._streams import as_number, streamed
 
 

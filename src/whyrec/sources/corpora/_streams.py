@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError
+from whyrec.data import Reading, Table, Tally
 from whyrec.sources._lines import parsed_lines
-from whyrec.sources._source import Events, Reading, Tally
-from whyrec.sources.columns._table import Table
+from whyrec.sources._source import Events
 
 Row = TypeVar("Row")
 

@@ -12,11 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whyrec.data import FileSettings, RawItems, Tally, as_text, parse_literal
 from whyrec.sources._files import find_file
-from whyrec.sources._lines import WrongFile, parse_literal, parse_record
-from whyrec.sources._settings import FileSettings
-from whyrec.sources._source import Events, RawItems, Source, Tally, Tip
-from whyrec.sources.columns._cells import as_text
+from whyrec.sources._lines import WrongFile, parse_record
+from whyrec.sources._source import Events, Source, Tip
 from whyrec.sources.corpora._streams import (
     Review,
     as_id,

@@ -5,9 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from whyrec.sources.columns._cells import any_number
-from whyrec.sources.columns._headers import MONEY_WORDS, header_words
-from whyrec.sources.columns._table import Table
+from whyrec.data import MONEY_WORDS, Table, any_number, header_words
 
 
 def commonest_rows(

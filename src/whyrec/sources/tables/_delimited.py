@@ -18,10 +18,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from whyrec.core import WhyrecError
+from whyrec.data import Reading, Table, Tally
 from whyrec.runtime import progress
 from whyrec.sources._lines import DAMAGED_GZIP, MAX_LINE_BYTES, fault_of, not_text, refuse_line
-from whyrec.sources._source import Reading, Tally
-from whyrec.sources.columns._table import Table
 from whyrec.sources.tables._header import MAX_TITLE_LINES, IdHeaders, Line, find_header
 
 _SEPARATORS = (",", "\t", ";", "|", "::")

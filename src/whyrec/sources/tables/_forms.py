@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
 from whyrec.core import WhyrecError, suggest
+from whyrec.data import Reading, Table, any_number, cell_text
 from whyrec.sources._files import SUFFIXES, WORKBOOKS, parts_of, refuse_archive, suffix
 from whyrec.sources._lines import (
     DAMAGED_GZIP,
@@ -24,9 +25,6 @@ from whyrec.sources._lines import (
     parse_record,
     parsed_lines,
 )
-from whyrec.sources._source import Reading
-from whyrec.sources.columns._cells import any_number, cell_text
-from whyrec.sources.columns._table import Table
 from whyrec.sources.tables._delimited import read_delimited
 from whyrec.sources.tables._header import (
     MAX_TITLE_LINES,

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from whyrec.core import WhyrecError
-from whyrec.sources._settings import header_key
-from whyrec.sources._source import Reading
+from whyrec.data import Reading, header_key
 
 MAX_TITLE_LINES = 50
 

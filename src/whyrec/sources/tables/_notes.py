@@ -4,9 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from whyrec.sources._meanings import event_meaning
-from whyrec.sources._settings import header_key
-from whyrec.sources.columns._table import Column, Table
+from whyrec.data import Column, Table, event_meaning, header_key, header_words
 from whyrec.sources.tables._roles import headers_for
 
 _COUNTS = {
@@ -57,6 +55,15 @@ def event_types_note(header: str, events: pd.Series) -> str:
         elif len(counts) > 1:
             lines.append(f"To keep only one type, set {setting}=TYPE.")
     return "\n".join(lines)
+
+
+def undone_statuses(column: Column) -> list[str]:
+    """A status such as "cancelled" is written on the sale's own line, and not on one beside it."""
+    if header_words(column.header)[-1] != "status" or len(column.counts) > _MOST_TYPES_SHOWN:
+        return []
+    statuses = [text.strip() for text in column.texts]
+    undone = [s for s in statuses if event_meaning(s) == "return" and "partial" not in s.lower()]
+    return undone if len(undone) < len(statuses) else []
 
 
 def user_notes(lines: Table, header: str, users: pd.Series) -> Iterator[str]:

@@ -4,10 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from whyrec.core import WhyrecError
+from whyrec.data import FileSettings, Reading, Table
 from whyrec.sources._files import SUFFIXES, data_files, find_table, suffix
-from whyrec.sources._settings import FileSettings
-from whyrec.sources._source import Reading
-from whyrec.sources.columns._table import Table
 from whyrec.sources.tables._forms import read_table
 from whyrec.sources.tables._header import IdHeaders
 from whyrec.sources.tables._roles import LIKELY_IDS

@@ -7,22 +7,25 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError
-from whyrec.sources._settings import header_key
-from whyrec.sources.columns._cells import any_number, cell_text
-from whyrec.sources.columns._events import SPLITS
-from whyrec.sources.columns._headers import (
+from whyrec.data import (
     MONEY_WORDS,
     PROSE_WORDS,
+    SPLITS,
+    Column,
+    ItemColumns,
+    Table,
+    TimeFormat,
+    any_number,
+    cell_text,
+    header_key,
     header_words,
+    holds_numbers,
+    is_empty,
     is_saved_index,
+    loose_id,
     title_header,
+    word_count,
 )
-from whyrec.sources.columns._ids import is_empty, loose_id
-from whyrec.sources.columns._items import ItemColumns
-from whyrec.sources.columns._kinds import word_count
-from whyrec.sources.columns._numbers import holds_numbers
-from whyrec.sources.columns._table import Column, Table
-from whyrec.sources.columns._times import TimeFormat
 from whyrec.sources.tables._shapes import SEARCHED_COLUMNS, listed_records, matrix_value
 
 FLAGS = {"user_id": "--user", "item_id": "--item", "timestamp": "--time"}

@@ -6,12 +6,18 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError, suggest
-from whyrec.sources._settings import ColumnSettings, FileSettings, header_key
-from whyrec.sources.columns._cells import any_number, cell_text
-from whyrec.sources.columns._events import role_headers
-from whyrec.sources.columns._headers import is_saved_index
-from whyrec.sources.columns._labels import as_list
-from whyrec.sources.columns._table import Column, Table
+from whyrec.data import (
+    Column,
+    ColumnSettings,
+    FileSettings,
+    Table,
+    any_number,
+    as_list,
+    cell_text,
+    header_key,
+    is_saved_index,
+    role_headers,
+)
 
 # A matrix may have thousands of columns, and the few that are no items come first.
 SEARCHED_COLUMNS = 300

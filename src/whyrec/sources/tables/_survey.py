@@ -8,23 +8,33 @@ from typing import Any
 import pandas as pd
 
 from whyrec.core import WhyrecError
-from whyrec.sources._meanings import rating_scale
-from whyrec.sources._settings import ROLES, ColumnSettings, FileSettings, header_key
-from whyrec.sources.columns._events import ROLE_NAMES, optional_columns, plain_headers
-from whyrec.sources.columns._headers import title_header
-from whyrec.sources.columns._ids import (
+from whyrec.data import (
+    DECIMAL_MARKS,
+    ROLE_NAMES,
+    ROLES,
+    ColumnSettings,
+    FileSettings,
+    ItemColumns,
+    SchemaRow,
+    Table,
+    decimal_mark,
+    example_of,
+    header_key,
     is_empty,
+    label_separator,
     lines_by_id,
     list_mark,
+    one_pattern,
+    optional_columns,
     placeholders,
+    plain_headers,
+    rating_scale,
     read_ids,
+    read_times,
+    time_format,
+    title_header,
     two_spellings,
 )
-from whyrec.sources.columns._items import ItemColumns, SchemaRow, example_of
-from whyrec.sources.columns._labels import label_separator
-from whyrec.sources.columns._numbers import DECIMAL_MARKS, decimal_mark
-from whyrec.sources.columns._table import Table
-from whyrec.sources.columns._times import one_pattern, read_times, time_format
 from whyrec.sources.tables import _notes, _roles, _shapes
 from whyrec.sources.tables._commonest import commonest_rows
 from whyrec.sources.tables._opening import opened, with_names
@@ -35,12 +45,14 @@ class Survey:
     """What `files` and `columns` already set is kept, and the rest is decided.
 
     `problems` would stop a run until a setting or the file is changed. `notes` would not.
+    `keep` is for `cleaning.keep`.
     """
 
     def __init__(self, folder: Path, files: FileSettings, columns: ColumnSettings) -> None:
         self.rows: list[SchemaRow] = []
         self.notes: list[str] = []
         self.problems: list[str] = []
+        self.keep: dict[str, list[str]] = {}
         self.files = with_names(folder, files)
         self.columns = columns.model_copy(update={"unlisted": "ignore"})
         self._given = columns.model_dump(exclude_defaults=True)
@@ -316,6 +328,14 @@ class Survey:
             self._note(_notes.returns_note(headers["quantity"], rows.quantity))
         if "event" in rows:
             self._note(_notes.event_types_note(headers["event"], rows.event))
+        for header in set(self._lines.headers) - set(headers.values()):
+            if undone := _notes.undone_statuses(column := self._lines[header]):
+                statuses = dict.fromkeys(text.strip() for text in column.texts)
+                self.keep[header] = [status for status in statuses if status not in undone]
+                self._note(
+                    f"Lines whose {header} is {' or '.join(undone)} are dropped, and so is any"
+                    f" status that this file lacks (cleaning.keep.{header})."
+                )
         if "rating" in rows and (scale := self.columns.rating_scale or rating_scale(rows.rating)):
             self._set(rating_scale=scale)
             self._note(_notes.ratings_note(rows.rating, *scale))

@@ -9,22 +9,32 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError, suggest
-from whyrec.sources._files import find_table
-from whyrec.sources._settings import ColumnSettings, FileSettings
-from whyrec.sources._source import Events, RawItems, Reading, Source, Tally
-from whyrec.sources.columns._cells import cell_text
-from whyrec.sources.columns._events import (
+from whyrec.data import (
+    TEXT_COLUMNS,
+    Column,
+    ColumnSettings,
+    FileSettings,
+    ItemColumns,
+    RawItems,
+    Reading,
+    Table,
+    Tally,
+    as_list,
+    basic_kind,
+    cell_text,
+    lines_by_id,
+    list_mark,
+    loose_id,
+    placeholders,
+    read_ids,
     read_labels,
     read_numbers,
     require,
     role_headers,
     typed_events,
 )
-from whyrec.sources.columns._ids import lines_by_id, list_mark, loose_id, placeholders, read_ids
-from whyrec.sources.columns._items import ItemColumns
-from whyrec.sources.columns._kinds import TEXT_COLUMNS, basic_kind
-from whyrec.sources.columns._labels import as_list
-from whyrec.sources.columns._table import Column, Table
+from whyrec.sources._files import find_table
+from whyrec.sources._source import Events, Source
 from whyrec.sources.tables._commonest import commonest_rows
 from whyrec.sources.tables._forms import read_table
 from whyrec.sources.tables._header import IdHeaders

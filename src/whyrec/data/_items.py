@@ -1,22 +1,36 @@
 """The items' columns, each in the form of its kind."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError, suggest
-from whyrec.sources._settings import ColumnSettings, Kind
-from whyrec.sources.columns._cells import cell_text
-from whyrec.sources.columns._kinds import TEXT_COLUMNS, infer_kind
-from whyrec.sources.columns._labels import label_separator, split_labels
-from whyrec.sources.columns._numbers import distinct_numbers
-from whyrec.sources.columns._table import Column, Table, texts_of
+from whyrec.data._cells import cell_text
+from whyrec.data._kinds import TEXT_COLUMNS, infer_kind
+from whyrec.data._labels import label_separator, split_labels
+from whyrec.data._numbers import distinct_numbers
+from whyrec.data._settings import ColumnSettings, Kind
+from whyrec.data._table import Column, Table, texts_of
 
 _FLAGS = {"true": "yes", "false": "no", "yes": "yes", "no": "no"}
 
 Value = TypeVar("Value")
+
+
+@dataclass
+class RawItems:
+    """The wanted items, uncleaned. `kinds` maps each feature column to its kind.
+
+    `separators` has what stood between the labels of each column of that kind.
+    """
+
+    table: pd.DataFrame
+    kinds: dict[str, str]
+    optional: list[str] = field(default_factory=list)
+    separators: dict[str, str] = field(default_factory=dict)
 
 
 class SchemaRow(NamedTuple):

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError
-from whyrec.sources.columns._cells import BLANKS, any_number, cell_text
-from whyrec.sources.columns._table import Column
+from whyrec.data._cells import BLANKS, any_number, cell_text
+from whyrec.data._table import Column
 
 _SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d\d)")
 _NOBODY = re.compile(

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from whyrec.core import WhyrecError
-from whyrec.sources.columns._cells import any_number, to_number
-from whyrec.sources.columns._table import Column
+from whyrec.data._cells import any_number, to_number
+from whyrec.data._table import Column
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 

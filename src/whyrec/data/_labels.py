@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.sources._lines import parse_literal
-from whyrec.sources.columns._cells import cell_text, is_blank
+from whyrec.data._cells import cell_text, is_blank, parse_literal
 
 
 def as_list(cell: Any) -> list[Any] | None:

@@ -9,9 +9,9 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from whyrec.core import WhyrecError
-from whyrec.sources._settings import ColumnSettings
-from whyrec.sources.columns._cells import any_number
-from whyrec.sources.columns._table import Column
+from whyrec.data._cells import any_number
+from whyrec.data._settings import ColumnSettings
+from whyrec.data._table import Column
 
 # Three numbers, the last of them a year, perhaps after a weekday or a time of day.
 _NUMERIC_DATE = (

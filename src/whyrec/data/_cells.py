@@ -1,5 +1,7 @@
 """What one cell holds, as people write it."""
 
+import ast
+import warnings
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -7,6 +9,7 @@ from typing import Any
 import regex
 from babel.numbers import is_currency, parse_decimal
 
+MAX_NESTING = 64
 BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 _CURRENCY = (
     r"(?:(?:[A-Z]{1,2} ?)?\p{Sc}|zł|kr\.?|Kč|Ft|lei|Rs\.?|руб\.?|[円元원]|(?P<code>[A-Za-z]{3}))"
@@ -38,6 +41,17 @@ def as_text(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return "" if value is None else str(value)
+
+
+def parse_literal(text: str) -> Any:
+    """Parse a Python literal. Nothing in it is run."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text)
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        raise ValueError(
+            f"not a plain literal, or nested deeper than the limit of {MAX_NESTING}"
+        ) from None
 
 
 def to_number(value: Any, decimal: str) -> float | None:

@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from whyrec.core import WhyrecError
-from whyrec.sources._settings import header_key
-from whyrec.sources._source import Reading
-from whyrec.sources.columns._cells import BLANKS, cell_text
+from whyrec.data._cells import BLANKS, cell_text
+from whyrec.data._reading import Reading
+from whyrec.data._settings import header_key
 
 # The kind of a longer column is inferred from about this many cells, and a quarter as many values.
 SAMPLED_CELLS = 20_000

@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError, id_text
-from whyrec.sources._settings import ColumnSettings
-from whyrec.sources._source import RawItems
-from whyrec.sources.columns._events import ROLE_NAMES, optional_columns, role_headers
-from whyrec.sources.columns._headers import title_header
-from whyrec.sources.columns._ids import lines_by_id, placeholders, rounding_of, two_spellings
-from whyrec.sources.columns._items import ItemColumns, SchemaRow, example_of
-from whyrec.sources.columns._table import Column, Table, holds_strings, texts_of
-from whyrec.sources.columns._times import read_times, time_format
+from whyrec.data._events import ROLE_NAMES, optional_columns, role_headers
+from whyrec.data._headers import title_header
+from whyrec.data._ids import lines_by_id, placeholders, rounding_of, two_spellings
+from whyrec.data._items import ItemColumns, RawItems, SchemaRow, example_of
+from whyrec.data._settings import ColumnSettings
+from whyrec.data._table import Column, Table, holds_strings, texts_of
+from whyrec.data._times import read_times, time_format
 
 _BY_NAME = "its header, or `columns`, says so"
 
@@ -198,10 +197,3 @@ def _times(table: Table, roles: dict[str, str], columns: ColumnSettings) -> pd.S
             " column to go by the order of the rows."
         )
     return times
-
-
-def frame_interactions(
-    interactions: pd.DataFrame, item_ids: pd.Series, columns: ColumnSettings
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    rows, user_keys = frame_events(interactions, item_ids, columns)
-    return rows.drop_duplicates(["user_id", "item_id"]), user_keys

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import regex
 
-from whyrec.sources._settings import Kind
-from whyrec.sources.columns._cells import any_number, cell_text, is_blank
-from whyrec.sources.columns._headers import (
+from whyrec.data._cells import any_number, cell_text, is_blank
+from whyrec.data._headers import (
     CODE_WORDS,
     GROUP_WORDS,
     IDENTIFIER_WORDS,
@@ -24,8 +23,9 @@ from whyrec.sources.columns._headers import (
     is_saved_index,
     title_header,
 )
-from whyrec.sources.columns._labels import as_list, label_separator, split_labels
-from whyrec.sources.columns._table import Column
+from whyrec.data._labels import as_list, label_separator, split_labels
+from whyrec.data._settings import Kind
+from whyrec.data._table import Column
 
 TEXT_COLUMNS = ("title", "description", "text")
 _LINK = re.compile(r"(?i)(https?://|www\.\S+/)\S+|\S+\.(jpe?g|png|gif|webp|svg|pdf|html?)$")

@@ -1,1 +1,0 @@
-"""Cells to typed columns, by one set of rules for files and frames."""
