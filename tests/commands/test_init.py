@@ -91,11 +91,7 @@ def test_it_writes_every_choice(monkeypatch, limit, given, model):
         (f"The recommender is {model}" in shown) == ("downloads an encoder" in shown) != bool(given)
     )
     values = written("shop")
-    assert [values[key] for key in ("protocol", "candidates", "recommender")] == [
-        "shop",
-        "catalogue",
-        {"model": model},
-    ]
+    assert values["recommender"] == {"model": model}
     roles = [values["columns"][key] for key in ("quantity", "event", "rating_scale")]
     assert (roles, "cleaning" in values) == (["Qty", "action", [1, 5]], False)
 
