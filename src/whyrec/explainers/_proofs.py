@@ -11,10 +11,7 @@ from whyrec.explainers._bounds import rounding_of, with_at_most
 from whyrec.explainers._case import Case
 from whyrec.explainers._item_traits import ItemTraits
 from whyrec.explainers._permits import Permits
-from whyrec.explainers._stored import stored_gaps
 from whyrec.explainers._trials import Outcome
-
-_MAX_STORED_SETS = 130
 
 
 def proof_of(
@@ -23,7 +20,7 @@ def proof_of(
     """`edits` are verified. "Smallest" is among the edits to the same half of the request."""
     allowed, history = permits.listing, permits.history
     if permits.traits:
-        return _proof_of_traits(case, permits, permits.traits, edits, drift)
+        return _proof_of_traits(case, permits.traits, edits, drift)
     if len(edits) == 1:
         return "smallest"
     gaps, smaller = case._evidence.gaps, range(1, len(edits))
@@ -65,20 +62,14 @@ def proof_of(
     return "fewest_removals" if removals and all_fail(removals, smaller) else "irreducible"
 
 
-def _proof_of_traits(
-    case: Case, permits: Permits, traits: ItemTraits, edits: Edits, drift: float
-) -> str | None:
-    """A set of traits fails if it does for real, or on stored vectors where there are any."""
+def _proof_of_traits(case: Case, traits: ItemTraits, edits: Edits, drift: float) -> str | None:
     gaps, clear, own = case._evidence.gaps, case.goal.tolerance + drift, traits.among(edits)
 
     def all_fail(pool: Sequence[Trait], sizes: Sequence[int]) -> bool:
-        if sum(math.comb(len(pool), size) for size in sizes) > max(len(gaps), _MAX_STORED_SETS):
+        if sum(math.comb(len(pool), size) for size in sizes) > len(gaps):
             return False
         sets = (edits_of(s) for size in sizes for s in combinations(pool, size) if traits.fit(s))
-        left = [one for one in sets if gaps.get(frozenset(one), -math.inf) < clear]
-        if not left or not case.has_vectors:
-            return not left
-        return bool((stored_gaps(case._context, case._pair, permits.listing, left) >= clear).all())
+        return all(gaps.get(frozenset(one), -math.inf) >= clear for one in sets)
 
     if all_fail(traits.open, range(1, len(own))):
         return "smallest"

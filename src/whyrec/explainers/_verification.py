@@ -130,8 +130,6 @@ class _Check:
         # A declared tolerance already covers the jitter that the drift is a sample of.
         drift = max(0.0, drift - pair.ranking.declared_tolerance)
         working = [one for one, outcome in outcomes.items() if outcome.gap + 2 * drift < 0]
-        works_for_real = edits in working
-        working = list(filter(self._holds_as_traits, working))
         verified = edits in working
         found = verified or (edits in outcomes and bool(self._works_on_stored_vectors(edits)))
         others_working = [other for other in working if other != edits]
@@ -139,9 +137,7 @@ class _Check:
         named = [item_id for one in self.sets for item_id in history_ids(one)]
         titles = context.items.titles([self.case.item_id, *named, *sufficient])
         result = replace(
-            unexplained(
-                context, method, pair, None if verified else self._reason(found, works_for_real)
-            ),
+            unexplained(context, method, pair, None if verified else self._reason(found)),
             calls=self.case._evidence.calls + self.proposal.calls,
             alternatives=tuple(map(in_order, others_working)),
             alternative_causes=tuple(self.permits.causes(one, titles) for one in others_working),
@@ -176,14 +172,7 @@ class _Check:
             self._on_stored[edits] = bool(gap < 0)
         return self._on_stored[edits]
 
-    def _holds_as_traits(self, edits: Edits) -> bool:
-        """A trait must matter by itself, and not only by shifting the words around it."""
-        is_tested = self.permits.traits is not None and self.case.has_vectors
-        return not is_tested or bool(self._works_on_stored_vectors(edits))
-
-    def _reason(self, found: bool, works_for_real: bool) -> str:
-        if works_for_real:
-            return "the edits work only because they shift the vectors of the words around them"
+    def _reason(self, found: bool) -> str:
         if found:
             return "the edits work on stored vectors, but not once the item is encoded again"
         if self.proposal.edits:
