@@ -10,7 +10,7 @@ import pandas as pd
 
 from whyrec.api import _arguments as checked
 from whyrec.api._comparison import Comparison
-from whyrec.api._pairs import as_table, batches_of_pairs, top_table
+from whyrec.api._pairs import as_table, explained_rows, read_rows, top_table
 from whyrec.api._workspace import Candidates, MethodLike, Methods, Workspace
 from whyrec.core import Advice, Explanation, Exposure, Recommender, Why, WhyrecError
 from whyrec.explainers import (
@@ -19,11 +19,11 @@ from whyrec.explainers import (
     improve,
     measure_exposure,
     to_plain_table,
-    to_row,
+    usual_method,
 )
 from whyrec.features import checked_listing
 from whyrec.project import DataAge, Parameters, StoredRecommender
-from whyrec.recommenders import ListRule, Model
+from whyrec.recommenders import ListRule, Model, Pair
 
 if TYPE_CHECKING:
     from whyrec.server import Server
@@ -211,7 +211,7 @@ class Run:
         self,
         user_id: Any,
         item_id: Any,
-        method: MethodLike = "minimal",
+        method: MethodLike | None = None,
         candidates: Candidates = "catalogue",
         *,
         k: int | None = None,
@@ -224,7 +224,8 @@ class Run:
         Args:
             user_id: Who asks.
             item_id: The item.
-            method: A method's name, a function of a `Case`, or an `Explainer`.
+            method: A method's name, a function of a `Case`, or an `Explainer`. By default
+                "minimal", or "history" for a recommender that reads no listing.
             candidates: What is ranked. The item is added if it is absent.
             k: The length of the top list.
             history: Stands in for the user's own.
@@ -236,15 +237,18 @@ class Run:
             "Oak serving tray" is not recommended to ann: it is #4 of 4 in the catalogue. It rises
             to #1 after the edit (add "enamel").
         """
-        context, explainer = self._workspace.ready(method, constraints, settings, candidates)
-        rule = self._workspace.rule(candidates, k)
-        pair = self._workspace.pair(context.model, rule, user_id, history, item_id)
+        workspace, rule = self._workspace, self._workspace.rule(candidates, k)
+        explainer = None if method is None else workspace.fit_explainer(method, settings)
+        model = workspace.model_for(explainer, candidates)
+        context = workspace.context(constraints, model)
+        pair = workspace.pair(model, rule, user_id, history, item_id)
+        explainer = explainer or workspace.explainer(usual_method(context, pair), settings)
         return replace(explain_pairs(context, explainer, [pair])[0], _as_of=self.as_of)
 
     def explain_many(
         self,
         pairs: pd.DataFrame | Iterable[tuple[Any, Any]],
-        method: MethodLike = "minimal",
+        method: MethodLike | None = None,
         candidates: Candidates = "catalogue",
         *,
         k: int | None = None,
@@ -254,10 +258,12 @@ class Run:
     ) -> pd.DataFrame:
         """As `explain`, in batches. The result has a row a pair, and `Explanation`'s columns.
 
+        If the recommender fails on a pair, its row says so in `reason`, and the others are kept.
+
         Args:
             pairs: A table of `user_id` and `item_id`, or such tuples. Without `item_id`, each
                 user's whole top K is explained. A row may have its own `history` and `candidates`.
-            method: A method's name, a function of a `Case`, or an `Explainer`.
+            method: As for `explain`.
             candidates: What is ranked, for rows that have none of their own.
             k: The length of the top list.
             history: For rows that have none of their own.
@@ -272,21 +278,23 @@ class Run:
             1     bob       5      True     [Oak]
         """
         workspace = self._workspace
-        _, explainer = workspace.ready(method, constraints, settings, candidates)
+        explainer = None if method is None else workspace.fit_explainer(method, settings)
         rule, table = workspace.rule(candidates, k), as_table(pairs, history is not None)
         context_of = cache(partial(workspace.context, constraints))
+        context_of(workspace.model_for(explainer, candidates))
 
         def lists_for(own: Candidates | None) -> tuple[Model, ListRule]:
             chosen = rule if own is None else workspace.rule(own, k)
             return workspace.model_for(explainer, chosen.candidates), chosen
 
+        def explain(model: Model, batch: list[Pair]) -> list[Explanation]:
+            nonlocal explainer
+            context = context_of(model)
+            explainer = explainer or workspace.explainer(usual_method(context, batch[0]), settings)
+            return explain_pairs(context, explainer, batch)
+
         history = list(history) if isinstance(history, Iterator) else history
-        rows = [
-            to_row(result)
-            for model, batch in batches_of_pairs(table, lists_for, history)
-            for result in explain_pairs(context_of(model), explainer, batch)
-        ]
-        results = to_plain_table(rows)
+        results = to_plain_table(explained_rows(read_rows(table, lists_for, history), explain))
         results.attrs["as_of"] = self.as_of
         return results
 

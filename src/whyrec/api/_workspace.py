@@ -91,8 +91,8 @@ class Workspace:
             return self._own_context(model)
         return self._new_context(model, constraints)
 
-    def model_for(self, explainer: Explainer, candidates: Candidates) -> Model:
-        model = self.aspect_model if explainer.edits == "aspects" else self.model
+    def model_for(self, explainer: Explainer | None, candidates: Candidates) -> Model:
+        model = self.aspect_model if explainer and explainer.edits == "aspects" else self.model
         return model.for_lists(candidates)
 
     def _new_context(self, model: Model, constraints: Constraints) -> Context:
@@ -145,6 +145,13 @@ class Workspace:
         is_baseline = explainer.edits == "aspects"
         return self.why_unfit(explainer) if is_baseline else why_skipped(explainer, self.model)
 
+    def fit_explainer(self, method: MethodLike, settings: Mapping[str, Any]) -> Explainer:
+        """As `explainer`, but one that cannot explain this recommender is refused."""
+        explainer = self.explainer(method, settings)
+        if reason := self.why_unfit(explainer):
+            raise WhyrecError(reason)
+        return explainer
+
     def ready(
         self,
         method: MethodLike,
@@ -152,7 +159,5 @@ class Workspace:
         settings: Mapping[str, Any],
         candidates: Candidates = "catalogue",
     ) -> tuple[Context, Explainer]:
-        explainer = self.explainer(method, settings)
-        if reason := self.why_unfit(explainer):
-            raise WhyrecError(reason)
+        explainer = self.fit_explainer(method, settings)
         return self.context(constraints, self.model_for(explainer, candidates)), explainer

@@ -177,9 +177,7 @@ def recommend(run: "api.Run", as_json: bool, **arguments: Any) -> None:
     click.argument("item_id", metavar="ITEM"),
     click.option(
         "--method",
-        default="minimal",
-        show_default=True,
-        help="Such as history, traits, minimal, genetic or gumbel.",
+        help="Such as traits or gumbel. [default: minimal, or history if no listing is read]",
     ),
     click.option("--alternatives", type=int, help="How many other explanations to add."),
     *_LOCKS,

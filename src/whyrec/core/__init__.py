@@ -25,12 +25,15 @@ from whyrec.core._hours import day_of, parse_hours
 from whyrec.core._markup import marked, other_changes
 from whyrec.core._phrases import (
     LIST_NAMES,
+    LONGEST_TITLE,
     capitalised,
     cause_of,
     describe_all,
     item_name,
     item_names,
     listed,
+    place,
+    plural,
     short_title,
 )
 from whyrec.core._protocols import (
@@ -48,6 +51,7 @@ from whyrec.core._why import Why
 
 __all__ = [
     "LIST_NAMES",
+    "LONGEST_TITLE",
     "WORD_KINDS",
     "Advice",
     "Declarations",
@@ -95,6 +99,8 @@ __all__ = [
     "other_changes",
     "outcome",
     "parse_hours",
+    "place",
+    "plural",
     "proof_sentence",
     "short_title",
     "shuffled",

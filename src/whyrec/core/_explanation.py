@@ -22,6 +22,7 @@ class Proposal:
         calls: Scores that it estimated through shortcuts. Real ones are counted for it.
         alternatives: Other sets of edits. Those that are verified are kept.
         sufficient: The ids of history items that, alone, should keep the item in the top K.
+        nearest: Where no edits were found that work, those that come closest.
 
     Examples:
         >>> def hopeless(case):
@@ -35,6 +36,7 @@ class Proposal:
     calls: int = 0
     alternatives: tuple[Edits, ...] = ()
     sufficient: tuple[str, ...] = ()
+    nearest: Edits = ()
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Influence:
 
     Args:
         item_id: The history item.
-        rank_without: The explained item's rank without it.
+        rank_without: The explained item's rank without it, or None if it is then not listed.
         score_without: The explained item's score without it.
 
     Examples:
@@ -54,7 +56,7 @@ class Influence:
     """
 
     item_id: str
-    rank_without: int
+    rank_without: int | None
     score_without: float
 
 
@@ -77,8 +79,8 @@ class Explanation:
         score_before: The item's score.
         score_after: Its score after the edits.
         margin_score: The K-th best score among the other items, before the edits.
-        rank_before: The item's rank, from 1. For an excluded item, the rank that it would have.
-        rank_after: Its rank after the edits.
+        rank_before: The item's rank, from 1, or None if it is `excluded`.
+        rank_after: The rank at which it is served after the edits, or None if it is not listed.
         seconds: The pair's share of its batch's time.
         top_k: The length of the top list.
         proof: "smallest", "fewest_removals", "irreducible" or None.
@@ -91,6 +93,13 @@ class Explanation:
         sufficient: The ids of the fewest history items found that, alone, keep it in the top K.
         influences: An `Influence` for each history item that was left out alone, strongest first.
         alternative_causes: The `causes` of each of the `alternatives`.
+        holding_back: The ids of the causes that do not lift the item, but hold rivals back.
+        held_back: The ids of those rivals, best first.
+        whole_history: Whether the edits remove all of the history, since no part of it decides.
+        all_tie: Whether all items have one score after the edits, so that `rank_after` is chance.
+        tied_with: How many other items have its score before the edits.
+        nearest: For a why-not with no answer, the few edits that came closest.
+        nearest_rank: Its rank after those.
         stand_in: If the answer is about a model that stands in for the real one, what that is.
         found_on_stored: Whether the edits work on stored word vectors, which is the paper's test.
             None if the recommender has none, or if the edits add words or change the history.
@@ -117,7 +126,7 @@ class Explanation:
     score_before: float
     score_after: float | None
     margin_score: float | None
-    rank_before: int
+    rank_before: int | None
     rank_after: int | None
     seconds: float
     top_k: int
@@ -131,6 +140,13 @@ class Explanation:
     sufficient: tuple[str, ...] = ()
     influences: tuple[Influence, ...] = field(default=(), repr=False)
     alternative_causes: tuple[tuple[str, ...], ...] = ()
+    holding_back: tuple[str, ...] = ()
+    held_back: tuple[str, ...] = ()
+    whole_history: bool = False
+    all_tie: bool = False
+    tied_with: int = 0
+    nearest: Edits = ()
+    nearest_rank: int | None = None
     stand_in: str | None = None
     found_on_stored: bool | None = None
     encoder_precision: str | None = None
@@ -141,7 +157,7 @@ class Explanation:
     @property
     def recommended(self) -> bool:
         """Whether the item is in the top K before any edit."""
-        return self.rank_before <= self.top_k and self.excluded is None
+        return self.rank_before is not None and self.rank_before <= self.top_k
 
     def __str__(self) -> str:
         return sentence(self)
@@ -158,6 +174,9 @@ class Explanation:
             "causes": list(self.causes),
             "alternative_causes": list(map(list, self.alternative_causes)),
             "sufficient": list(self.sufficient),
+            "holding_back": list(self.holding_back),
+            "held_back": list(self.held_back),
+            "nearest": [asdict(edit) for edit in self.nearest],
             "influences": [_unmasked(vars(influence)) for influence in self.influences],
         }
 

@@ -38,8 +38,11 @@ class Goal:
 
     def gap(self, score: Any, margin: Any) -> Any:
         """How far `score` is on the wrong side of `margin`. Below 0, the goal is met."""
-        lead = as_finite(score) - as_finite(margin)
-        return (lead if self.kind == "leave" else -lead) + self.tolerance
+        if self.kind != "leave":
+            return as_finite(margin) - as_finite(score) + self.tolerance
+        # An item that is filtered out has left, even if its rivals are filtered out too.
+        own = np.maximum(np.asarray(score, np.float64), 2 * LOWEST)
+        return own - as_finite(margin) + self.tolerance
 
     def list_gaps(self, lists: np.ndarray, at: int) -> np.ndarray:
         """The `gap` of column `at` in each row of `lists`, whose other columns are its rivals."""

@@ -11,24 +11,37 @@ if TYPE_CHECKING:
 
 LIST_NAMES = {"sampled": "a sampled list", "catalogue": "the catalogue", "given": "the given items"}
 
+LONGEST_TITLE = 160
+
 _METRES_A_DEGREE = 111_195
 _MOST_NAMED = 5
 
 
 def short_title(listing: Mapping[str, Any]) -> str:
     title = " ".join(str(listing.get("title") or listing.get("name") or "").split())
-    return title if len(title) <= 160 else title[:159] + "…"
+    return title if len(title) <= LONGEST_TITLE else title[: LONGEST_TITLE - 1] + "…"
 
 
 def item_name(item_id: str, title: str | None) -> str:
-    return f'"{title}"' if title else f"item {item_id}"
+    """An id that tells two titles apart stands outside the quotes."""
+    if not title:
+        return f"item {item_id}"
+    plain = title.removesuffix(f" ({item_id})")
+    return f'"{plain}"{title[len(plain) :]}'
 
 
-def item_names(item_ids: Sequence[str], titles: Mapping[str, str]) -> str:
-    """As in `"A", "B" and "C"`. Items that share a title are told apart by their ids."""
-    names = shortened([item_name(item_id, titles.get(item_id)) for item_id in item_ids])
-    both = zip(item_ids, names, strict=False)
-    return listed([f"{name} ({i})" if names.count(name) > 1 else name for i, name in both])
+def item_names(item_ids: Sequence[str], titles: Mapping[str, str], most: int = _MOST_NAMED) -> str:
+    """As in `"A", "B" and "C"`."""
+    names = [item_name(item_id, titles.get(item_id)) for item_id in item_ids]
+    return listed(shortened(names, most))
+
+
+def place(rank: int | None) -> str:
+    return "not listed" if rank is None else f"#{rank:,}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def those(count: int) -> str:
@@ -36,11 +49,11 @@ def those(count: int) -> str:
     return "that" if count == 1 else f"those {words[count - 2] if count < 10 else count}"
 
 
-def shortened(names: list[str]) -> list[str]:
+def shortened(names: list[str], most: int = _MOST_NAMED) -> list[str]:
     """A few of the names, and a count of the rest."""
-    if len(names) <= _MOST_NAMED + 1:
+    if len(names) <= most + 1:
         return names
-    return [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+    return [*names[:most], f"{len(names) - most} more"]
 
 
 def listed(parts: Sequence[str], last_joint: str = " and ") -> str:

@@ -3,10 +3,12 @@
 import math
 from dataclasses import dataclass, field
 from html import escape
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from whyrec.core._explanation import Explanation
 from whyrec.core._markup import as_html
+from whyrec.core._phrases import place
 from whyrec.core._sentences import asides, outcome, standing
 
 if TYPE_CHECKING:
@@ -23,16 +25,19 @@ class Why:
     Attributes:
         user_id: Who asked, or None for a visitor.
         item_id: The item.
-        rank: Its rank, from 1.
+        rank: Its rank, from 1, or None if it is not listed at all.
         candidate_count: How many items were ranked.
         candidates: What they were: "catalogue", "sampled" or "given".
         top_k: The length of the top list.
         score: The item's score.
         recommended: Whether it is in the top K.
+        for_everyone: Whether a visitor with no history gets it too or, where the recommender
+            cannot serve one, every stranger who was tried.
         history: The `Explanation` by the history, or None if the history plays no part.
         traits: The `Explanation` by the listing, or None if the listing plays no part.
         influences: A row for each history item and trait, those that matter most first: `kind`
-            ("history" or "trait"), `cause`, `rank_without` and `score_without`.
+            ("history" or "trait"), `cause`, `rank_without` (NA if it is then not listed) and
+            `score_without`.
         notes: Further sentences.
         as_of: For a stored run, up to when its data runs, and whether it is out of date.
 
@@ -44,12 +49,13 @@ class Why:
 
     user_id: str | None
     item_id: str
-    rank: int
+    rank: int | None
     candidate_count: int
     candidates: str
     top_k: int
     score: float
     recommended: bool
+    for_everyone: bool
     history: Explanation | None
     traits: Explanation | None
     influences: "pd.DataFrame" = field(repr=False)
@@ -58,17 +64,21 @@ class Why:
     _plain: Explanation = field(repr=False)
     as_of: str | None = None
 
+    @property
+    def _leading_notes(self) -> int:
+        """How far off an item is, or that everyone gets it, comes before any reason."""
+        return int(self.for_everyone or not self.recommended)
+
     def __str__(self) -> str:
-        lines, after_because = [standing(self._plain)], False
-        # How far off an item is comes before what would close the distance.
-        first = 0 if self.recommended else 1
-        lines += self.notes[:first]
+        first = self._leading_notes
+        lines = [standing(self._plain), *self.notes[:first]]
+        opening = "It is also there because" if self.for_everyone else "Because"
         for result in (self.history, self.traits):
             if result and result.verified:
                 reason = outcome(result)
-                reason = reason.replace("Because", "And because", 1) if after_because else reason
+                if reason.startswith("Because"):
+                    reason, opening = opening + reason.removeprefix("Because"), "And because"
                 lines.append(" ".join([reason, *asides(result)]))
-                after_because = reason.startswith("Because")
         return "\n".join(filter(None, [*lines, *self.notes[first:], self.as_of]))
 
     def _repr_html_(self) -> str:
@@ -89,7 +99,8 @@ class Why:
                 f'<div style="height: 12px; width: {width:.0f}px; background: {_COLOURS[row.kind]};'
                 f' margin-left: {100 - width * (row.effect < 0):.0f}px"></div>'
             )
-            cells = (row.kind, escape(row.cause), bar, f"#{row.rank_without:,}")
+            rank = int(row.rank_without) if isinstance(row.rank_without, Integral) else None
+            cells = (row.kind, escape(row.cause), bar, place(rank))
             lines.append("".join(f'<td style="text-align: left">{cell}</td>' for cell in cells))
         headers = ("Kind", "Cause", "Lowers or raises the score", "Rank without")
         head = "".join(f'<th style="text-align: left">{header}</th>' for header in headers)

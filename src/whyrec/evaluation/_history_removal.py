@@ -27,4 +27,4 @@ def _removal_order(model: Model, pair: Pair, explanation: Explanation) -> list[i
     named = [edit.before for edit in explanation.edits if edit.kind == "history" and edit.before]
     known = map(model.items.position, [*named, *(influence.item_id for influence in effects)])
     draw = generator("removal", pair.ranking.rule.seed, pair.user.id, explanation.item_id)
-    return list(dict.fromkeys([*known, *draw.permutation(pair.user.history).tolist()]))
+    return list(dict.fromkeys([*known, *draw.permutation(pair.user.items).tolist()]))

@@ -82,13 +82,13 @@ class PairScorer:
 
     def _about_history(self, explanation: Explanation) -> dict[str, Any]:
         pair = self._pair(explanation)
-        if len(pair.user.history) < 2:
+        if len(pair.user.items) < 2:
             return {}
         stays = still_in_top_k(self.model, pair, explanation)
         row: dict[str, Any] = dict(zip(STILL_IN.values(), stays, strict=True))
         row["still_in_top_k"] = sum(stays) / len(stays)
         planted, ids = self.planted.get(str(explanation.user_id), ()), self.model.items.ids
-        owned = [ids[item] for item in pair.user.history]
+        owned = [ids[item] for item in pair.user.items]
         causes = {
             item_id for item_id in owned if f"{explanation.item_id} follows {item_id}" in planted
         }

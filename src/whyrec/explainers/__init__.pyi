@@ -29,6 +29,7 @@ from ._jobs import sampled_users as sampled_users
 from ._jobs import wanted_by_user as wanted_by_user
 from ._minimal import MinimalSettings as MinimalSettings
 from ._permits import violation_of as violation_of
+from ._probes import usual_method as usual_method
 from ._projected import ProjectedItem as ProjectedItem
 from ._random import RandomSettings as RandomSettings
 from ._registry import METHOD_NAMES as METHOD_NAMES

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from whyrec.core import Edit, history_addition, history_removal, slot
+import numpy as np
+
+from whyrec.core import Edit, Edits, history_addition, history_removal, slot
 from whyrec.explainers._rules import Rules
 from whyrec.recommenders import Pair
 
@@ -12,14 +14,29 @@ class AllowedHistory:
     def __init__(self, rules: Rules, pair: Pair, reads_history: bool) -> None:
         self._rules, self._pair = rules, pair
         self.is_open = reads_history and rules.allows("history", "history")
-        self.item_ids = [rules.items.ids[item] for item in pair.user.history.tolist()]
+        self.item_ids = [rules.items.ids[item] for item in pair.user.items.tolist()]
 
     @cached_property
-    def removals(self) -> list[Edit]:
-        """Oldest first. There are none for a history of one item: emptying it explains nothing."""
+    def _unlocked(self) -> list[Edit]:
         locked = set(self._rules.constraints.locked_items)
-        free = self.item_ids if self.is_open and len(self.item_ids) > 1 else []
+        free = self.item_ids if self.is_open else []
         return [history_removal(item_id) for item_id in free if item_id not in locked]
+
+    @property
+    def removals(self) -> list[Edit]:
+        """Oldest first. There are none for a history of one item, which has no smaller part."""
+        return self._unlocked if len(self.item_ids) > 1 else []
+
+    @property
+    def removable(self) -> np.ndarray:
+        """The items of the `removals`."""
+        positions = self._rules.items.positions
+        return np.array([positions[edit.before or ""] for edit in self.removals], int)
+
+    @property
+    def whole(self) -> Edits:
+        """The removal of every item, or nothing if any is locked."""
+        return tuple(self._unlocked) if len(self._unlocked) == len(self.item_ids) else ()
 
     @cached_property
     def _never_added(self) -> set[int]:

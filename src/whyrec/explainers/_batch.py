@@ -8,6 +8,7 @@ import numpy as np
 from whyrec.core import Edit, WhyrecError, capitalised
 from whyrec.explainers._case import Case, Request, measure, offers_for, real_gaps
 from whyrec.explainers._context import Context, Offer
+from whyrec.explainers._left_out_table import leave_out
 from whyrec.explainers._limits import history_too_long
 from whyrec.explainers._trials import Trial, run_trials
 from whyrec.recommenders import Model
@@ -69,35 +70,14 @@ class Batch(list[Case]):
         for reason in filter(None, (history_too_long(case._pair) for case in lists.values())):
             raise WhyrecError(f"{capitalised(reason)}.")
 
-        def left_out(case: Case) -> Iterator[np.ndarray]:
-            history, positions = case._pair.user.history, model.items.positions
-            return (history[history != positions[e.before or ""]] for e in case._history.removals)
-
-        rows = model.score_lists(
-            (model.query(ranking.user, history), ranking.items)
-            for ranking, case in lists.items()
-            for history in left_out(case)
-        )
-        tables = {}
-        for ranking, case in lists.items():
-            table = np.empty(
-                (len(case._history.removals), len(ranking.items)), ranking.scores.dtype
-            )
-            for n, edit in enumerate(case._history.removals):
-                if model.effects is None:
-                    table[n] = next(rows)
-                else:
-                    effects = model.effects[model.items.positions[edit.before or ""]]
-                    np.subtract(ranking.scores, effects.take(ranking.items), out=table[n])
-            table.setflags(write=False)
-            tables[ranking] = table
+        wanted = [(ranking, case._history.removable) for ranking, case in lists.items()]
+        by_list = dict(zip(lists, leave_out(model, wanted), strict=True))
         for case in self:
-            table = case._evidence.left_out = tables[case._pair.ranking]
-            gaps = case.goal.list_gaps(table, case.rank - 1).tolist()
+            left_out = case._evidence.left_out = by_list[case._pair.ranking]
             singles = (frozenset([edit]) for edit in case._history.removals)
-            case._evidence.gaps |= zip(singles, gaps, strict=True)
-            case._evidence.calls += len(table)
-        return [tables[case._pair.ranking] for case in self]
+            case._evidence.gaps |= zip(singles, left_out.gaps(case._pair).tolist(), strict=True)
+            case._evidence.calls += len(left_out.items)
+        return [by_list[case._pair.ranking].table for case in self]
 
     def replacements(self, words: Sequence[tuple[Case, int]]) -> list[Offer]:
         """For each (case, position in `allowed.words`), its replacements with their logits."""
@@ -129,7 +109,7 @@ class Batch(list[Case]):
 
 def _loses_to_a_few(model: Model, trial: Trial) -> bool:
     """Where each score is a pass through a network, the best rivals alone often settle it."""
-    pair, _, history = trial
+    pair, history = trial.pair, trial.history
     if model.vectors is None or history is None or pair.ranking.count < 4 * _FEW_RIVALS:
         return False
     scores = model.score_list(model.query(pair.user, history), pair.ranking.items[:_FEW_RIVALS])

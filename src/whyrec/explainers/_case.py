@@ -10,8 +10,9 @@ from whyrec.core import Edit, Edits, Goal, Query, Trait, WhyrecError, generator,
 from whyrec.explainers._allowed import AllowedEdits
 from whyrec.explainers._allowed_history import AllowedHistory
 from whyrec.explainers._context import Context, Offer
+from whyrec.explainers._left_out_table import LeftOut
 from whyrec.explainers._shortcut import VectorShortcut
-from whyrec.explainers._trials import Outcome, run_trials, trial_of
+from whyrec.explainers._trials import Outcome, run_trials, trial_of, without_history
 from whyrec.recommenders import Pair
 
 
@@ -22,8 +23,7 @@ class Evidence:
         self.calls = 0
         self.gaps: dict[frozenset[Edit], float] = {}
         self.offers: dict[int, Offer] = {}
-        # The whole list's scores with each of the history's removals made alone, a row each.
-        self.left_out: np.ndarray | None = None
+        self.left_out: LeftOut | None = None
 
 
 class Case:
@@ -87,6 +87,11 @@ class Case:
         return AllowedHistory(
             self._context.rules, self._pair, self._context.model.declares.reads_history
         )
+
+    @cached_property
+    def _without_history(self) -> Outcome | None:
+        self._evidence.calls += 1
+        return without_history(self._context.model, self._pair)
 
     @property
     def margin(self) -> float:

@@ -60,7 +60,7 @@ def _batches(context: Context, explainer: Explainer, pairs: Sequence[Pair]) -> I
         if explainer.edits in ("any", "history") and not (
             batch and batch[-1].ranking is pair.ranking
         ):
-            size = 16 * len(pair.user.history) * pair.ranking.count
+            size = 16 * len(pair.user.items) * pair.ranking.count
             if batch and held + size > context.compute.memory_mb * 2**20:
                 yield batch
                 batch, held = [], 0

@@ -1,7 +1,7 @@
 """An explainer is a name and a search. Ours and a user's own are made the same way."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -37,6 +37,9 @@ class Explainer:
     needs: Literal["scores", "vectors", "gradients"] = "scores"
     edits: Literal["any", "listing", "removals", "traits", "history", "aspects"] = "any"
     why_not: bool = True
+    # Whether it may name a whole history, or a listing's only trait. Such a search first shows
+    # that no part will do, so only whyrec's own have this.
+    _may_empty: bool = field(default=False, repr=False)
 
     def __call__(self, batch: Batch) -> list[Proposal]:
         count, answers = len(batch), self.search(batch)
@@ -47,7 +50,8 @@ class Explainer:
     def _proposal(self, answer: Any) -> Proposal:
         proposal = answer if isinstance(answer, Proposal) else Proposal(answer)
         others = tuple(map(self._edits, proposal.alternatives))
-        return replace(proposal, edits=self._edits(proposal.edits), alternatives=others)
+        edits, nearest = self._edits(proposal.edits), self._edits(proposal.nearest)
+        return replace(proposal, edits=edits, alternatives=others, nearest=nearest)
 
     def _edits(self, edits: Any) -> Edits:
         edits = () if edits is None else edits

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import Exposure, item_names, listed, shuffled
-from whyrec.explainers._too_little import dropped_lines, few_choices, is_unlisted
+from whyrec.explainers._too_little import dropped_lines, few_choices
 from whyrec.recommenders import ListRule, Model
 from whyrec.runtime import progress
 
@@ -32,8 +32,8 @@ def measure_exposure(
             (
                 ranking.user.id,
                 pair.rank,
-                pair.goal.kind == "leave" and not is_unlisted(model, pair),
-                pair.is_masked or is_unlisted(model, pair),
+                pair.goal.kind == "leave" and not pair.is_unlisted,
+                pair.is_masked or pair.is_unlisted,
                 ranking.count,
             )
         )
@@ -44,7 +44,7 @@ def measure_exposure(
     closest = table[~table.shown & ~table.masked].head(_CLOSEST)
     counts = Counter(rival for user_id in closest.index for rival in tops[user_id]).most_common(10)
     rivals = pd.DataFrame(
-        [(items.ids[rival], items.title(rival), count) for rival, count in counts],
+        [(items.ids[rival], items.own_title(rival), count) for rival, count in counts],
         columns=["item_id", "title", "users"],
     )
     notes = [
@@ -61,10 +61,10 @@ def measure_exposure(
         top_k=rule.top_k,
         users=len(table),
         shown=int(table.shown.sum()),
-        ranks=table["rank"],
+        ranks=table["rank"][~table.masked],
         rivals=rivals,
         notes=[*notes, model.declares.stand_in] if model.declares.stand_in else notes,
-        _title=items.title(item),
+        _title=items.own_title(item),
     )
 
 
@@ -96,7 +96,7 @@ def _plain_causes(model: Model, item: int, table: pd.DataFrame, owners: int) -> 
 def _standing(table: pd.DataFrame, closest: pd.DataFrame, rivals: pd.DataFrame) -> list[str]:
     if table.masked.all():
         return []
-    best, median, worst = np.quantile(table["rank"], [0, 0.5, 1], method="lower")
+    best, median, worst = np.quantile(table["rank"][~table.masked], [0, 0.5, 1], method="lower")
     notes = [
         f"Among about {int(table['count'].median()):,} items, its rank runs from #{best:,} to"
         f" #{worst:,}, and is #{median:,} for the middle user."

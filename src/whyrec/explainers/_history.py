@@ -1,27 +1,30 @@
 """`history`: the fewest items whose removal from the history takes the item out of the top K."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Literal
+from operator import itemgetter
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from whyrec.core import Edit, Edits, Proposal
+from whyrec.core import Edit, Edits, Proposal, history_ids, plural
 from whyrec.explainers._batch import Batch
 from whyrec.explainers._bounds import with_at_most
 from whyrec.explainers._case import Case
 from whyrec.explainers._effects import Effects, watched
 from whyrec.explainers._left_out import by_own_effect, most_removals, too_small
-from whyrec.explainers._plans import Allowance, Trials
+from whyrec.explainers._plans import Allowance, Plan, Trials
 from whyrec.explainers._steps import BUDGET_SPENT, OutOfBudget, Steps, run_together
 from whyrec.explainers._sufficient import sufficient_items
 from whyrec.runtime import Settings
 
 _BASE_BUDGET, _BUDGET_AN_ITEM = 300, 6
 _CHECKS_A_PLAN, _GUESSES, _ROUNDS = 8, 8, 4
+# A why-not of more changes than this is no reason that anyone could act on.
+_MOST_CHANGES = 5
 
 
 class HistorySettings(Settings):
@@ -31,7 +34,7 @@ class HistorySettings(Settings):
     prefer: Literal["removals", "additions"] = "removals"
 
     def budget_for(self, case: Case) -> int:
-        return self.budget or _BASE_BUDGET + _BUDGET_AN_ITEM * len(case.query.history)
+        return self.budget or _BASE_BUDGET + _BUDGET_AN_ITEM * len(set(case.query.history))
 
 
 def search(batch: Batch, settings: HistorySettings) -> list[Proposal]:
@@ -47,26 +50,18 @@ def search(batch: Batch, settings: HistorySettings) -> list[Proposal]:
 
 
 def _explain(case: Case, table: np.ndarray, settings: HistorySettings) -> Steps[Proposal]:
-    allowance, sufficient = Allowance(settings.budget_for(case) - len(table)), tuple[str, ...]()
-    # A share is kept for the sufficient set, or for a why-not's additions.
-    share = min(allowance.left // 3, len(table) + 70 if case.goal.kind == "leave" else math.inf)
-    rest = Allowance(int(share))
-    allowance.left -= rest.left
-    removals = _several(case, case.history_edits, table, allowance, settings.alternatives)
-    if case.goal.kind == "leave":
-        found = yield from removals
-        rest.left += allowance.left
-        order = [case.history_edits[n].before or "" for n in by_own_effect(case, table)]
-        sufficient = yield from sufficient_items(case, order, rest)
-    elif (
-        settings.prefer == "additions" and not (case.goal.list_gaps(table, case.rank - 1) < 0).any()
-    ):
-        found = (yield from _additions(case, rest, settings)) or (yield from removals)
-    else:
-        found = yield from removals
-        if not found or len(found[0]) > case.allowed.max_size:
-            found = (yield from _additions(case, rest, settings)) or found
+    allowance = Allowance(settings.budget_for(case) - len(table))
+    if case.goal.kind == "enter":
+        return (yield from _why_not(case, table, allowance, settings))
+    for_sufficient = allowance.part(min(allowance.left // 3, len(table) + 70))
+    removals = _Pool(case.history_edits, table)
+    found, _ = yield from _several(case, removals, most_removals(case), allowance, settings)
     ran_out = allowance.left <= 0
+    causes = history_ids(found[0]) if found else []
+    if not (found or ran_out) and _whole_history_decides(case):
+        found = [_strongest_first(case, table)]
+    for_sufficient.left += allowance.left
+    sufficient = yield from sufficient_items(case, table, causes, for_sufficient)
     if not found:
         return Proposal(reason=BUDGET_SPENT if ran_out else _why_none(case), sufficient=sufficient)
     if len(found[0]) > case.allowed.max_size:
@@ -75,45 +70,108 @@ def _explain(case: Case, table: np.ndarray, settings: HistorySettings) -> Steps[
     return Proposal(found[0], alternatives=tuple(found[1:]), sufficient=sufficient)
 
 
+def _whole_history_decides(case: Case) -> bool:
+    outcome = case._without_history if case._history.whole else None
+    return outcome is not None and (outcome.gap < 0 or outcome.all_tie)
+
+
+def _strongest_first(case: Case, table: np.ndarray) -> Edits:
+    whole = case._history.whole
+    return tuple(whole[n] for n in by_own_effect(case, table)) or whole
+
+
 def _why_none(case: Case) -> str:
-    if case.goal.kind == "enter":
-        return "no removal from the history, nor any addition that was tried, brings it in"
-    if len(case.history_edits) < len(case.query.history):
+    if not case._history.whole:
         return "the unlocked items of the history don't decide it. Unlock more in locked_items"
+    if case._without_history is None and not case.history_edits:
+        return "the history has one item, and the recommender cannot score an empty one"
+    if not case.history_edits:
+        return "it stays in the top K without the history's only item"
     return "it stays in the top K with every part of the history that was tried, even single items"
 
 
-def _additions(case: Case, allowance: Allowance, settings: HistorySettings) -> Steps[list[Edits]]:
-    count = min(settings.additions, allowance.room // 2)
+class _Pool(NamedTuple):
+    """Edits to choose from. `table` has the list's scores after each of them alone."""
+
+    edits: Sequence[Edit]
+    table: np.ndarray
+
+
+def _why_not(
+    case: Case, table: np.ndarray, allowance: Allowance, settings: HistorySettings
+) -> Steps[Proposal]:
+    """Removals alone, additions alone, then both. Each search must beat those before it."""
+    removals, most = _Pool(case.history_edits, table), min(_MOST_CHANGES, case.allowed.max_size)
+    if any(gap < 0 for gap in case._evidence.gaps.values()):
+        pools = [removals]
+    else:
+        additions = yield from _additions(case, allowance, settings)
+        pools = [additions, removals] if settings.prefer == "additions" else [removals, additions]
+        pools = [pool for pool in pools if len(pool.edits)]
+        if len(pools) == 2:
+            both = [*removals.edits, *additions.edits], np.vstack([table, additions.table])
+            pools.append(_Pool(*both))
+    found: list[Edits] = []
+    nearest: tuple[float, Edits] = case.gap, ()
+    for n, pool in enumerate(pools):
+        share = allowance.part(allowance.left // (len(pools) - n))
+        sets, closest = yield from _several(case, pool, most, share, settings)
+        allowance.left += share.left
+        found, nearest = sets or found, min(nearest, closest, key=itemgetter(0))
+        most = len(found[0]) - 1 if found else most
+    if found:
+        return Proposal(found[0], alternatives=tuple(found[1:]))
+    none = f"no change of up to {plural(most, 'item')} in the history was found that brings it in"
+    return Proposal(reason=none if allowance.left > 0 else BUDGET_SPENT, nearest=nearest[1])
+
+
+def _additions(case: Case, allowance: Allowance, settings: HistorySettings) -> Steps[_Pool]:
+    count = min(settings.additions, allowance.room // 6)
     if count < 1 or not (edits := case.history_additions(count)):
-        return []
+        return _Pool([], np.zeros(0))
     allowance.spend(1)
     singles = Trials(case, list(zip(edits)), len(edits), allowance)
-    table = yield from singles.scores([[n] for n in range(len(edits))])
-    return (yield from _several(case, edits, table, allowance, settings.alternatives))
+    return _Pool(edits, (yield from singles.scores([[n] for n in range(len(edits))])))
+
+
+class _HistoryTrials(Trials):
+    def as_edits(self, plan: Iterable[int]) -> Edits:
+        """A plan is a set, so its additions always come in one order: the likeliest goes last."""
+        removals = [n for n in plan if self.causes[n][0].before]
+        return super().as_edits([*removals, *sorted(set(plan) - set(removals), reverse=True)])
+
+    def fits(self, plan: Plan) -> bool:
+        removed = sum(1 for n in plan if self.causes[n][0].before)
+        return super().fits(plan) and (not removed or removed < len(self.case._history.item_ids))
+
+    def closest(self) -> tuple[float, Edits]:
+        """The least gap that was measured, and its edits. Of equals, the fewest."""
+        allowed = ((gap, sorted(plan)) for plan, gap in self.gaps.items() if self.fits([*plan]))
+        gap, plan = min(allowed, key=lambda one: (one[0], len(one[1])), default=(math.inf, []))
+        return gap, self.as_edits(plan)
 
 
 def _several(
-    case: Case, edits: Sequence[Edit], table: np.ndarray, allowance: Allowance, alternatives: int
-) -> Steps[list[Edits]]:
-    """Sets that work, smallest first. `table` has the list's scores after each edit alone."""
+    case: Case, pool: _Pool, most: int, allowance: Allowance, settings: HistorySettings
+) -> Steps[tuple[list[Edits], tuple[float, Edits]]]:
+    """Sets of at most `most` edits that work, smallest first, and the closest set of all."""
     found: list[Edits] = []
-    budget = allowance.left
-    while len(edits) and len(found) <= alternatives:
+    (edits, table), budget, closest = pool, allowance.left, (math.inf, Edits())
+    while len(edits) and most and len(found) <= settings.alternatives:
         # Each alternative has a budget of its own.
         own = Allowance(budget) if found else allowance
-        most = len(edits) if edits[0].after else min(len(edits), most_removals(case))
-        trials = Trials(case, list(zip(edits)), most, own)
+        trials = _HistoryTrials(case, list(zip(edits)), min(len(edits), most), own)
         order = by_own_effect(case, table)
         yield from _Search(trials, table, order).run()
         if not trials.best:
+            closest = trials.closest()
             break
         best = sorted(trials.best, key=order.index)
         found.append(trials.as_edits(best))
         # Without its strongest edit, the next set is neither this one nor a superset.
-        if len(found) <= alternatives:
+        if len(found) <= settings.alternatives:
             edits, table = [*edits[: best[0]], *edits[best[0] + 1 :]], np.delete(table, best[0], 0)
-    return sorted(found, key=len)
+    return sorted(found, key=len), closest
 
 
 class _Search:
@@ -124,7 +182,8 @@ class _Search:
 
     def run(self) -> Steps[None]:
         trials, order = self.trials, self.order
-        trials.record([[n] for n in order], self.goal.list_gaps(self.table, self.at)[order])
+        gaps = self.case._evidence.gaps
+        trials.record([[n] for n in order], (gaps[frozenset(trials.causes[n])] for n in order))
         if trials.best or trials.most < 2:
             return
         scores = self.case.list_scores
@@ -186,6 +245,8 @@ class _Search:
     def _keep_one(self) -> Steps[None]:
         """Make all edits but one. This finds items that cover for each other."""
         order = self.order
+        if len(order) - 1 > self.trials.most:
+            return
         for start in range(len(order), 0, -_GUESSES):
             spared = range(max(0, start - _GUESSES), start)
             yield from self.trials.measure([order[:n] + order[n + 1 :] for n in spared])

@@ -13,8 +13,8 @@ def by_own_effect(case: Case, table: np.ndarray) -> list[int]:
 
 
 def most_removals(case: Case) -> int:
-    """Emptying a history explains nothing."""
-    return min(len(case.history_edits), len(case.query.history) - 1)
+    """The most removals that leave a part of the history."""
+    return min(len(case.history_edits), len(set(case.query.history)) - 1)
 
 
 def too_small(budget: int, case: Case) -> str:

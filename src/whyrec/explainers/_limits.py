@@ -16,11 +16,16 @@ GREEDY_EDITS = 500
 
 
 def history_too_long(pair: Pair) -> str | None:
-    length, count = len(pair.user.history), pair.ranking.count
+    length, count = len(pair.user.items), pair.ranking.count
     if length > HISTORY_ITEMS:
         return (
             f"the history has {length:,} items, past the limit of {HISTORY_ITEMS:,}. Pass its"
             " newest ones as history="
+        )
+    if length * (events := len(pair.user.history)) > HISTORY_SCORES:
+        return (
+            f"leaving each of {length:,} history items out of {events:,} events passes the limit"
+            f" of {HISTORY_SCORES:,} events. Pass the newest ones as history="
         )
     if length * count > HISTORY_SCORES:
         return (

@@ -17,12 +17,20 @@ class Permits:
         self.listing = AllowedEdits(context.rules, pair.item, pair.goal.kind == "enter")
         self.history = AllowedHistory(context.rules, pair, context.model.declares.reads_history)
         self.traits = context.traits(pair.item) if explainer.edits == "traits" else None
+        self._may_empty = explainer._may_empty
+
+    def is_whole_history(self, edits: Edits) -> bool:
+        return bool(edits) and set(edits) == set(self.history.whole)
 
     def violation(self, edits: Edits) -> str | None:
+        if self._may_empty and self.traits and any(edits == t.edits for t in self.traits.open):
+            return None
         if self.traits:
             return self.traits.violation(edits)
         if len(edits) > self.listing.max_size:
             return "there are more edits than max_size"
+        if self._may_empty and self.is_whole_history(edits):
+            return None
         to_listing = [edit for edit in edits if edit.kind != "history"]
         to_history = [edit for edit in edits if edit.kind == "history"]
         return self.listing.violation(to_listing) or (

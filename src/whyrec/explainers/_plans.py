@@ -26,6 +26,11 @@ class Allowance:
     def room(self) -> int:
         return self.left - self.reserved
 
+    def part(self, queries: int) -> "Allowance":
+        """Set these `queries` aside, as an allowance of their own."""
+        self.left -= queries
+        return Allowance(queries)
+
     def spend(self, queries: int) -> None:
         if queries > max(self.room, 0):
             raise OutOfBudget

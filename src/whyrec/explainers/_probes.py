@@ -3,24 +3,37 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 
-from whyrec.core import Edits, Explanation, Query, as_finite, generator, shuffled
+from whyrec.core import Edits, Explanation, Query, as_finite, generator, place, shuffled
 from whyrec.explainers._context import Context
 from whyrec.explainers._reasons import reads_listing
 from whyrec.explainers._trials import Outcome, Trial, run_trials, trial_of
-from whyrec.recommenders import Pair
+from whyrec.recommenders import Pair, User
 
 _STRANGERS = 3
 
 
+def usual_method(context: Context, pair: Pair) -> str:
+    """The method for what the recommender reads: the listing if it reads that, else the history."""
+    declares = context.model.declares
+    if not declares.reads_history:
+        return "minimal"
+    if not declares.reads_listing or len(context.items.table.columns) == 1:
+        return "history"
+    # A filter may hide that the listing is read, so the best item is tried as well.
+    pairs = [pair, *(best for best in pair.ranking.top()[:1] if best.item != pair.item)]
+    return "minimal" if any(Probes(context, one).reads_listing() for one in pairs) else "history"
+
+
 class Effect(NamedTuple):
-    """Where the item stands after one change. `moves` says whether its rank or score did."""
+    """Where the item stands after one change. `moves` says whether its own score did."""
 
     cause: str
-    rank: int
+    rank: int | None
     score: float
     moves: bool
 
@@ -30,22 +43,13 @@ class Probes:
         self._context, self._model, self._pair = context, context.model, pair
         limits = pair.score + pair.ranking.tolerance * np.array([-1, 1])
         self._same_score = self._model.to_probability(limits)
-        self._same_rank = pair.rank_with(pair.score)
 
-    def _effect(self, cause: str, rank: int, score: float) -> Effect:
+    def _effect(self, cause: str, rank: int | None, score: float) -> Effect:
         low, high = self._same_score
-        if rank == self._same_rank and low <= score <= high:
-            # A tie counts against a goal, but nothing has moved here.
-            return Effect(cause, self._pair.rank, score, False)
-        return Effect(cause, rank, score, True)
+        return Effect(cause, rank, score, not low <= score <= high)
 
     def _measured(self, cause: str, outcome: Outcome) -> Effect:
-        rank, ranking = outcome.rank, self._pair.ranking
-        if outcome.scores is not None:
-            # With no history left all scores may tie, and the item would not really be first.
-            order = ranking.rule.order(ranking.items, outcome.scores, len(self._model.items.ids))
-            rank = 1 + int(np.flatnonzero(order == self._pair.rank - 1)[0])
-        return self._effect(cause, rank, float(self._model.to_probability(outcome.score)))
+        return self._effect(cause, outcome.rank, float(self._model.to_probability(outcome.score)))
 
     def of_edits(self, named: Sequence[tuple[str, Edits]]) -> list[Effect]:
         trials = [trial_of(self._model, self._pair, edits) for _, edits in named]
@@ -54,18 +58,18 @@ class Probes:
 
     def of_history(self, result: Explanation) -> list[Effect]:
         """The search has left most items out already. A locked or lone one is tried here."""
-        items, history = self._model.items, self._pair.user.history
+        items, user = self._model.items, self._pair.user
         known = {items.position(one.item_id): one for one in result.influences}
         effects = [
-            self._effect(items.label(item), one.rank_without, one.score_without)
+            self._effect(items.cause(item), one.rank_without, one.score_without)
             for item, one in known.items()
         ]
-        rest = [item for item in history.tolist() if item not in known]
-        trials = [Trial(self._pair, {}, history[history != item]) for item in rest]
+        rest = [item for item in user.items.tolist() if item not in known]
+        trials = [Trial(self._pair, {}, user.history[user.history != item]) for item in rest]
         # Not every recommender can score an empty history.
-        with suppress(*[Exception] * (len(history) == 1)):
+        with suppress(*[Exception] * (len(user.items) == 1)):
             outcomes = run_trials(self._model, trials)
-            effects += map(self._measured, map(items.label, rest), outcomes)
+            effects += map(self._measured, map(items.cause, rest), outcomes)
         return effects
 
     def reads_listing(self) -> bool:
@@ -83,29 +87,43 @@ class Probes:
             (np.abs(changes) > ranking.tolerance + 1e-6 * np.abs(as_finite(ranking.scores))).any()
         )
 
-    def is_for_everyone(self) -> str | None:
-        """For whom else the item is in the top K, if that shows that it is there for everyone."""
-        model, own = self._model, self._pair.user
-        others = (u for u in model.histories.all_user_ids[:50] if u != own.id)
-        strangers = [model.user(u) for u in shuffled(others, "strangers")[:_STRANGERS]]
+    def for_everyone(self) -> str | None:
+        """Who else gets the item, if that shows that it is there for everyone."""
+        model, own, top_k = self._model, self._pair.user, self._pair.goal.top_k
         if not model.declares.reads_history:
-            stays = self._stays([stranger.query for stranger in strangers])
-            return "other users" if len(stays) and stays.all() else None
-        asking = (strangers or [own]) * _STRANGERS
-        queries = [
-            model.query(*both) for both in zip(asking, self._random_histories(), strict=False)
-        ]
-        found = ["random histories"] if 2 * self._stays(queries).sum() > len(queries) else []
-        # Not every recommender can score an empty history.
-        with suppress(Exception):
-            found = ["an empty history"] * int(self._stays([Query(None, ())])[0]) + found
-        return " and for ".join(found) or None
+            strangers = [u for u in self._strangers() if self._pair.item not in u.owned]
+            return (
+                f"it is also in the top {top_k} for other users"
+                if self._all_get(strangers)
+                else None
+            )
+        nobody = User(None, Query(), own.history[:0], own.history[:0], own.history[:0])
+        try:
+            rank = self._sure_rank(nobody)
+        except Exception:
+            # Not every recommender can serve a visitor with no history.
+            asking = zip(cycle(self._strangers() or [own]), self._random_histories())
+            others = [model.with_history(user, history) for user, history in asking]
+            return (
+                f"it is also in the top {top_k} for random histories"
+                if self._all_get(others)
+                else None
+            )
+        return f"a visitor with no history gets it too, at {place(rank)}" if rank else None
 
-    def _stays(self, queries: Sequence[Query]) -> np.ndarray:
-        if not queries:
-            return np.zeros(0, bool)
-        stay = replace(self._pair.goal, kind="stay")
-        return stay.list_gaps(self._lists(queries), self._pair.rank - 1) < 0
+    def _strangers(self) -> list[User]:
+        others = (u for u in self._model.histories.all_user_ids[:50] if u != self._pair.user.id)
+        return [self._model.user(u) for u in shuffled(others, "strangers")[:_STRANGERS]]
+
+    def _all_get(self, users: Sequence[User]) -> bool:
+        return bool(users) and all(map(self._sure_rank, users))
+
+    def _sure_rank(self, user: User) -> int | None:
+        """The item's rank for another user, if it is in their top K and not by a tie."""
+        item = self._pair.item
+        pair = self._pair.ranking.for_user(self._model, user, item).pair(item)
+        stay = replace(pair.goal, kind="stay")
+        return pair.rank if stay.gap(pair.score, pair.margin) < 0 else None
 
     def _lists(self, queries: Sequence[Query]) -> np.ndarray:
         items = self._pair.ranking.items
@@ -114,5 +132,5 @@ class Probes:
     def _random_histories(self) -> list[np.ndarray]:
         pair, draw = self._pair, generator("probes", self._context.seed)
         pool = np.delete(np.arange(len(self._model.items.ids)), pair.item)
-        length = min(max(len(pair.user.history), 1), max(1, len(pool) // 4))
+        length = min(max(len(pair.user.items), 1), max(1, len(pool) // 4))
         return [draw.choice(pool, length, replace=False) for _ in range(_STRANGERS)]

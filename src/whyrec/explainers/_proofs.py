@@ -78,9 +78,10 @@ def _proof_of_traits(case: Case, traits: ItemTraits, edits: Edits, drift: float)
 
 def _is_at_bound(case: Case, removals: Sequence[Edit], edits: Edits, outcome: Outcome) -> bool:
     """Whether single effects rule out a smaller set, for a recommender that says they add up."""
-    table, scores, at = case._evidence.left_out, case._pair.ranking.scores, case.rank - 1
-    if table is None or outcome.scores is None or not case._context.model.declares.additive:
+    left_out, scores, at = case._evidence.left_out, case._pair.ranking.scores, case.rank - 1
+    if left_out is None or outcome.scores is None or not case.is_additive:
         return False
+    table = left_out.table
     # The declaration is not taken on trust: the answer's own scores must bear it out.
     rows = table[[removals.index(edit) for edit in edits]]
     summed = as_finite(scores) + (as_finite(rows) - as_finite(scores)).sum(0)

@@ -36,26 +36,28 @@ def obstacle(context: Context, explainer: Explainer, case: Case) -> str | None:
     if entering and not explainer.why_not:
         return "the item is not in the top K; minimal says what would bring it in"
     if explainer.edits == "history":
-        return _history_obstacle(case) or history_too_long(pair)
+        return _history_obstacle(case, explainer) or history_too_long(pair)
     is_read = context.model.declares.reads_listing and explainer.edits != "any"
     if is_read and (too_long := listing_too_long(context, pair.item)):
         return too_long
     if explainer.edits == "traits":
-        return _traits_obstacle(context, case)
+        return None if explainer._may_empty else _traits_obstacle(context, case)
     if explainer.edits in ("listing", "removals"):
         return _listing_obstacle(context, case, explainer.edits == "removals")
     return None
 
 
-def _history_obstacle(case: Case) -> str | None:
+def _history_obstacle(case: Case, explainer: Explainer) -> str | None:
     if not case._history.is_open:
         return "the constraints lock the history. Unlock it in locked_fields or kinds"
     if case.history_edits or case.goal.kind == "enter":
         return None
     if not case.query.history:
         return "the history is empty, so the item is there for everyone who has none"
-    if len(case.query.history) == 1:
-        return "the history has one item, and emptying it explains nothing"
+    if case._history.whole:
+        return (
+            None if explainer._may_empty else "the history has one item, and so no part to remove"
+        )
     return "the constraints lock every item of the history. Unlock some in locked_items"
 
 

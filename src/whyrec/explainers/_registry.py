@@ -71,7 +71,10 @@ _METHODS = (
     ),
     Method(Explainer("random", _random.search, edits="removals"), _random.RandomSettings),
     Method(
-        Explainer("history", _history.search, edits="history"), _history.HistorySettings, 25, True
+        Explainer("history", _history.search, edits="history", _may_empty=True),
+        _history.HistorySettings,
+        25,
+        True,
     ),
     Method(
         Explainer("leave_one_out", _history_controls.leave_one_out, edits="history"),

@@ -19,14 +19,17 @@ _EDIT = pa.struct(
 _INFLUENCE = pa.struct(
     [("item_id", pa.string()), ("rank_without", pa.int64()), ("score_without", pa.float64())]
 )
-_WHOLE = ("size", "rank_before", "rank_after", "top_k", "calls", "candidate_count")
+_FLAGS = ("found", "verified", "held_out", "found_on_stored", "whole_history", "all_tie")
+_RANKS = ("rank_before", "rank_after", "nearest_rank")
+_COUNTS = ("size", "top_k", "calls", "candidate_count", "tied_with")
+_NAMES = ("causes", "sufficient", "holding_back", "held_back")
 _TYPES = {
-    **dict.fromkeys(("found", "verified", "held_out", "found_on_stored"), pa.bool_()),
-    **dict.fromkeys(_WHOLE, pa.int64()),
+    **dict.fromkeys(_FLAGS, pa.bool_()),
+    **dict.fromkeys((*_RANKS, *_COUNTS), pa.int64()),
     **dict.fromkeys(("score_before", "score_after", "margin_score", "seconds"), pa.float64()),
-    **dict.fromkeys(("causes", "sufficient"), pa.list_(pa.string())),
+    **dict.fromkeys(_NAMES, pa.list_(pa.string())),
+    **dict.fromkeys(("edits", "nearest"), pa.list_(_EDIT)),
     "alternative_causes": pa.list_(pa.list_(pa.string())),
-    "edits": pa.list_(_EDIT),
     "alternatives": pa.list_(pa.list_(_EDIT)),
     "influences": pa.list_(_INFLUENCE),
 }
@@ -57,7 +60,7 @@ def to_plain_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def with_added_columns(stored: pa.Table) -> pa.Table:
-    """A table of format 1 in today's columns. What it did not record is null."""
+    """A table of an earlier format in today's columns. What it did not record is null."""
     if stored.column_names == SCHEMA.names:
         return stored
     rows = stored.to_pylist()
@@ -65,7 +68,8 @@ def with_added_columns(stored: pa.Table) -> pa.Table:
         own, *others = (
             [cause_of(edit, {}) for edit in _edits(e)] for e in (row["edits"], *row["alternatives"])
         )
-        added = {"causes": own, "alternative_causes": others, "sufficient": [], "influences": []}
+        added: dict[str, Any] = {name: [] for name in (*_NAMES, "influences", "nearest")}
+        added |= {"causes": own, "alternative_causes": others}
         row |= {name: value for name, value in added.items() if name not in row}
     return pa.Table.from_pylist(rows, SCHEMA)
 
@@ -76,19 +80,22 @@ def from_table(table: pd.DataFrame, items: Items) -> list[Explanation]:
 
 def _from_row(row: Mapping[str, Any], items: Items) -> Explanation:
     edits, others = _edits(row["edits"]), tuple(map(_edits, row["alternatives"]))
-    named = [item_id for one in (edits, *others) for item_id in history_ids(one)]
+    nearest = _edits(row["nearest"])
+    named = [item_id for one in (edits, nearest, *others) for item_id in history_ids(one)]
     return Explanation(
         **{
             **row,
             "edits": edits,
             "alternatives": others,
             "edited_item": json.loads(row["edited_item"] or "null"),
-            "causes": tuple(row["causes"]),
+            "nearest": nearest,
+            **{name: tuple(row[name]) for name in _NAMES},
             "alternative_causes": tuple(map(tuple, row["alternative_causes"])),
-            "sufficient": tuple(row["sufficient"]),
             "influences": tuple(map(_influence, row["influences"])),
             "_listing": items.listing(items.position(row["item_id"])),
-            "_titles": items.titles([row["item_id"], *named, *row["sufficient"]]),
+            "_titles": items.titles(
+                [row["item_id"], *named, *row["sufficient"], *row["held_back"]]
+            ),
         }
     )
 

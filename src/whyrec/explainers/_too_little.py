@@ -8,15 +8,11 @@ from whyrec.recommenders import Model, Pair
 _FEW_USERS = 5
 
 
-def is_unlisted(model: Model, pair: Pair) -> bool:
-    return pair.item == pair.ranking.added and pair.item in model.unlisted
-
-
 def too_little_data(model: Model, pair: Pair) -> str | None:
     """Why the recommender cannot tell this user, or this item, from any other."""
     if pair.is_owned:
         return None
-    if is_unlisted(model, pair):
+    if pair.is_unlisted:
         return "the items' file does not list it, so it is recommended to nobody"
     if model.learns_from_choices and not model.popularity[pair.item]:
         lines = dropped_lines(model, "item_id", model.items.ids[pair.item])

@@ -26,13 +26,16 @@ from whyrec.explainers._case import Case
 from whyrec.explainers._context import Context
 from whyrec.explainers._editing import apply_edits
 from whyrec.explainers._explainer import Explainer
+from whyrec.explainers._held_back import held_back
 from whyrec.explainers._permits import Permits
 from whyrec.explainers._proofs import proof_of
 from whyrec.explainers._reasons import diagnose
 from whyrec.explainers._stored import stored_gaps
-from whyrec.explainers._too_little import is_unlisted
+from whyrec.explainers._sufficient import is_sufficient
 from whyrec.explainers._trials import Outcome, Trial, run_trials, trial_of
 from whyrec.recommenders import Pair
+
+Ids = tuple[str, ...]
 
 
 def verify(
@@ -47,7 +50,7 @@ def verify(
 def unexplained(context: Context, method: str, pair: Pair, reason: str | None) -> Explanation:
     """The result for a pair with no edits, which every other result is made from."""
     model, has_margin = context.model, not math.isnan(pair.margin)
-    is_filtered = pair.score == -math.inf or is_unlisted(model, pair)
+    is_filtered = pair.score == -math.inf or pair.is_unlisted
     return Explanation(
         user_id=pair.user.id,
         item_id=context.items.ids[pair.item],
@@ -63,7 +66,7 @@ def unexplained(context: Context, method: str, pair: Pair, reason: str | None) -
         score_before=float(model.to_probability(pair.score)),
         score_after=None,
         margin_score=float(model.to_probability(pair.margin)) if has_margin else None,
-        rank_before=pair.rank,
+        rank_before=pair.shown(pair.rank, pair.score),
         rank_after=None,
         seconds=0.0,
         top_k=pair.goal.top_k,
@@ -73,7 +76,8 @@ def unexplained(context: Context, method: str, pair: Pair, reason: str | None) -
         candidate_count=pair.ranking.count,
         excluded="owned" if pair.is_owned else "filtered" if is_filtered else None,
         held_out=pair.item in pair.user.held_out,
-        stand_in=model.declares.stand_in,
+        tied_with=pair.tied_with,
+        stand_in=model.caveats(pair.user),
         encoder_precision=model.encoder_precision,
         found_on_stored=None if model.vectors is None else False,
         _listing=context.items.listing(pair.item),
@@ -90,20 +94,16 @@ class _Check:
         self.context, self.case, self.proposal, self.pair = context, case, proposal, case._pair
         self.permits = Permits(context, explainer, self.pair)
         self.allowed, self.history = self.permits.listing, self.permits.history
-        sets = dict.fromkeys((proposal.edits, *proposal.alternatives))
+        sets = dict.fromkeys((proposal.edits, *proposal.alternatives, proposal.nearest))
         self.sets = [edits for edits in sets if edits and self.permits.violation(edits) is None]
-        wanted = set(map(id_text, proposal.sufficient))
-        self.kept = [n for n, item_id in enumerate(self.history.item_ids) if item_id in wanted]
         trials = [trial_of(context.model, self.pair, edits) for edits in self.sets]
-        if self.kept and self.history.is_open and self.pair.goal.kind == "leave":
-            trials.append(Trial(self.pair, {}, self.pair.user.history[self.kept]))
         self.trials = [self._empty_edit(trials), *trials]
         self._on_stored: dict[Edits, bool] = {}
 
     def _empty_edit(self, trials: Sequence[Trial]) -> Trial:
         """Writes back, unchanged, all that the other trials change."""
         same = {field: self.allowed.listing[field] for trial in trials for field in trial.changes}
-        moves_rivals = any(trial.history is not None for trial in trials)
+        moves_rivals = self.proposal.sufficient or any(t.history is not None for t in trials)
         return Trial(self.pair, same, self.pair.user.history if moves_rivals else None)
 
     def _drift(self, empty: Outcome) -> float:
@@ -129,13 +129,14 @@ class _Check:
         drift, outcomes = self._drift(empty), dict(zip(self.sets, others, strict=False))
         # A declared tolerance already covers the jitter that the drift is a sample of.
         drift = max(0.0, drift - pair.ranking.declared_tolerance)
-        working = [one for one, outcome in outcomes.items() if outcome.gap + 2 * drift < 0]
+        working = [one for one, outcome in outcomes.items() if self._works(one, outcome, drift)]
         verified = edits in working
         found = verified or (edits in outcomes and bool(self._works_on_stored_vectors(edits)))
         others_working = [other for other in working if other != edits]
-        sufficient = self._sufficient(others[len(self.sets) :], drift)
+        sufficient = self._sufficient(edits if verified else (), drift)
+        holders, rivals = self._held_back(edits, outcomes[edits]) if verified else ((), ())
         named = [item_id for one in self.sets for item_id in history_ids(one)]
-        titles = context.items.titles([self.case.item_id, *named, *sufficient])
+        titles = context.items.titles([self.case.item_id, *named, *sufficient, *rivals])
         result = replace(
             unexplained(context, method, pair, None if verified else self._reason(found)),
             calls=self.case._evidence.calls + self.proposal.calls,
@@ -143,8 +144,13 @@ class _Check:
             alternative_causes=tuple(self.permits.causes(one, titles) for one in others_working),
             sufficient=sufficient,
             influences=self._influences(),
+            holding_back=holders,
+            held_back=rivals,
             _titles=titles,
         )
+        nearest = outcomes.get(self.proposal.nearest)
+        if not found and nearest and nearest.rank and nearest.rank < pair.rank:
+            return replace(result, nearest=self.proposal.nearest, nearest_rank=nearest.rank)
         if not found:
             return result
         causes = self.permits.causes(edits, titles)
@@ -159,10 +165,32 @@ class _Check:
             edited_item=self._edited_item(edits),
             score_after=float(context.model.to_probability(outcomes[edits].score)),
             rank_after=outcomes[edits].rank,
+            whole_history=self.permits.is_whole_history(edits),
+            all_tie=outcomes[edits].all_tie,
             proof=proof_of(self.case, self.permits, edits, outcomes[edits], drift)
             if verified
             else None,
         )
+
+    def _works(self, edits: Edits, outcome: Outcome, drift: float) -> bool:
+        """With no history left, an item that ties with all others has lost its place too."""
+        if outcome.gap + 2 * drift < 0:
+            return True
+        return self.permits.is_whole_history(edits) and outcome.all_tie and self._stands_out
+
+    @property
+    def _stands_out(self) -> bool:
+        return self.pair.goal.kind == "leave" and self.pair.tied_with < self.pair.ranking.count - 1
+
+    def _held_back(self, edits: Edits, outcome: Outcome) -> tuple[Ids, Ids]:
+        if self.pair.goal.kind != "leave" or not all(
+            e.kind == "history" and e.before for e in edits
+        ):
+            return (), ()
+        items = self.context.items
+        removed = [items.position(item_id) for item_id in history_ids(edits)]
+        holders, rivals = held_back(self.context.model, outcome, removed)
+        return tuple(items.ids[item] for item in holders), tuple(items.ids[item] for item in rivals)
 
     def _works_on_stored_vectors(self, edits: Edits) -> bool | None:
         if not self.case.has_vectors or any(edit.kind in ("insert", "history") for edit in edits):
@@ -192,22 +220,22 @@ class _Check:
         listing = apply_edits(self.context.items, self.pair.item, edits)
         return {f: v for f, v in listing.items() if v is not None or not f.startswith("aspect.")}
 
-    def _sufficient(self, outcomes: Sequence[Outcome], drift: float) -> tuple[str, ...]:
-        holds = any(one.gap_to_stay + 2 * drift < 0 for one in outcomes)
-        return tuple(self.history.item_ids[n] for n in self.kept) if holds else ()
+    def _sufficient(self, reason: Edits, drift: float) -> Ids:
+        wanted = set(map(id_text, self.proposal.sufficient))
+        kept = tuple(item_id for item_id in self.history.item_ids if item_id in wanted)
+        if not (kept and self.history.is_open and self.pair.goal.kind == "leave"):
+            return ()
+        return kept if is_sufficient(self.case, kept, history_ids(reason), drift) else ()
 
     def _influences(self) -> tuple[Influence, ...]:
-        if (table := self.case._evidence.left_out) is None:
+        if (left_out := self.case._evidence.left_out) is None:
             return ()
         pair, gaps = self.pair, self.case._evidence.gaps
-        scores = table[:, pair.rank - 1]
-        # A rival that never comes near the item cannot change its rank.
-        near = table.max(0, initial=-np.inf) >= scores.min(initial=np.inf) - pair.goal.tolerance
-        near[pair.rank - 1] = False
-        ranks = pair.goal.rank(scores, table[:, near])
+        scores = left_out.table[:, pair.rank - 1]
+        ranks = map(pair.shown, left_out.ranks(pair).tolist(), scores.tolist())
         shown = np.asarray(self.context.model.to_probability(scores), np.float64)
         rows = sorted(
-            zip(self.history.removals, ranks.tolist(), shown.tolist(), strict=True),
+            zip(self.history.removals, ranks, shown.tolist(), strict=True),
             key=lambda row: gaps[frozenset(row[:1])],
         )
         return tuple(Influence(edit.before or "", rank, score) for edit, rank, score in rows)

@@ -1,14 +1,11 @@
 """A what-if: one request ranked again after changes that a person chose."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
-
-import numpy as np
 
 from whyrec.core import (
     Edit,
-    Query,
     WhyrecError,
     edits_of,
     history_addition,
@@ -18,9 +15,8 @@ from whyrec.core import (
 )
 from whyrec.explainers._context import Context
 from whyrec.explainers._editing import changed_fields, edited_history
-from whyrec.explainers._trials import Outcome
 from whyrec.features import TabularField, label_cell, labels_in
-from whyrec.recommenders import Model, Pair, Ranking, User
+from whyrec.recommenders import Model, Ranking, User
 
 _LARGEST_NUMBER = 1e12
 
@@ -35,56 +31,35 @@ class Changes:
     fields: Mapping[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False)
-class Reranked:
-    """`items` and `scores` are best first. `changed` has the new value of each changed field."""
+def rank_again(
+    context: Context, ranking: Ranking, item: int | None, changes: Changes
+) -> tuple[Ranking, dict[str, Any]]:
+    """The list as it is served after the changes, and the new value of each changed field.
 
-    items: np.ndarray
-    scores: np.ndarray
-    history: np.ndarray
-    changed: dict[str, Any]
-
-
-def rank_again(context: Context, ranking: Ranking, item: int | None, changes: Changes) -> Reranked:
-    """The candidates stay those of `ranking`, as in the verifier. `item` has the listing edited."""
+    `item` has the listing edited.
+    """
     model, user = context.model, ranking.user
     history = edited_history(model.items, user.history, _history_edits(model, user, changes))
     changed = _changed_listing(context, item, changes)
-    if history is None:
-        history, query, scores = user.history, user.query, ranking.scores.copy()
-    else:
-        query = model.query(user, history)
-        # In the catalogue's order, so that rounding is that of `recommend`.
-        by_position = np.argsort(ranking.items)
-        scores = np.empty_like(ranking.scores)
-        scores[by_position] = _score_list(model, query, ranking.items[by_position])
-    pair = None if item is None else ranking.pair(item)
-    if pair and changed:
-        scores[pair.rank - 1] = model.score_edited([query], [(item, changed)])[0]
-    order = ranking.rule.order(ranking.items, scores, len(model.items.ids))
-    if pair:
-        others = order[order != pair.rank - 1]
-        order = np.insert(others, _rank_after(pair, scores) - 1, pair.rank - 1)
-    return Reranked(ranking.items[order], scores[order], history, changed)
+    if history is not None:
+        ranking = _for_user(model, ranking, model.with_history(user, history), item)
+    if item is not None and changed:
+        pair, scores = ranking.pair(item), ranking.listed_scores.copy()
+        score = model.score_edited([ranking.user.query], [(item, changed)])[0]
+        scores[pair.place] = pair.score if pair.is_level(score) else score
+        ranking = replace(ranking, listed_scores=scores)
+    return ranking, changed
 
 
-def _score_list(model: Model, query: Query, items: np.ndarray) -> np.ndarray:
+def _for_user(model: Model, ranking: Ranking, user: User, item: int | None) -> Ranking:
     try:
-        return model.score_list(query, items)
+        return ranking.for_user(model, user, item)
     except Exception as error:
-        if query.history:
+        if len(user.history):
             raise
         raise WhyrecError(
             "remove: the recommender cannot score an empty history. Keep an item, or add one."
         ) from error
-
-
-def _rank_after(pair: Pair, scores: np.ndarray) -> int:
-    """The verifier's rank, in which a tie counts against the change, unless nothing has moved."""
-    score = float(scores[pair.rank - 1])
-    rank = Outcome(pair, score, scores).rank
-    is_level = score == pair.score or abs(score - pair.score) <= pair.ranking.tolerance
-    return pair.rank if is_level and rank == Outcome(pair, pair.score).rank else rank
 
 
 def _history_edits(model: Model, user: User, changes: Changes) -> list[Edit]:

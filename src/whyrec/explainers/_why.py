@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
-from whyrec.core import Explanation, Why, asides, capitalised, listed
+from whyrec.core import Explanation, Why, asides, capitalised, listed, place, plural
 from whyrec.explainers._context import Context
 from whyrec.explainers._explain import explain_pairs
 from whyrec.explainers._explainer import Explainer
@@ -39,25 +40,28 @@ class _Inquiry:
         self.context, self.pair, self.probes = context, pair, Probes(context, pair)
         self.plain = unexplained(context, "why", pair, None)
         self.effects: dict[str, list[Effect]] = {"history": [], "trait": []}
+        self.for_everyone: str | None = None
         self.notes: list[str] = [] if self.plain.recommended else [self._distance()]
 
     def answer(self, by_history: Explainer, by_traits: Explainer) -> Why:
         if reason := too_little_data(self.context.model, self.pair):
             self.notes = [f"{capitalised(reason)}."]
             return self._why(None, None)
+        if self.plain.recommended and not self._has_no_rival:
+            self.for_everyone = self.probes.for_everyone()
+            self.notes += [f"It is there for everyone: {self.for_everyone}."] * bool(
+                self.for_everyone
+            )
         plain, history, traits = self.plain, self._history(by_history), self._traits(by_traits)
         if self._has_no_rival:
             self.notes.insert(
                 0, f"At most {plain.top_k} items can be given, so every one of them is."
             )
-        elif plain.recommended and not (history and history.verified):
-            if others := self.probes.is_for_everyone():
-                self.notes.append(
-                    f"It is there for everyone: it is also in the top {plain.top_k} for {others}."
-                )
-            elif not history and not traits and self.context.model.declares.reads_history:
+        elif plain.recommended:
+            is_untraced = not (history or traits or self.for_everyone)
+            if is_untraced and self.context.model.declares.reads_history:
                 self.notes.append("So its place comes from the user's id and its own.")
-        elif not plain.recommended and traits and not (self.pair.is_owned or self.pair.is_masked):
+        elif traits and not (self.pair.is_owned or self.pair.is_masked):
             self._what_it_lacks()
         if not (plain.recommended or self.pair.is_owned):
             self.notes += few_choices(self.context.model, self.pair.item)
@@ -74,6 +78,7 @@ class _Inquiry:
             top_k=plain.top_k,
             score=plain.score_before,
             recommended=plain.recommended,
+            for_everyone=bool(self.for_everyone),
             history=history,
             traits=traits,
             influences=self._influences(),
@@ -89,15 +94,14 @@ class _Inquiry:
         plain = self.plain
         if self.pair.is_owned or self.pair.is_masked or plain.margin_score is None:
             return _OWNED if self.pair.is_owned else _FILTERED
-        places = plain.rank_before - plain.top_k
         if abs(self.pair.score - self.pair.margin) <= self.pair.ranking.tolerance:
             return (
                 f"It ties with the last of the top {plain.top_k}, and ties fall in a seeded order."
             )
         own, needed = _apart(plain.score_before, plain.margin_score)
         return (
-            f"It is {places:,} place{'s' * (places > 1)} outside the top {plain.top_k}: it scores"
-            f" {own}, and needs more than {needed}."
+            f"It is {plural(self.pair.rank - plain.top_k, 'place')} outside the top {plain.top_k}:"
+            f" it scores {own}, and needs more than {needed}."
         )
 
     def _history(self, explainer: Explainer) -> Explanation | None:
@@ -140,40 +144,56 @@ class _Inquiry:
             self.notes.append("Its listing plays no part: changing it leaves the score as it is.")
             return None
         (result,) = explain_pairs(context, explainer, [self.pair])
+        if not result.verified:
+            result = self._only_trait(explainer) or result
         self._if_undecided(result, effects, "its listing")
         return result
+
+    def _only_trait(self, explainer: Explainer) -> Explanation | None:
+        """The methods must leave a listing a word. To a person, its only one is a reason too."""
+        traits = self.context.traits(self.pair.item)
+        for trait in (trait for trait in traits.open if not traits.fit([trait])):
+            only = replace(explainer, search=lambda batch, t=trait: [t.edits], _may_empty=True)
+            (result,) = explain_pairs(self.context, only, [self.pair])
+            if result.verified:
+                return result
+        return None
 
     def _if_undecided(self, result: Explanation, effects: Sequence[Effect], half: str) -> None:
         is_short = result.verified and result.size <= _LONG
         if is_short or self.pair.is_owned or self.pair.is_masked or self._has_no_rival:
             return
-        if result.verified:
-            outcome = f"No small part of {half} was found that is enough."
-        elif not self.plain.recommended:
-            change = "change to their history" if half == "their history" else "loss of a trait"
-            outcome = f"No {change} was found that brings it in."
-        elif result.calls:
-            outcome = " ".join([f"No part of {half} was found that decides it.", *asides(result)])
-        elif half == "their history" and len(self.pair.user.history) == 1:
-            only = self.context.items.label(self.pair.user.history[0])
-            self.notes.append(f'Their whole history is "{only}", so no part of it can be left out.')
+        if self.for_everyone and half == "their history" and not result.verified:
             return
-        else:
-            outcome = f"{capitalised(half)} gives no reason: {result.reason}."
         named = [
-            f'"{e.cause}"' + f" (#{e.rank:,} without it)" * (e.rank != self.pair.rank)
+            f'"{e.cause}"' + f" ({place(e.rank)} without it)" * (e.rank != self.pair.rank)
             for e in self._strongest(effects)[:_NAMED]
-            if self.plain.recommended or e.rank != self.pair.rank
+            if self.plain.recommended or _depth(e) < self.pair.rank
         ]
         verb = "lifts it" if self.plain.recommended else "holds it back"
-        self.notes.append(f"{outcome} What {verb} most is {listed(named)}." if named else outcome)
+        parts = self._without_reason(result, half)
+        parts += [f"What {verb} most in {half} is {listed(named)}."] if named else []
+        self.notes += [" ".join(parts)] if parts else []
+
+    def _without_reason(self, result: Explanation, half: str) -> list[str]:
+        if result.verified:
+            return []
+        if not self.plain.recommended:
+            change = (
+                "small change to their history" if half == "their history" else "loss of a trait"
+            )
+            return [f"No {change} was found that brings it in.", *asides(result)]
+        if result.calls and (half != "their history" or len(self.pair.user.items) > 1):
+            return [f"No part of {half} was found that decides it.", *asides(result)]
+        return [f"{capitalised(half)} gives no reason: {result.reason}."]
 
     def _strongest(self, effects: Sequence[Effect]) -> list[Effect]:
-        """The causes whose loss moves the item towards the goal, those that do so most first."""
+        """The causes whose loss moves the item's own score towards the goal, strongest first."""
         sign = 1 if self.plain.recommended else -1
-        own = (-sign * self.pair.rank, sign * self.plain.score_before)
-        keyed = (((-sign * e.rank, sign * e.score), e) for e in effects if e.moves)
-        return [effect for key, effect in sorted(keyed) if key < own]
+        helping = [
+            e for e in effects if e.moves and sign * e.score < sign * self.plain.score_before
+        ]
+        return sorted(helping, key=lambda e: (-sign * _depth(e), sign * e.score, e.cause))
 
     def _what_it_lacks(self) -> None:
         context, pair, top_k = self.context, self.pair, self.plain.top_k
@@ -186,7 +206,7 @@ class _Inquiry:
         lifting = [
             e
             for e in self._strongest(tried)
-            if e.rank < pair.rank and (counts[e.cause] > 1 or e.rank <= top_k)
+            if _depth(e) < pair.rank and (counts[e.cause] > 1 or _depth(e) <= top_k)
         ]
         if shared := sorted(lifting, key=lambda effect: -counts[effect.cause])[:_NAMED]:
             named = [f"{e.cause} ({counts[e.cause]} of the top {top_k})" for e in shared]
@@ -195,22 +215,31 @@ class _Inquiry:
         tried = self.probes.of_edits([(edit.after or "", (edit,)) for edit in edits])
         # A word of whyrec's own finding must halve the distance to be worth a mention.
         worth = pair.rank - 1 if context.constraints.insert_words else (pair.rank + top_k) // 2
-        for best in (effect for effect in self._strongest(tried)[:1] if effect.rank <= worth):
+        best = next(iter(self._strongest(tried)), None)
+        if best and _depth(best) <= worth:
             source = (
                 "from your list" if context.constraints.insert_words else "that similar items use"
             )
             self.notes.append(
                 f'If it is true of the item, adding "{best.cause}", a word {source}, would make it'
-                f" #{best.rank:,}."
+                f" {place(best.rank)}."
             )
 
     def _influences(self) -> pd.DataFrame:
         rows = [(kind, *e[:3]) for kind, effects in self.effects.items() for e in effects]
-        types = {"kind": object, "cause": object, "rank_without": int, "score_without": float}
+        types = {"kind": object, "cause": object, "rank_without": "Int64", "score_without": float}
         table = pd.DataFrame(rows, columns=list(types)).astype(types)
         falls = self.plain.recommended
         order = ["rank_without", "score_without"]
-        return table.sort_values(order, ascending=[not falls, falls], ignore_index=True)
+        unlisted = "first" if falls else "last"
+        return table.sort_values(
+            order, ascending=[not falls, falls], na_position=unlisted, ignore_index=True
+        )
+
+
+def _depth(effect: Effect) -> float:
+    """The rank, with an item that is not listed below all others."""
+    return effect.rank or math.inf
 
 
 def _any_moves(effects: Sequence[Effect]) -> bool:

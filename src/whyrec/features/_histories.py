@@ -43,7 +43,7 @@ class Histories:
         self._rows = dict(zip(users.tolist(), map(slice, ends, ends[1:]), strict=True))
         self._rows = dict.fromkeys(others, slice(0)) | self._rows
         self.all_user_ids = sorted(self._rows)
-        self._items = _positions(splits.item_id, item_ids)[order]
+        self._users, self._items = codes[order], _positions(splits.item_id, item_ids)[order]
         labels = _positions(splits.split, LABELS).astype(np.int8)
         self._labels = labels[order]
 
@@ -57,9 +57,8 @@ class Histories:
     def of_events(
         cls, events: pd.DataFrame, item_ids: list[str], others: Iterable[str] = ()
     ) -> "Histories":
-        """From rows in time order. A user has each item once, and nothing is held out."""
-        firsts = events[["user_id", "item_id"]].drop_duplicates()
-        return cls(firsts.assign(split="train"), item_ids, None, others)
+        """From rows in time order. Repeats are kept, and nothing is held out."""
+        return cls(events[["user_id", "item_id"]].assign(split="train"), item_ids, None, others)
 
     def whole(self) -> "Histories":
         """The same, with nothing held out."""
@@ -102,5 +101,6 @@ class Histories:
 
     def counts(self) -> np.ndarray:
         """For each item, how many users have it in a split."""
-        chosen = self._items[self._labels != LABELS.index("seen")]
-        return np.bincount(chosen, minlength=len(self._item_ids))
+        count, is_chosen = len(self._item_ids), self._labels != LABELS.index("seen")
+        pairs = pd.unique(self._users[is_chosen] * count + self._items[is_chosen])
+        return np.bincount(pairs % count, minlength=count)

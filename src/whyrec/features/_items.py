@@ -10,7 +10,15 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from whyrec.core import WhyrecError, id_text, known_id, short_title, spelling, suggest
+from whyrec.core import (
+    LONGEST_TITLE,
+    WhyrecError,
+    id_text,
+    known_id,
+    short_title,
+    spelling,
+    suggest,
+)
 from whyrec.features._encoded_text import EncodedText, sentences_of
 from whyrec.features._labels import label_cell
 from whyrec.features._similar import SimilarTexts
@@ -153,7 +161,23 @@ class Items:
         return self._titles[item]
 
     def titles(self, item_ids: Iterable[str]) -> dict[str, str]:
-        return {item_id: self.title(self.positions[item_id]) for item_id in item_ids}
+        return {item_id: self.own_title(self.positions[item_id]) for item_id in item_ids}
+
+    def own_title(self, item: int) -> str:
+        """The title, followed by the id if another item has the same one."""
+        title = self.title(item)
+        return f"{title} ({self.ids[item]})" if title and self._shares_title[item] else title
+
+    def cause(self, item: int) -> str:
+        """The item as the cause of a recommendation."""
+        return self.own_title(item) or self.ids[item]
+
+    @cached_property
+    def _shares_title(self) -> np.ndarray:
+        titles = self.table.get("title", self.table.get("name"))
+        titles = (titles if self._shown_titles is None else self._shown_titles).astype("string")
+        plain = titles.str.slice(0, LONGEST_TITLE - 1).str.replace(r"\s+", "", regex=True)
+        return plain.str.lower().duplicated(keep=False).to_numpy()
 
     def clean(self, text: str) -> str:
         return text if self.drop_mixed_words is None else clean_text(text, self.drop_mixed_words)

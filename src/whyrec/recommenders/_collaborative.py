@@ -107,7 +107,9 @@ class Collaborative:
 
     def _score_queries(self, queries: Sequence[Query]) -> np.ndarray:
         number = self._numbers.__getitem__
-        return self.score_numbers([list(map(number, query.history)) for query in queries])
+        # These models are fitted on sets, in which an item stands where it was first chosen.
+        sets = (dict.fromkeys(query.history) for query in queries)
+        return self.score_numbers([list(map(number, items)) for items in sets])
 
     def score_positions(self, queries: Sequence[Query], positions: np.ndarray) -> np.ndarray:
         return self._score_queries(queries).take(positions, axis=1)

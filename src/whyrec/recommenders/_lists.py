@@ -1,7 +1,7 @@
 """What an item is ranked among, and where it stands."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, Literal
@@ -111,9 +111,8 @@ class ListRule:
     def _ranking(
         self, model: Model, user: User, items: np.ndarray, scores: np.ndarray, added: int | None
     ) -> "Ranking":
-        return Ranking(
-            user, items, scores, self, model.declares.tolerance, added, len(model.items.ids)
-        )
+        tolerance, count = model.declares.tolerance, len(model.items.ids)
+        return Ranking(user, items, scores, self, tolerance, added, count, model.unlisted)
 
 
 @lru_cache(maxsize=4)
@@ -152,6 +151,34 @@ class Ranking:
     declared_tolerance: float = 0.0
     added: int | None = None
     item_count: int = 0
+    unlisted: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+
+    @property
+    def follows_history(self) -> bool:
+        """Whether the candidates change with the history. Sampled and given ones do not."""
+        return self.rule.label == "catalogue"
+
+    @cached_property
+    def returning(self) -> np.ndarray:
+        """The history's items that are candidates again once they are removed from it."""
+        own = self.user.items if self.follows_history else self.user.items[:0]
+        return own[~np.isin(own, self.unlisted) & (own != self.added)]
+
+    @cached_property
+    def contenders(self) -> np.ndarray:
+        """`items`, then `returning`: all that the list can hold after an edit to the history."""
+        return np.append(self.items, self.returning)
+
+    def for_user(self, model: Model, user: User, including: int | None) -> "Ranking":
+        """The list that is served when another user, or another history, asks."""
+        if self.follows_history:
+            return self.rule.rank(model, user, including)
+        return replace(self, user=user, listed_scores=model.score_list(user.query, self.listed))
+
+    def are_ahead(self, rivals: Any, rival_scores: Any, item: int, score: Any) -> np.ndarray:
+        """Which of the `rivals` are served before the `item`."""
+        wins_tie = self._ties[rivals] < self._ties[item]
+        return (rival_scores > score) | ((rival_scores == score) & wins_tie)
 
     @property
     def count(self) -> int:
@@ -212,6 +239,25 @@ class Ranking:
         count = int(np.isfinite(self.leading_scores[: self.rule.top_k]).sum())
         return [Pair(self, n + 1, at) for n, at in enumerate(self._leading[:count].tolist())]
 
+    @cached_property
+    def _never_served(self) -> "Pair | None":
+        """The item that is ranked only because it was asked about, if no list can hold it."""
+        pair = None if self.added is None else self.pair(self.added)
+        return pair if pair and (pair.is_owned or pair.is_unlisted) else None
+
+    def served(self) -> list[int]:
+        """The top K as people see it."""
+        hidden = self._never_served
+        items = self.leaders[np.isfinite(self.leading_scores)].tolist()
+        return [item for item in items if not (hidden and item == hidden.item)][: self.rule.top_k]
+
+    def served_rank(self, item: int) -> int | None:
+        """The item's rank as people see it, or None if it is not listed."""
+        if item not in self.listed:
+            return None
+        pair, hidden = self.pair(item), self._never_served
+        return pair.shown(pair.rank - bool(hidden and hidden.rank < pair.rank), pair.score)
+
     def pair(self, item: int) -> "Pair":
         scores, at = self.listed_scores, int(np.flatnonzero(self.listed == item)[0])
         ahead = np.count_nonzero(scores > scores[at])
@@ -252,13 +298,31 @@ class Pair:
         """The other items' scores, in any order."""
         return np.delete(self.ranking.listed_scores, self.place)
 
+    def is_level(self, score: float) -> bool:
+        """Whether `score` differs from the item's own by no more than rounding."""
+        return score == self.score or abs(score - self.score) <= self.ranking.tolerance
+
     def rank_with(self, score: float) -> int:
-        """The goal's rank if the item alone had another score."""
-        scores = self.ranking.listed_scores
-        # A rival that is plainly below cannot count.
-        near = scores >= score - 2 * self.goal.tolerance - 1e-6 * abs(score)
-        near[self.place] = False
-        return int(self.goal.rank(score, scores[near]))
+        """The rank at which the item would be served if it alone had another score."""
+        if self.is_level(score):
+            return self.rank
+        ranking = self.ranking
+        near = np.flatnonzero(ranking.listed_scores >= score)
+        near = near[near != self.place]
+        rivals, scores = ranking.listed[near], ranking.listed_scores[near]
+        return 1 + int(ranking.are_ahead(rivals, scores, self.item, score).sum())
+
+    def shown(self, rank: int, score: float) -> int | None:
+        """The `rank`, or None if the item is in no list at that `score`."""
+        return None if score == -np.inf or self.is_owned or self.is_unlisted else rank
+
+    @property
+    def tied_with(self) -> int:
+        """How many rivals have the item's score."""
+        if self.score == -np.inf:
+            return 0
+        distances = np.abs(self.ranking.listed_scores - self.score)
+        return int(np.count_nonzero(distances <= self.ranking.tolerance)) - 1
 
     @cached_property
     def goal(self) -> Goal:
@@ -281,6 +345,11 @@ class Pair:
     def is_owned(self) -> bool:
         """Whether the item is no candidate because the user has it."""
         return self.item == self.ranking.added and self.item in self.user.owned
+
+    @cached_property
+    def is_unlisted(self) -> bool:
+        """Whether the item is no candidate because the items' file lacks it."""
+        return self.item == self.ranking.added and self.item in self.ranking.unlisted
 
     @cached_property
     def is_masked(self) -> bool:

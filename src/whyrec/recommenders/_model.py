@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby, islice
 from typing import Any
 
@@ -40,7 +40,8 @@ _MANY_ROWS = 20_000
 class User:
     """Who asks. The arrays hold positions of items, and `id` is None for a visitor.
 
-    `history` is what the recommender is told. `owned` has all that is not offered to them again.
+    `history` is what the recommender is told: the item of every event. `owned` has all that is
+    not offered to them again.
     """
 
     id: str | None
@@ -48,6 +49,11 @@ class User:
     history: np.ndarray
     owned: np.ndarray
     held_out: np.ndarray
+
+    @cached_property
+    def items(self) -> np.ndarray:
+        """The history's items, each once."""
+        return pd.unique(self.history)
 
 
 class Model:
@@ -78,6 +84,7 @@ class Model:
         self.rows, self._user_keys = rows or ItemRows(items), user_keys or {}
         self.with_validation = with_validation
         self.declares = Declarations.of(recommender)
+        self._caveat = lru_cache(maxsize=64)(getattr(recommender, "caveat", lambda query: None))
         self.scores_a_call = _SCORES_A_CALL
         self._takes_unstated: dict[str, bool] = {}
         # A shortcut's positions mean nothing for another table of items.
@@ -127,7 +134,8 @@ class Model:
             past, owned = histories.past(name, self.with_validation), histories.owned(name)
             held_out = histories.held_out(name)
         else:
-            past = owned = self._given_history(history)
+            past = self._given_history(history)
+            owned = np.append(past, histories.items(known, "seen")) if known else past
             later = histories.held_out(known) if known else np.zeros(0, int)
             held_out = later[~np.isin(later, past)]
         key = user_id if known is None else self._user_keys.get(known, known)
@@ -139,7 +147,16 @@ class Model:
         is_flat = isinstance(history, Iterable) and getattr(history, "ndim", 1) == 1
         if isinstance(history, str | bytes) or not is_flat:
             raise WhyrecError(f"history is {history!r}. Give a list of item ids, oldest first.")
-        return np.array(list(dict.fromkeys(map(self.items.position, history))), int)
+        return np.array(list(map(self.items.position, history)), int)
+
+    def with_history(self, user: User, history: np.ndarray) -> User:
+        """The same user with another history. What they rated low is still not offered."""
+        owned = np.append(history, np.setdiff1d(user.owned, user.history))
+        return User(user.id, self.query(user, history), history, owned, user.held_out)
+
+    def caveats(self, user: User) -> str | None:
+        """What every answer about this user must add, if anything."""
+        return " ".join(filter(None, [self.declares.stand_in, self._caveat(user.query)])) or None
 
     @property
     def why_no_history(self) -> str:

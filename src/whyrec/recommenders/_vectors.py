@@ -107,7 +107,9 @@ class VectorRecommender:
         if not query.history:
             # Of a visitor with no history, the best guess is the average item.
             return self.catalogue.vectors.mean(0)
-        history = np.array([self.catalogue.positions[id_text(i)] for i in query.history])
+        # A user is the mean of their items, each counted once.
+        items = dict.fromkeys(query.history)
+        history = np.array([self.catalogue.positions[id_text(item_id)] for item_id in items])
         return mean_of_history(self.catalogue.vectors, history, self.half_life)
 
     def states(self, queries: Sequence[Query]) -> np.ndarray:

@@ -15,7 +15,9 @@ def count_causes(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     rows = []
     for table in tables:
         counts: Counter[tuple[str, str | None, str, str]] = Counter()
-        for row in table[table.verified & (table.rank_before <= table.top_k)].itertuples():
+        for row in table[
+            table.verified & (table.rank_before <= table.top_k).fillna(False)
+        ].itertuples():
             edits = (Edit(**edit) for edit in row.edits)
             kinds = {cause_of(e, {}): e.kind for e in edits if e.kind not in WORD_KINDS}
             named = {_named(cause, kinds) for cause in row.causes}

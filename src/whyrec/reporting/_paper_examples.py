@@ -64,7 +64,7 @@ def _answer(method: str, results: list[Explanation]) -> str:
     result = results[0]
     if not result.found:
         return "no explanation found"
-    ranks = f"rank {result.rank_before} to {result.rank_after}"
+    ranks = f"rank {result.rank_before or 'none'} to {result.rank_after or 'none'}"
     edits = "; ".join(dict.fromkeys(map(str, result.edits)))
     return f"{edits} ({'verified' if result.verified else 'not verified'}: {ranks})"
 

@@ -1,6 +1,7 @@
 """The part of a run that the explorer shows: the first users, up to a count and a size."""
 
 import json
+import math
 from typing import Any
 
 import pandas as pd
@@ -87,16 +88,17 @@ def _user(
     repeat: Repeat | None,
 ) -> dict[str, Any]:
     ids = model.items.ids
-    history = model.histories.past(user_id, with_validation=True)[::-1]
+    history = pd.unique(model.histories.past(user_id, with_validation=True)[::-1])
     later = {ids[item] for item in model.histories.held_out(user_id)}
     # The aspect baseline has its own recommender, and so its own list.
-    grouped: dict[tuple[bool, int, str], list[Explanation]] = {}
+    grouped: dict[tuple[bool, float, str], list[Explanation]] = {}
     for one in explanations:
-        grouped.setdefault((one.method == "counter", one.rank_before, one.item_id), []).append(one)
+        key = one.method == "counter", one.rank_before or math.inf, one.item_id
+        grouped.setdefault(key, []).append(one)
     pairs = [
         {
             "item": item_id,
-            "rank": rank,
+            "rank": results[0].rank_before,
             "among": results[0].candidate_count,
             "command": repeat.why(user_id, item_id) if repeat and not is_baseline else None,
             "baseline": is_baseline,
@@ -105,7 +107,7 @@ def _user(
             "results": [result_view(e, reviews.words.get((user_id, item_id), ())) for e in results],
             "influences": _influences(model.items, results),
         }
-        for (is_baseline, rank, item_id), results in sorted(grouped.items())[:_PAIRS_A_USER]
+        for (is_baseline, _, item_id), results in sorted(grouped.items())[:_PAIRS_A_USER]
     ]
     # An old item is shown too if it is a reason.
     causes = {i for one in explanations if one.method == "history" for i in history_ids(one.edits)}
@@ -121,7 +123,7 @@ def _influences(items: Items, results: list[Explanation]) -> list[dict[str, Any]
     return [
         influence_view(
             "history",
-            items.label(items.position(one.item_id)),
+            items.cause(items.position(one.item_id)),
             one.rank_without,
             result.score_before - one.score_without,
         )

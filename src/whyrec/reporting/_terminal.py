@@ -42,7 +42,8 @@ def result_text(result: Explanation | Advice) -> Text:
         text.append(f"\n  {change}")
     if isinstance(result, Explanation) and result.found:
         scores = f"score {result.score_before:.3f} -> {result.score_after:.3f}"
-        ranks = f"{result.rank_before} -> {result.rank_after} of {result.candidate_count:,}"
+        ranks = " -> ".join(str(r or "not listed") for r in (result.rank_before, result.rank_after))
+        ranks += f" of {result.candidate_count:,}" if result.rank_after else ""
         text.append(f"\n  Rank {ranks}, {scores}. ")
         # A sentence about the history has said that already.
         text.append((proof_sentence(result) if edits else None) or "")

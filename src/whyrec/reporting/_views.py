@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection
 from typing import Any
 
+import pandas as pd
+
 from whyrec.core import (
     WORD_KINDS,
     Explanation,
@@ -41,10 +43,11 @@ def result_view(explanation: Explanation, reviewed: Collection[str] = ()) -> dic
     }
 
 
-def influence_view(kind: str, cause: str, rank: int, effect: float) -> dict[str, Any]:
+def influence_view(kind: str, cause: str, rank: Any, effect: float) -> dict[str, Any]:
     """`effect` is the score that the cause adds. A filter's is infinite, and JSON has no such."""
     shown = float(f"{effect:.4g}") if math.isfinite(effect) else None
-    return {"kind": kind, "cause": cause, "rank": int(rank), "effect": shown}
+    place = None if pd.isna(rank) else int(rank)
+    return {"kind": kind, "cause": cause, "rank": place, "effect": shown}
 
 
 def why_view(why: Why) -> dict[str, Any]:
@@ -55,6 +58,7 @@ def why_view(why: Why) -> dict[str, Any]:
         "recommended": why.recommended,
         "results": list(map(result_view, results)),
         "notes": why.notes,
+        "leading_notes": why._leading_notes,
         "as_of": why.as_of,
         "influences": [
             influence_view(row.kind, row.cause, row.rank_without, why.score - row.score_without)

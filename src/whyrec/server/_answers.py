@@ -46,48 +46,42 @@ def item(run: Run, asked: _requests.OneItem) -> Json:
     return _named(model, position) | {"fields": fields, "traits": traits}
 
 
-def what_if(run: Run, asked: _requests.WhatIf) -> Json:
+def what_if(run: Run, asked: _requests.WhatIf) -> tuple[Json, list[str]]:
+    """The answer, and the edited history with its repeats."""
     model, workspace = run._model.for_lists(asked.among), run._workspace
     user = model.user(asked.user, _history_of(asked))
     followed = None if asked.item is None else model.items.position(asked.item)
     before = workspace.rule(asked.among, asked.k).rank(model, user, followed)
     changes = Changes(asked.remove, asked.add, asked.without, asked.fields)
-    after = rank_again(workspace.context(model=model), before, followed, changes)
+    after, changed = rank_again(workspace.context(model=model), before, followed, changes)
 
-    def place(item: int, hidden: int | None) -> Json:
-        (now,), (then,) = (
-            np.flatnonzero(r.items[r.items != hidden] == item) for r in (after, before)
-        )
-        score = after.scores[after.items == item][0]
+    def place(item: int) -> Json:
+        now = after.pair(item) if item in after.listed else None
+        is_scored = now is not None and now.score > -np.inf
         return _named(model, item) | {
-            "rank": int(now) + 1,
-            "rank_before": int(then) + 1,
-            "score": float(model.to_probability(score)) if np.isfinite(score) else None,
-            "tied_with": int(np.isclose(after.scores, score, 0, before.tolerance).sum()) - 1,
+            "rank": after.served_rank(item),
+            "rank_before": before.served_rank(item),
+            "score": float(model.to_probability(now.score)) if now and is_scored else None,
+            "tied_with": now.tied_with if now else 0,
             "held_out": item in user.held_out,
         }
 
-    # An item that the user has is ranked only because it was asked about. No list shows it.
-    owned = followed if followed is not None and before.pair(followed).is_owned else None
-    top_k = before.rule.top_k
-    old, new = (
-        r.items[np.isfinite(r.scores) & (r.items != owned)][:top_k].tolist()
-        for r in (before, after)
-    )
-    gone = [one for one in old if one not in new]
-    own, kept = user.history.tolist(), after.history.tolist()
+    old, new = before.served(), after.served()
+    gone = [place(one) for one in old if one not in new]
+    own, kept = user.history.tolist(), after.user.history.tolist()
     states = dict.fromkeys(own, "removed") | dict.fromkeys(kept, "added")
     states |= dict.fromkeys(set(own) & set(kept), "kept")
-    return {
-        "top_k": top_k,
-        "candidate_count": len(before.items),
-        "top": [place(one, owned) for one in new],
-        "dropped": [place(one, owned) for one in after.items[np.isin(after.items, gone)].tolist()],
-        "item": None if followed is None else place(followed, None),
+    answer = {
+        "top_k": before.rule.top_k,
+        "candidate_count": after.count,
+        "top": list(map(place, new)),
+        "dropped": sorted(gone, key=lambda one: one["rank"] or np.inf),
+        "item": None if followed is None else place(followed),
         "history": [_named(model, one) | {"state": state} for one, state in states.items()],
-        "fields": after.changed,
+        "fields": changed,
         "as_of": run.as_of,
     }
+    return answer, [model.items.ids[item] for item in kept]
 
 
 def usual_audience(model: Model) -> int:

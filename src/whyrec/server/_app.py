@@ -90,7 +90,7 @@ def _about(run: Run) -> dict[str, Any]:
         "top_k": parameters.top_k,
         "user_count": len(model.histories.all_user_ids),
         "item_count": len(model.items.ids),
-        "first_user": min(early, key=lambda user_id: abs(len(model.user(user_id).history) - 8)),
+        "first_user": min(early, key=lambda user_id: abs(len(model.user(user_id).items) - 8)),
         "reads_history": model.declares.reads_history,
         "stand_in": model.declares.stand_in,
         "as_of": age.extent if age else None,

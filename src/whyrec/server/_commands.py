@@ -51,11 +51,13 @@ class Commands:
             return commands
         own = f", history={asked.history!r}" if asked.history else ""
         top_k = self._top_k(asked)
-        # The candidates stay those of the real request.
-        lines = [
-            f"among = run.recommend({asked.user!r}, len(run.items), {asked.among!r}{own}).item_id",
-            f"print(run.recommend({asked.user!r}, {top_k}, among, history={history!r}))",
-        ]
+        lines = [f"among = {asked.among!r}"]
+        if asked.among == "sampled":
+            # Another history would draw other negatives.
+            lines = [
+                f"among = run.recommend({asked.user!r}, len(run.items), 'sampled'{own}).item_id"
+            ]
+        lines.append(f"print(run.recommend({asked.user!r}, {top_k}, among, history={history!r}))")
         return {"Python": "\n".join([*self._loading(), *lines])} | commands
 
     def _top_k(self, asked: Any) -> int:

@@ -54,9 +54,9 @@ class Item(Named):
 
 
 class Place(Named):
-    rank: int
-    rank_before: int
-    score: float | None = Field(description="Null if the recommender filters the item out.")
+    rank: int | None = Field(description="Null if the item is not listed.")
+    rank_before: int | None
+    score: float | None = Field(description="Null if it is filtered out, or no candidate.")
     tied_with: int = Field(description="How many other candidates have the same score.")
     held_out: bool = Field(description="Whether the user went on to choose it.")
 
@@ -80,7 +80,7 @@ class Reranked(_Response):
 class Influence(_Response):
     kind: Literal["history", "trait"]
     cause: str
-    rank_without: int
+    rank_without: int | None
     score_without: float | None
 
 

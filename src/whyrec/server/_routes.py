@@ -39,12 +39,12 @@ async def answer(request: Request, asked: Annotated[_requests.Pair, Query()]) ->
 async def what_if(request: Request, asked: _requests.WhatIf) -> Response:
     """Rank again after changes to the history or to one listing. With none, it is the top K.
 
-    Nothing is stored. The candidates stay those of the unchanged request.
+    Nothing is stored. In the catalogue, a removed item is a candidate again, and an added one
+    no longer is.
     """
 
     def work(run: Run) -> dict[str, Any]:
-        result = _answers.what_if(run, asked)
-        history = [one["id"] for one in result["history"] if one["state"] != "removed"]
+        result, history = _answers.what_if(run, asked)
         commands = request.app.state.commands.what_if(asked, history, str(request.url))
         return result | {"commands": commands}
 

@@ -16,9 +16,9 @@ REVISIONS = {
     "explain_gumbel": 1,
     "explain_counter": 1,
     "explain_random": 1,
-    "explain_history": 1,
-    "explain_leave_one_out": 1,
-    "explain_random_history": 1,
+    "explain_history": 2,
+    "explain_leave_one_out": 2,
+    "explain_random_history": 2,
     "explain_custom": 1,
 }
 

@@ -4,7 +4,7 @@ const MOST_BARS = 8;
 const HALVES = { history: "In their history", traits: "In its listing" };
 
 function question(item, pair, top_k, href) {
-  const standing = `${place(pair.rank)}${pair.among ? ` of ${number(pair.among)}` : ""}`;
+  const standing = `${place(pair.rank)}${pair.among && pair.rank ? ` of ${number(pair.among)}` : ""}`;
   const link = el("a", { href, title: "This item's own page" }, item.title === item.id ? `item ${item.id}` : item.title);
   return el("h3", { id: "question" }, pair.recommended
     ? ["Why is ", link, ` ${standing}?`] : ["Why is ", link, ` not in the top ${top_k}? It is ${standing}.`]);

@@ -35,7 +35,7 @@ function keepingPlace(selector, draw) {
 }
 
 const number = (value) => value.toLocaleString("en");
-const place = (rank) => `#${number(rank)}`;
+const place = (rank) => (rank === null ? "not listed" : `#${number(rank)}`);
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const quiet = (...children) => el("p", { class: "quiet" }, children);
 const waiting = (text) => el("p", { class: "waiting", role: "status" }, text);

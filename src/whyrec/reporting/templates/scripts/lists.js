@@ -4,11 +4,12 @@ const HELD_OUT = "“Held out” marks what they went on to choose, unseen by th
 
 // `item` has an id, a title and a rank. With `rank_before`, the row shows how far it moved.
 function rankedRow(item, href, isCurrent, ...tags) {
-  const before = item.rank_before ?? item.rank, rose = item.rank < before;
+  const { rank_before: before = item.rank } = item, rose = (item.rank ?? Infinity) < (before ?? Infinity);
   const move = before !== item.rank && el("small", { class: `move ${rose ? "good" : "bad"}` },
     el("span", { role: "img", "aria-label": rose ? "rose" : "fell" }, rose ? "▲" : "▼"), ` from ${place(before)}`);
   return el("li", {}, el("a", { class: "row", href, "aria-current": isCurrent, "data-key": `ranked ${item.id}`, "data-item": item.id },
-    el("b", {}, place(item.rank)), el("span", {}, itemName(item), item.held_out && tag("held out"), tags), move));
+    el("b", {}, item.rank === null ? "–" : place(item.rank)),
+    el("span", {}, itemName(item), item.rank === null && tag("not listed"), item.held_out && tag("held out"), tags), move));
 }
 
 // With `toggle`, the row has a box that is ticked while the item is in the history.

@@ -90,7 +90,7 @@ class UserView {
     fill(this.#answer, title(standing), waiting("Looking for the reason. You can change things meanwhile."));
     this.#asking.run(async (ask) => {
       const why = await ask("answer", pair);
-      const notes = why.notes.map((note) => el("p", {}, note)), first = why.recommended ? 0 : 1;
+      const notes = why.notes.map((note) => el("p", {}, note)), first = why.leading_notes;
       this.#why = why;
       keepingPlace(EDITED_CARDS, () => {
         fill(this.#answer, title(why), notes.slice(0, first),

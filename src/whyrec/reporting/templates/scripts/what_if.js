@@ -31,8 +31,9 @@ function changesInWords(state, history) {
 function whatIfBar(state, ranked, error, undo) {
   const { item, top_k } = ranked, words = changesInWords(state, ranked.history);
   const outcome = () => {
-    const [was, is] = [item.rank_before, item.rank].map((rank) => rank <= top_k);
+    const [was, is] = [item.rank_before, item.rank].map((rank) => rank !== null && rank <= top_k);
     if (item.score === null) return "The recommender filters it out";
+    if (item.rank === null) return "It is not listed";
     if (item.tied_with > 0 && item.tied_with === ranked.candidate_count - 1) return "Every item now scores the same, so the order means nothing";
     const ties = item.tied_with > 0 && ` (level with ${counted(item.tied_with, "other")})`;
     if (item.rank === item.rank_before) return ["It stays at ", el("b", {}, place(item.rank)), ties];
