@@ -12,6 +12,7 @@ _ON_A_CORPUS = {
     "minimal": "speed:minimal",
     "encoding": "speed:encoding",
     "why": "reasons:why",
+    "everyone": "claims:everyone",
     "traits": "reasons:traits",
     "commands": "commands:commands",
     "catalogue": "reasons:catalogue",
@@ -25,6 +26,7 @@ _ON_A_CORPUS = {
 _ON_RAW_FILES = {
     "cleaning": "cleaning:cleaning",
     "history": "history:history",
+    "replay": "claims:replay",
     "neural": "history:neural",
     "history-speed": "history:history_speed",
     "other-tools": "other_tools:other_tools",

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_matrix
 
 
-def read_frames(folder, least_rating=4):
+def read_frames(folder, least_rating=4, repeats=False):
     """Online Retail without returns or anonymous lines, or MovieLens's good ratings."""
     folder = Path(folder)
     if (folder / "ratings.csv").exists():
@@ -21,7 +21,8 @@ def read_frames(folder, least_rating=4):
         rows = rows.rename(columns={"CustomerID": "user_id", "StockCode": "item_id"})
         rows = rows.assign(timestamp=pd.to_datetime(rows.InvoiceDate), title=rows.Description)
         items = rows.drop_duplicates("item_id")
-    rows = rows.sort_values("timestamp", kind="stable").drop_duplicates(["user_id", "item_id"])
+    rows = rows.sort_values("timestamp", kind="stable")
+    rows = rows if repeats else rows.drop_duplicates(["user_id", "item_id"])
     return rows[["user_id", "item_id", "timestamp"]], items[["item_id", "title"]]
 
 

@@ -48,7 +48,7 @@ class Checker:
     def is_false(self, row):
         kept = [self.numbers[item_id] for item_id in row.sufficient]
         removed = [self.numbers[edit["before"]] for edit in row.edits]
-        return (row.verified and not self.leaves([removed])[0]) or (
+        return (row.verified and not row.all_tie and not self.leaves([removed])[0]) or (
             bool(kept) and self.leaves([np.setdiff1d(self.history, kept)])[0]
         )
 

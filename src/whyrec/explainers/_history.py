@@ -85,9 +85,7 @@ def _why_none(case: Case) -> str:
         return "the unlocked items of the history don't decide it. Unlock more in locked_items"
     if case._without_history is None and not case.history_edits:
         return "the history has one item, and the recommender cannot score an empty one"
-    if not case.history_edits:
-        return "it stays in the top K without the history's only item"
-    return "it stays in the top K with every part of the history that was tried, even single items"
+    return "no removal from the history that was tried lets other items push it out of the top K"
 
 
 class _Pool(NamedTuple):
