@@ -1,26 +1,35 @@
 """What the adapters of models that read only ids share."""
 
+import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from whyrec.adapters._ids import UNKNOWN, Ids, ids_in
-from whyrec.core import Query, WhyrecError
+from whyrec.adapters._interactions import Interactions
+from whyrec.core import Query, WhyrecError, id_text
 
 # A model may score its whole catalogue for each query, however few items are asked for.
 _SCORES_AT_ONCE = 4_000_000
+
+# The numbers of some items, best first, and their scores.
+OwnList = tuple[np.ndarray, np.ndarray]
 
 
 class Adapter:
     """A model with a fixed set of `items`. It never recommends another, so that scores -inf.
 
-    A subclass gives `score`.
+    A subclass gives `score`, and `own_list` for a run to check it against. `trained` has the
+    histories that the library's own lists come from, if it holds any.
     """
 
     reads_listing = False
+    reads_history = True
     stand_in: str | None = None
+    trained: Interactions | None = None
+    wrong_ids = "Check that interactions has the ids that the model was fitted on."
 
     def __init__(self, name: str, items: Ids, item_column: Any) -> None:
         self.__name__, self.items, self.item_column = name, items, item_column
@@ -29,6 +38,64 @@ class Adapter:
     def score(self, queries: Sequence[Query], wanted: np.ndarray) -> np.ndarray:
         """A score for each query and each of the model's item numbers in `wanted`."""
         raise NotImplementedError
+
+    def own_list(self, query: Query, length: int) -> OwnList | None:
+        """The user's list by the library's own call, if it has one for them."""
+        return None
+
+    def own_lists(
+        self, queries: Sequence[Query], items: pd.DataFrame, length: int
+    ) -> list[pd.Series | None]:
+        absent = len(self.items.own) - len(self.items.known(ids_in(items, self.item_column)))
+        lists = (self.own_list(query, length + absent) for query in queries)
+        return [
+            None if own is None else pd.Series(own[1], [id_text(self.items.own[n]) for n in own[0]])
+            for own in lists
+        ]
+
+    def for_run(self, events: pd.DataFrame, top_k: int) -> tuple[Self, np.ndarray]:
+        """The library reads a user whom it knows as they were in training, without later events."""
+        if self.trained is None or not self.trained.users.own or not self.trained.matrix.nnz:
+            return self, np.ones(len(events), bool)
+        weights, is_known = self.trained.weights_of(events, self.items)
+        is_held = ~np.isnan(weights)
+        users = np.unique(self.trained.users.look_up(events.user_id[is_known]))
+        stored = np.diff(self.trained.matrix.indptr)[users].sum()
+        shared = len(events.loc[is_held, ["user_id", "item_id"]].drop_duplicates())
+        # A split leaves one side within the other. With mixed-up ids they hardly meet.
+        if 2 * shared < min(stored, is_known.sum()):
+            raise WhyrecError(
+                f"{self.__name__} has other histories for these users: only {shared:,} of its"
+                f" {stored:,} pairs of a user and an item are in interactions. {self.wrong_ids}"
+            )
+        if not is_known.any() and self.reads_history:
+            warnings.warn(
+                f"{self.__name__} was fitted on none of these users, so their lists cannot be"
+                f" compared with its own. Its users are like {id_example(self.trained.users)}.",
+                stacklevel=4,
+            )
+        return self, is_held | ~is_known
+
+    def seen(self, query: Query) -> np.ndarray:
+        """The items that the library leaves out of the user's list."""
+        if self.trained is None:
+            return self.items.known(query.history)
+        return self.trained.items_of(self.trained.users.find(query.user_id))
+
+    def why_different(self, query: Query) -> str:
+        ours, theirs = self.items.known(query.history), self.seen(query)
+        lacking, extra = len(np.setdiff1d(theirs, ours)), len(np.setdiff1d(ours, theirs))
+        if not lacking and not extra:
+            return (
+                "Their history is the same, so the model has a step that the adapter does not run."
+                " Give whyrec a function that calls the model as you serve it."
+            )
+        fault = f"lacks {lacking:,}" if lacking else f"has {extra:,} more than the {len(theirs):,}"
+        whole = f" of the {len(theirs):,}" if lacking else ""
+        return (
+            f"Their history {fault}{whole} items that the model has for them. Give the interactions"
+            " that it was fitted on."
+        )
 
     def __call__(self, queries: Sequence[Query], items: pd.DataFrame) -> np.ndarray:
         ids = ids_in(items, self.item_column)

@@ -45,6 +45,15 @@ class Ids(dict[Any, int]):
     def of_user(self, user_id: Any) -> int:
         return UNKNOWN if user_id is None else self[user_id]
 
+    def find(self, key: Any) -> int:
+        """The id's number or `UNKNOWN`, and never an error."""
+        return UNKNOWN if key is None else self.get(id_text(key), UNKNOWN)
+
+    def look_up(self, ids: pd.Series) -> np.ndarray:
+        """As `find` for a whole column. Each distinct id is looked up once."""
+        codes, distinct = pd.factorize(ids)
+        return np.fromiter(map(self.find, distinct.tolist()), np.intp)[codes]
+
 
 def plain_header(header: Any) -> str:
     """`Item ID`, `itemId` and `item_id` are one header."""

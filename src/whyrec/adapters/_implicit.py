@@ -1,16 +1,16 @@
 """Models of the implicit library."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from whyrec.adapters._adapter import Adapter, ByUser
 from whyrec.adapters._ids import Ids
-from whyrec.adapters._interactions import Interactions, history_rows
+from whyrec.adapters._implicit_models import Als, Factors, ItemItem
+from whyrec.adapters._interactions import Interactions
 from whyrec.adapters._libraries import require_library
-from whyrec.adapters._stand_in import FOLD_IN_ADVICE, StandIn
-from whyrec.core import Query, Recommender, WhyrecError
+from whyrec.adapters._stand_in import StandIn
+from whyrec.core import Recommender, WhyrecError
 
 
 def from_implicit(
@@ -30,7 +30,7 @@ def from_implicit(
     Args:
         model: A fitted ALS, Cosine, TFIDF, BM25, BPR or LMF model.
         user_items: The sparse matrix that you give `model.recommend`, a row a user. Each history
-            item keeps its value in it. Without it, every value is 1.
+            item keeps its value in it. Without it, a run looks for the values in its interactions.
         item_ids: The id of each of its columns. By default 0, 1, 2 and so on.
         user_ids: The id of each of its rows, with the same default.
         fold_in: For BPR and LMF, explain a stand-in that fits the user to the model's item
@@ -75,24 +75,31 @@ def from_implicit(
             )
         return _ids("user_ids", user_ids, count, "row")
 
-    if is_item_item or isinstance(model, AlternatingLeastSquares):
-        weights = None
-        if matrix is not None and matrix.nnz:
-            # With equal weights it does not matter whose row is whose.
-            is_flat = matrix.data.min() == matrix.data.max()
-            rows = Ids([], "user_ids") if is_flat else users(matrix.shape[0])
-            weights = Interactions(matrix, rows)
-        return (_ItemItem if is_item_item else _Als)(model, items, weights, item_column)
+    def trained(needs_ids: bool) -> Interactions | None:
+        if matrix is None or not matrix.nnz:
+            return None
+        has_ids = needs_ids or user_ids is not None
+        return Interactions(matrix, users(matrix.shape[0]) if has_ids else Ids([], "user_ids"))
 
+    user_ids = list(user_ids) if isinstance(user_ids, Iterator) else user_ids
+    # With equal weights it does not matter whose row is whose.
+    has_weights = matrix is not None and bool((matrix.data != matrix.data[:1]).any())
+    if is_item_item:
+        return ItemItem(model, items, trained(has_weights), item_column)
     count = len(model.user_factors)
-    if not fold_in:
-        return _Factors(model, items, users(count), item_column)
+    if isinstance(model, AlternatingLeastSquares):
+        weights = trained(has_weights)
+        stored = weights.users if weights else None if user_ids is None else users(count)
+        return Als(model, items, weights, item_column, stored or None)
+
     if matrix is not None and matrix.shape[0] != count:
         raise WhyrecError(
             f"user_items has {matrix.shape[0]:,} rows, and the model {count:,} users. Give the"
             " matrix that it was fitted on."
         )
-    real = _Factors(model, items, Ids(range(count), "user_ids"), item_column)
+    if not fold_in:
+        return Factors(model, items, users(count), trained(True), item_column)
+    real = Factors(model, items, Ids(range(count), "user_ids"), trained(False), item_column)
     return StandIn(real, model.item_factors, matrix)
 
 
@@ -126,47 +133,3 @@ def _checked_matrix(user_items: Any, item_count: int) -> Any:
     if not np.isfinite(matrix.data).all():
         raise WhyrecError("user_items holds NaN or infinity. Give finite weights.")
     return matrix
-
-
-class _Als(Adapter):
-    def __init__(
-        self, model: Any, items: Ids, weights: Interactions | None, item_column: Any
-    ) -> None:
-        super().__init__(type(model).__name__, items, item_column)
-        self._model, self._weights = model, weights
-
-    def score(self, queries: Sequence[Query], wanted: np.ndarray) -> np.ndarray:
-        # The library applies its own alpha and regularization.
-        rows = history_rows(queries, self.items, self._weights)
-        users = self._model.recalculate_user(np.arange(len(queries)), rows)
-        return users @ self._model.item_factors[wanted].T
-
-
-class _ItemItem(Adapter):
-    """The library lists only the history's neighbours. Any other item scores 0."""
-
-    def __init__(
-        self, model: Any, items: Ids, weights: Interactions | None, item_column: Any
-    ) -> None:
-        super().__init__(type(model).__name__, items, item_column)
-        self._similarity, self._weights = model.similarity, weights
-        has_dislikes = weights is not None and weights.matrix.min() < 0
-        self.additive = bool(self._similarity.min() >= 0 and not has_dislikes)
-
-    def score(self, queries: Sequence[Query], wanted: np.ndarray) -> np.ndarray:
-        rows = history_rows(queries, self.items, self._weights)
-        scores = (rows @ self._similarity).toarray()[:, wanted]
-        if not self.additive:
-            # A 0 would outrank a neighbour with a negative score, which the library does list.
-            scores[(abs(rows) @ abs(self._similarity)).toarray()[:, wanted] == 0] = -np.inf
-        return scores
-
-
-class _Factors(ByUser):
-    def __init__(self, model: Any, items: Ids, users: Ids, item_column: Any) -> None:
-        would_work = f"Use implicit's ALS or an item-item model, or {FOLD_IN_ADVICE}"
-        super().__init__(type(model).__name__, items, users, item_column, would_work)
-        self._user_factors, self._item_factors = model.user_factors, model.item_factors
-
-    def score_user(self, user: int) -> np.ndarray:
-        return self._item_factors @ self._user_factors[user]

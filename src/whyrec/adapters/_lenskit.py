@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.adapters._adapter import Adapter, ByUser
+from whyrec.adapters._adapter import Adapter, ByUser, OwnList
 from whyrec.adapters._ids import UNKNOWN, Ids
 from whyrec.adapters._lenskit_scorer import LensKitScorer
 from whyrec.adapters._libraries import require_library
@@ -54,8 +54,11 @@ def from_lenskit(
         if fold_in and factors is not None:
             known = scorer.interactions
             adapter = StandIn(adapter, factors, None if known is None else known.matrix)
-    if scorer.left_out:
-        note = f"This is about the pipeline's scores, without its {' and '.join(scorer.left_out)}."
+    left_out = scorer.left_out
+    if isinstance(adapter, StandIn) and (scorer.selects or scorer.offers_again):
+        left_out = ["candidate selector", *left_out]
+    if left_out:
+        note = f"This is about the pipeline's scores, without its {' and '.join(left_out)}."
         adapter.stand_in = f"{adapter.stand_in or ''} {note}".strip()
     return adapter
 
@@ -74,27 +77,37 @@ def _item_factors(scorer: LensKitScorer) -> np.ndarray | None:
     return np.where((rows == UNKNOWN)[:, None], 0, np.asarray(factors)[rows])
 
 
-class _ByHistory(Adapter):
+class _LensKit(Adapter):
+    def _use(self, scorer: LensKitScorer) -> None:
+        self._scorer, self.trained = scorer, scorer.interactions
+        self.exclude_seen = not scorer.offers_again
+
+    def own_list(self, query: Query, length: int) -> OwnList | None:
+        return self._scorer.own_list(self._scorer.users.find(query.user_id), length)
+
+
+class _ByHistory(_LensKit):
     def __init__(self, scorer: LensKitScorer, item_column: Any) -> None:
         super().__init__(scorer.name, scorer.items, item_column)
-        self._scorer = scorer
+        self._use(scorer)
 
     def score(self, queries: Sequence[Query], wanted: np.ndarray) -> np.ndarray:
         candidates = self._scorer.item_list(wanted)
         return np.stack([self._score_one(query, candidates) for query in queries])
 
     def _score_one(self, query: Query, candidates: Any) -> np.ndarray:
+        # LensKit's history holds each item once.
         history = np.unique(self.items.known(query.history))
         # Given an id and no history, ALS answers from the embedding that the whole history made.
         user = self._scorer.users.of_user(query.user_id) if len(history) else UNKNOWN
         return self._scorer.score(user, history, candidates)
 
 
-class _ById(ByUser):
+class _ById(ByUser, _LensKit):
     def __init__(self, scorer: LensKitScorer, item_column: Any, has_factors: bool) -> None:
         would_work = f"{_WOULD_WORK}, or {FOLD_IN_ADVICE}" if has_factors else _WOULD_WORK
         super().__init__(scorer.name, scorer.items, scorer.users, item_column, would_work)
-        self._scorer = scorer
+        self._use(scorer)
 
     def score_user(self, user: int) -> np.ndarray:
         everything = self._scorer.item_list(np.arange(len(self.items.own)))

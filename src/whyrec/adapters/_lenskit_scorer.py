@@ -10,10 +10,16 @@ from whyrec.adapters._interactions import Interactions
 from whyrec.core import WhyrecError, as_finite, generator
 
 _PROBES, _PROBE_LENGTH = 5, 50
+_SELECTOR = "candidate-selector"
+_FAULTS = (AssertionError, AttributeError, RuntimeError, ValueError)
 
 
 class LensKitScorer:
-    """`component` makes the scores. `left_out` names a pipeline's other steps that shape a list."""
+    """`component` makes the scores. `left_out` names a pipeline's later steps that shape a list.
+
+    It `selects` if it has a candidate selector of the user's own, and `offers_again` if a candidate
+    may be in the history.
+    """
 
     def __init__(self, model: Any, data: Any) -> None:
         from lenskit.data import Dataset
@@ -24,7 +30,8 @@ class LensKitScorer:
                 f"data is a {type(data).__name__}. Give the Dataset that the model was trained on."
             )
         trained = None if data is None else data.interactions().matrix()
-        self._pipeline, self.component = None, model
+        self._pipeline: Any = None
+        self.component = model
         self.left_out: list[str] = []
         if isinstance(model, Pipeline):
             self._pipeline, self._node = model, _scoring_node(model)
@@ -39,6 +46,9 @@ class LensKitScorer:
         self.interactions: Interactions | None = None
         self._fields: dict[str, np.ndarray] = {}
         self._read(trained)
+        selector = _component(self._pipeline, _SELECTOR)
+        self.selects = selector is not None and not _is_plain_selector(selector)
+        self.offers_again = selector is not None and self._offers_again()
 
     def _read(self, trained: Any) -> None:
         from scipy.sparse import csr_matrix
@@ -52,6 +62,7 @@ class LensKitScorer:
                 f"{self.name} lists no items. Train it first, and give data=, the Dataset that it"
                 " was trained on."
             )
+        self._trained = trained
         self._vocabulary, self.items = items, Ids(items.ids().tolist(), "The model")
         self.users = Ids([] if users is None else users.ids().tolist(), "The model")
         if trained is not None:
@@ -71,8 +82,7 @@ class LensKitScorer:
     def trained_history(self, user: int) -> np.ndarray | None:
         return None if self.interactions is None else self.interactions.matrix[user].indices
 
-    def score(self, user: int, history: np.ndarray | None, candidates: Any) -> np.ndarray:
-        """The candidates' scores. LensKit lists no item that it cannot score, so that is -inf."""
+    def _query(self, user: int, history: np.ndarray | None) -> Any:
         from lenskit.data import RecQuery
 
         user_id, fields = None if user == UNKNOWN else self.users.own[user], {}
@@ -80,11 +90,49 @@ class LensKitScorer:
             entries = self.interactions.entries(user_id, history)
             fields = {name: values[entries] for name, values in self._fields.items()}
         past = None if history is None else self.item_list(history, **fields)
+        return RecQuery(user_id=user_id, history_items=past)
+
+    def _offers_again(self) -> bool:
+        """Whether any candidate is left for someone who has every item."""
+        query = self._query(0 if self.users.own else UNKNOWN, np.arange(len(self.items.own)))
+        try:
+            return len(self._pipeline.run(_SELECTOR, query=query)) > 0
+        except _FAULTS as error:
+            raise self._cannot_score(f" ({type(error).__name__}: {error})") from error
+
+    def own_list(self, user: int, length: int) -> tuple[np.ndarray, np.ndarray] | None:
+        """What LensKit itself lists for a user whom it was trained on."""
+        import lenskit
+        from lenskit.data import RecQuery
+
+        if self._trained is None or user == UNKNOWN:
+            return None
+        user_id = self.users.own[user]
+        if (past := self._trained.row_items(user_id)) is None or not len(past):
+            return None
         query = RecQuery(user_id=user_id, history_items=past)
-        if self._pipeline is None:
-            scored = self.component(**_inputs_of(self.component, query, candidates))
+        candidates = None
+        if _component(self._pipeline, _SELECTOR) is None:
+            candidates = self.item_list(np.setdiff1d(range(len(self.items.own)), past.numbers()))
+        if self.left_out or _component(self._pipeline, "recommender") is None:
+            top = self._scored(query, candidates).top_n(length)
         else:
-            scored = self._pipeline.run(self._node, query=query, items=candidates)
+            top = lenskit.recommend(self._pipeline, query, length, candidates)
+        scores = top.scores() if len(top) else np.zeros(0)
+        return top.numbers(vocabulary=self._vocabulary), scores
+
+    def _scored(self, query: Any, candidates: Any) -> Any:
+        if self._pipeline is None:
+            return self.component(**_inputs_of(self.component, query, candidates))
+        return self._pipeline.run(self._node, query=query, items=candidates)
+
+    def score(
+        self, user: int, history: np.ndarray | None, candidates: Any, selected: bool = True
+    ) -> np.ndarray:
+        """The candidates' scores. One that LensKit cannot score, or has not `selected`, is -inf."""
+        # A pipeline asks its selector only if it is given no items.
+        given = None if selected and self.selects else candidates
+        scored = self._scored(self._query(user, history), given)
         scores = np.full(len(self.items.own), -np.inf, np.float32)
         if (found := scored.scores()) is not None:
             # A scorer may drop candidates, or reorder them.
@@ -99,7 +147,7 @@ class LensKitScorer:
         """
         try:
             trials = [self._try_two_histories(probe) for probe in range(_PROBES)]
-        except (AssertionError, AttributeError, RuntimeError, ValueError) as error:
+        except _FAULTS as error:
             raise self._cannot_score(f" ({type(error).__name__}: {error})") from error
         if not any(np.isfinite(scores).any() for scores in trials):
             raise self._cannot_score("")
@@ -124,7 +172,8 @@ class LensKitScorer:
             own = matrix[user].indices
         other = draw.permutation(own)[: len(own) // 2] if len(own) > 1 else (own + 1) % count
         everything = self.item_list(np.arange(count))
-        scores = np.stack([self.score(user, np.sort(past), everything) for past in (own, other)])
+        pasts = np.sort(own), np.sort(other)
+        scores = np.stack([self.score(user, past, everything, selected=False) for past in pasts])
         return np.delete(scores, np.union1d(own, other), axis=1)
 
 
@@ -145,7 +194,9 @@ def _inputs_of(component: Any, query: Any, candidates: Any) -> dict[str, Any]:
 
 
 def _component(pipeline: Any, name: str) -> Any:
-    return None if pipeline.node(name, missing="none") is None else pipeline.component(name)
+    if pipeline is None or pipeline.node(name, missing="none") is None:
+        return None
+    return pipeline.component(name)
 
 
 def _scoring_node(pipeline: Any) -> str:
@@ -162,14 +213,20 @@ def _scoring_node(pipeline: Any) -> str:
     return "scorer"
 
 
+def _is_plain_selector(selector: Any) -> bool:
+    """Whether it leaves out nothing but the history. A subclass may leave out anything."""
+    from lenskit.basic import candidates
+
+    return type(selector).__module__ == candidates.__name__
+
+
 def _left_out(pipeline: Any) -> list[str]:
     from lenskit.basic import TopNRanker
-    from lenskit.basic.candidates import TrainingCandidateSelectorBase
 
-    plain = {"candidate-selector": TrainingCandidateSelectorBase, "recommender": TopNRanker}
-    steps = ((_component(pipeline, name), kind) for name, kind in plain.items())
-    return [
+    steps = (_component(pipeline, name) for name in ("ranker", "recommender"))
+    names = (
         getattr(step, "__name__", type(step).__name__)
-        for step, kind in steps
-        if step is not None and not isinstance(step, kind)
-    ]
+        for step in steps
+        if step is not None and type(step).__call__ is not TopNRanker.__call__
+    )
+    return list(dict.fromkeys(names))

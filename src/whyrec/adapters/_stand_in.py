@@ -27,6 +27,7 @@ class StandIn(Adapter):
 
     def __init__(self, real: ByUser, factors: np.ndarray, histories: "csr_matrix | None") -> None:
         super().__init__(f"{real.__name__} fold-in", real.items, real.item_column)
+        self.trained, self.wrong_ids = real.trained, real.wrong_ids
         scale = float(np.square(factors, dtype=np.float64).sum()) / factors.shape[1]
         choices = (
             FoldIn(range(len(factors)), factors, ridge * scale, alpha)

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import warnings
 import weakref
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,7 @@ from whyrec.api._run import Run
 from whyrec.core import Recommender, WhyrecError
 from whyrec.data import (
     RawItems,
+    as_pandas,
     frame_events,
     frame_items,
     holds_strings,
@@ -39,6 +41,7 @@ from whyrec.project import Parameters
 from whyrec.recommenders import (
     COLLABORATIVE,
     ByUserId,
+    HasOwnLists,
     ItemRows,
     ListRule,
     Model,
@@ -46,6 +49,7 @@ from whyrec.recommenders import (
     Scorer,
     User,
     VectorRecommender,
+    check_own_lists,
     check_ranker,
     check_recommender,
     check_scorer,
@@ -53,6 +57,7 @@ from whyrec.recommenders import (
     holds_text,
     model_of,
     scorer_head,
+    tolerate_rounding,
     train_collaborative,
     train_network,
 )
@@ -71,6 +76,7 @@ def from_frames(
     """Explain a recommender with no project and no stored files. No row is filtered out.
 
     Give one of `recommender`, `ranker` and `scorer`, or none to train whyrec's own network.
+    A frame may be of pandas, Polars or Arrow. Your code gets the items' rows in pandas.
 
     Args:
         interactions: `user_id` and `item_id`. Without a `timestamp`, the rows are in time order.
@@ -105,6 +111,7 @@ def from_frames(
         scorer = import_object(settings.recommender.scorer)
     elif not given and settings.recommender.own_code and not settings.recommender.ranker:
         recommender = import_object(settings.recommender.own_code)
+    interactions, items = as_pandas(interactions), as_pandas(items)
     items = items_of(interactions, settings.columns) if items is None else items
     raw, schema = frame_items(items, settings.columns, settings.constraints.numbers)
     rows, user_keys = frame_events(interactions, raw.table.item_id, settings.columns)
@@ -114,10 +121,15 @@ def from_frames(
         own = _as_given(raw, items, settings)
         model = _outside_model(name_of(ranker), ByUserId(ranker), *own, rows, user_keys)
         check_ranker(ranker, _probe(model).query.user_id, items)
+        tolerate_rounding(model)
+    elif isinstance(recommender, HasOwnLists):
+        own = _as_given(raw, items, settings)
+        model = _adapted_model(recommender, *own, rows, user_keys, settings)
     elif recommender is not None:
         own = _as_given(raw, items, settings)
         model = _outside_model(name_of(recommender), recommender, *own, rows, user_keys)
         check_recommender(recommender, _probe(model).query, items)
+        tolerate_rounding(model)
     else:
         model = _vector_model(scorer, raw, rows, settings)
     schema = interaction_schema(interactions, settings.columns) + schema
@@ -161,8 +173,31 @@ def _outside_model(
     user_keys: dict[str, Any],
 ) -> Model:
     """The recommender must meet the rows that it knows, so nothing is cleaned or held out."""
-    histories = Histories.of_events(rows, items.ids)
+    histories = Histories.of_events(rows, items.ids, user_keys)
     return Model(name, recommender, items, histories, rows=own_rows, user_keys=user_keys)
+
+
+def _adapted_model(
+    adapter: HasOwnLists,
+    items: Items,
+    own_rows: ItemRows,
+    rows: pd.DataFrame,
+    user_keys: dict[str, Any],
+    settings: Parameters,
+) -> Model:
+    """Another library's model, whose lists must be the library's own."""
+    adapter, is_read = adapter.for_run(rows, settings.top_k)
+    model = _outside_model(name_of(adapter), adapter, items, own_rows, rows[is_read], user_keys)
+    check_recommender(adapter, _probe(model).query, own_rows.whole())
+    check_own_lists(model, adapter, settings.top_k, settings.seed)
+    if not is_read.all():
+        warnings.warn(
+            f"{model.name} was not fitted on {(~is_read).sum():,} of the {len(rows):,} rows of"
+            " interactions. Its own lists ignore them, so the run leaves them out. To ask about a"
+            " newer history, give history=.",
+            stacklevel=3,
+        )
+    return model
 
 
 def _as_given(raw: RawItems, frame: pd.DataFrame, settings: Parameters) -> tuple[Items, ItemRows]:
@@ -200,7 +235,9 @@ def _vector_model(
     width = items.vectors.shape[1]
     check_scorer(scorer, width)
     recommender = VectorRecommender(items, scorer_head(scorer, width))
-    return Model(name_of(scorer), recommender, items, Histories.of_events(rows, items.ids))
+    model = Model(name_of(scorer), recommender, items, Histories.of_events(rows, items.ids))
+    tolerate_rounding(model)
+    return model
 
 
 def _encoded(raw: RawItems, settings: Parameters) -> EncodedItems:

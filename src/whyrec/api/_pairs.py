@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from whyrec.core import WhyrecError
+from whyrec.data import as_pandas
 from whyrec.recommenders import ListRule, Model, Pair, Ranking
 
 # Each pair holds its whole list, so a long table is ranked a part at a time.
@@ -23,6 +24,7 @@ def top_table(model: Model, ranking: Ranking) -> pd.DataFrame:
 
 
 def as_table(pairs: pd.DataFrame | Iterable[tuple[Any, Any]], has_history: bool) -> pd.DataFrame:
+    pairs = as_pandas(pairs)
     if not isinstance(pairs, pd.DataFrame):
         try:
             pairs = pd.DataFrame(list(pairs), columns=["user_id", "item_id"], dtype=object)

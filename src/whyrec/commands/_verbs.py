@@ -3,7 +3,7 @@
 import atexit
 import gc
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import wraps
@@ -16,7 +16,7 @@ from whyrec import api, recommenders, reporting
 from whyrec.commands._choosing import load_chosen
 from whyrec.commands._errors import plain_errors
 from whyrec.commands._options import CORPUS, DATA_DIR, ENV, EXPERIMENT
-from whyrec.core import LIST_NAMES
+from whyrec.core import LIST_NAMES, joined_ids, known_id, split_ids
 
 _OPTIONS = (
     CORPUS,
@@ -27,7 +27,8 @@ _OPTIONS = (
         "--candidates",
         default="catalogue",
         show_default=True,
-        help="What is ranked: catalogue, sampled, or item ids with commas between.",
+        help="What is ranked: catalogue, sampled, or item ids with commas between. Put an id that"
+        " holds a comma in double quotes.",
     ),
     click.option("-k", "--k", type=int, help="The length of the top list. [default: the run's]"),
     click.option("--json", "as_json", is_flag=True, help="Print JSON instead."),
@@ -58,9 +59,10 @@ def _verb(*extra: Callable[..., Any]) -> Callable[[Callable[..., None]], click.C
         def command(
             env: str, corpus: str, experiment: str, data_dir: str, candidates: str, **rest: Any
         ) -> None:
-            among = candidates.split(",") if "," in candidates else candidates
             with plain_errors(), _rare_collections():
                 run = load_chosen(env, corpus, experiment, data_dir)
+                known = run._model.items.positions
+                among = _candidates(candidates, known)
                 if "lock_field" in rest:
                     own = run._workspace.parameters.constraints
                     rest["constraints"] = {
@@ -68,7 +70,7 @@ def _verb(*extra: Callable[..., Any]) -> Callable[[Callable[..., None]], click.C
                         "locked_words": [*own.locked_words, *rest.pop("lock_word")],
                     }
                 if rest.get("history") is not None:
-                    rest["history"] = [item_id for item_id in rest["history"].split(",") if item_id]
+                    rest["history"] = split_ids(rest["history"], known)
                     rest["user_id"] = None if rest["user_id"] == "-" else rest["user_id"]
                 function(run, candidates=among, **rest)
                 if rest["as_json"]:
@@ -88,6 +90,13 @@ def _verb(*extra: Callable[..., Any]) -> Callable[[Callable[..., None]], click.C
     return decorate
 
 
+def _candidates(text: str, known: Container[str]) -> str | list[str]:
+    """One word that is no item's id is the name of a list, though it may be misspelt."""
+    ids = split_ids(text, known)
+    is_name = text in ("catalogue", "sampled") or (ids == [text] and not known_id(text, known))
+    return text if is_name else ids
+
+
 @contextmanager
 def _rare_collections() -> Iterator[None]:
     """Most of a verb's time is imports, whose objects the collector would scan again and again."""
@@ -105,7 +114,7 @@ def _repeated(run: "api.Run", verb: str, among: Any, given: dict[str, Any], data
     own = run._workspace.parameters
     ids = [given["user_id"] or "-"] if "user_id" in given else []
     ids += [given["item_id"]] if given.get("item_id") else []
-    flags = ["--history", ",".join(given["history"])] if given.get("history") is not None else []
+    flags = [] if given.get("history") is None else ["--history", joined_ids(given["history"])]
     for name in ("method", "alternatives", "max_users"):
         flags += [f"--{name.replace('_', '-')}", str(given[name])] if given.get(name) else []
     for kind in ("field", "word"):

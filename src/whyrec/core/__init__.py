@@ -40,7 +40,7 @@ from whyrec.core._protocols import (
     Recommender,
     ScoresByPosition,
 )
-from whyrec.core._query import Query, id_text, known_id
+from whyrec.core._query import Query, id_text, joined_ids, known_id, split_ids
 from whyrec.core._seeds import digest, generator, shuffled
 from whyrec.core._sentences import asides, outcome, proof_sentence
 from whyrec.core._threads import before_scoring, importing, turn_of
@@ -88,6 +88,7 @@ __all__ = [
     "in_order",
     "item_name",
     "item_names",
+    "joined_ids",
     "known_id",
     "listed",
     "marked",
@@ -100,6 +101,7 @@ __all__ = [
     "shuffled",
     "slot",
     "spelling",
+    "split_ids",
     "suggest",
     "turn_of",
     "typical_step",

@@ -20,10 +20,12 @@ class Recommender(Protocol):
     - `reads_history = False` if it looks the user up by id, and cannot score another history.
     - `reads_listing = False` if it reads only the items' ids. Methods that edit them are skipped.
     - `additive = True` if a score is exactly a constant plus a term for each history item.
+    - `exclude_seen = False` if it may recommend an item of the user's history.
     - `tolerance`, the most by which a score differs between equal calls.
     - `costly_items = True` if a row costs far more than a query. Users then share a call.
     - `thread_safe = True` if threads may call it at once. Otherwise they take turns.
     - `stand_in`, a sentence, if it only stands in for the real model. Every answer repeats it.
+    - `caveat(query)`, a sentence that answers for this query must add, or None.
     - `to_probability(scores)`, an increasing function that turns scores into what results show.
 
     It takes a sequence of `Query`, and rows of your item table, in which an id may occur more than
@@ -52,6 +54,7 @@ class Declarations:
     costly_items: bool = False
     stand_in: str | None = None
     thread_safe: bool = False
+    exclude_seen: bool = True
 
     @classmethod
     def of(cls, recommender: Recommender) -> "Declarations":

@@ -12,6 +12,7 @@ from ._events import read_numbers as read_numbers
 from ._events import require as require
 from ._events import role_headers as role_headers
 from ._events import typed_events as typed_events
+from ._frames import as_pandas as as_pandas
 from ._frames import frame_events as frame_events
 from ._frames import frame_items as frame_items
 from ._frames import interaction_schema as interaction_schema

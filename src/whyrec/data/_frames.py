@@ -20,10 +20,20 @@ from whyrec.data._times import read_times, time_format
 _BY_NAME = "its header, or `columns`, says so"
 
 
+def as_pandas(frame: Any) -> Any:
+    """A Polars or Arrow frame as its own `to_pandas` gives it. Anything else is left alone."""
+    if hasattr(frame, "collect_schema") and not hasattr(frame, "to_pandas"):
+        frame = frame.collect()
+    return frame.to_pandas() if hasattr(frame, "to_pandas") else frame
+
+
 def _table(frame: pd.DataFrame, name: str) -> Table:
     if not isinstance(frame, pd.DataFrame):
         model = " A model goes by name, as recommender=." * callable(frame)
-        raise WhyrecError(f"{name} is a {type(frame).__name__}. Give a pandas DataFrame.{model}")
+        raise WhyrecError(
+            f"{name} is a {type(frame).__name__}. Give a pandas DataFrame, or one of Polars or"
+            f" Arrow.{model}"
+        )
     frame = frame.rename(columns=str).reset_index(drop=True)
     if frame.empty:
         raise WhyrecError(f"{name} has no rows. Give a frame that has some.")

@@ -27,9 +27,13 @@ from ._lists import Ranking as Ranking
 from ._model import Model as Model
 from ._model import User as User
 from ._numpy_head import rank_without_torch as rank_without_torch
+from ._own_lists import HasOwnLists as HasOwnLists
+from ._own_lists import check_own_lists as check_own_lists
+from ._own_lists import check_stored_lists as check_stored_lists
 from ._quality import measure_quality as measure_quality
 from ._recipes import Checkpoint as Checkpoint
 from ._recipes import TrainingSettings as TrainingSettings
+from ._rounding import tolerate_rounding as tolerate_rounding
 from ._rows import ItemRows as ItemRows
 from ._rows import holds_text as holds_text
 from ._validation import Validation as Validation

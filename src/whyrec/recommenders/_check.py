@@ -16,8 +16,10 @@ from whyrec.core import (
     drift_limit,
     typical_step,
 )
+from whyrec.data import as_pandas
 from whyrec.recommenders._by_user_id import Ranker
 from whyrec.recommenders._heads import Scorer, scorer_head
+from whyrec.recommenders._rounding import rounding_limit
 from whyrec.recommenders._scores import checked_scores
 
 _ROWS = 16
@@ -44,6 +46,7 @@ def check_recommender(recommender: Recommender, query: Query, items: pd.DataFram
     """
     if not isinstance(query, Query):
         raise WhyrecError("check_recommender needs a whyrec.Query(user_id, history).")
+    items = as_pandas(items)
     declares, rows = Declarations.of(recommender), np.arange(_row_count(items))
 
     def score(queries: list[Query], chosen: np.ndarray) -> np.ndarray:
@@ -104,6 +107,7 @@ def check_ranker(ranker: Ranker, user_id: Any, items: pd.DataFrame) -> None:
     Examples:
         >>> whyrec.check_ranker(lambda user_id, items: -items.price, "ann", items)
     """
+    items = as_pandas(items)
 
     def score(rows: np.ndarray) -> np.ndarray:
         frame = items.take(rows).reset_index(drop=True)
@@ -144,7 +148,8 @@ def _check_rows(score: Callable[[np.ndarray], np.ndarray], count: int, declared:
 def _require_equal(scores: np.ndarray, again: np.ndarray, declared: float, problem: str) -> None:
     changes = np.abs(as_finite(again) - as_finite(scores))
     steps = [typical_step(row) for row in np.atleast_2d(scores)]
-    if (faults := changes > drift_limit(scores, max(steps), declared)).any():
+    limit = drift_limit(scores, max(steps), declared) + rounding_limit(scores)
+    if (faults := changes > limit).any():
         raise WhyrecError(
             f"Your recommender's scores change by {changes[faults].max():.3g} {problem}"
         )

@@ -87,13 +87,6 @@ def scorer_head(scorer: Scorer, width: int) -> Head:
     return _FunctionHead(scorer, width)
 
 
-def _checked(scores: Any, count: int) -> np.ndarray:
-    # NumPy has no bfloat16, and float32 holds every number of half its size.
-    if hasattr(scores, "element_size") and scores.element_size() < 4:
-        scores = scores.float()
-    return checked_scores(scores, (count,))
-
-
 class _FunctionHead:
     """A scorer of NumPy arrays. Its projection is the item's vector itself."""
 
@@ -114,7 +107,7 @@ class _FunctionHead:
             return np.zeros(0)
         users, items = (np.array(a, np.float32) for a in np.broadcast_arrays(states, projected))
         with turn_of(self.scorer):
-            return _checked(self._score(users, items), len(items)).copy()
+            return checked_scores(self._score(users, items), (len(items),)).copy()
 
     def _score(self, users: np.ndarray, items: np.ndarray) -> Any:
         return self.scorer(users, items)
@@ -150,12 +143,13 @@ class _ModuleHead(_FunctionHead):
         items = self._tensor(projected).requires_grad_()
         with turn_of(self.scorer), torch.enable_grad():
             scores = self.scorer(users, items)
+            scores = torch.stack(list(scores)) if isinstance(scores, list | tuple) else scores
             if not scores.requires_grad:
                 raise MissingShortcut(
                     "The torch module gives no gradient. Use minimal, genetic or random."
                 )
             (gradient,) = torch.autograd.grad(scores.sum(), items)
-        return _checked(scores, len(items)), gradient.cpu().float().numpy()
+        return checked_scores(scores, (len(items),)), gradient.cpu().float().numpy()
 
     def probability_slope(self, logits: np.ndarray) -> np.ndarray:
         return np.ones_like(logits)

@@ -130,6 +130,7 @@ class Model:
             past = owned = self._given_history(history)
             later = histories.held_out(known) if known else np.zeros(0, int)
             held_out = later[~np.isin(later, past)]
+        owned = owned if self.declares.exclude_seen else owned[:0]
         key = user_id if known is None else self._user_keys.get(known, known)
         return User(name, Query(key, self._keys(past)), past, owned, held_out)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from whyrec.core import joined_ids
 from whyrec.runtime import shell_command
 
 
@@ -29,7 +30,7 @@ class Repeat:
         return f"run.why({user_id!r}, {item_id!r}, {among}, k={self.top_k})"
 
     def command(self, verb: str, ids: Sequence[str], *more: str) -> str:
-        among = self.candidates if isinstance(self.candidates, str) else ",".join(self.candidates)
+        among = self.candidates if isinstance(self.candidates, str) else joined_ids(self.candidates)
         flags = ["--corpus", str(self.corpus), "--candidates", among, "-k", str(self.top_k), *more]
         flags += ["--experiment", self.experiment] * (self.experiment != "main")
         flags += ["--data-dir", self.data_dir] * (self.data_dir != "data")

@@ -5,20 +5,22 @@ from typing import Any
 import pandas as pd
 from pyarrow.dataset import Dataset
 
-from whyrec.features import AspectMatrices, Histories, ItemVectors
+from whyrec.features import AspectMatrices, EventLog, Histories, ItemVectors
 from whyrec.project import StoredRecommender, as_set, needs_aspects
 from whyrec.recommenders import (
     Checkpoint,
     EaseSettings,
+    HasOwnLists,
     ListRule,
     RecommenderSettings,
     TrainingSettings,
+    check_stored_lists,
     make_checkpoint,
     measure_quality,
     train_aspect_network,
 )
 from whyrec.reporting import training_curve
-from whyrec.runtime import Compute
+from whyrec.runtime import Compute, import_object
 
 
 def train_recommender(
@@ -38,9 +40,12 @@ def train_recommender(
     """The `event_log` is not trained on. As an input, it is kept and loaded with the model."""
     histories, values = Histories(splits, list(items.item_id)), tuned["values"] if use_tuned else {}
     rule = ListRule("sampled", top_k, seed, negatives)
-    return make_checkpoint(
+    checkpoint = make_checkpoint(
         choice, vectors, items, histories, as_set(settings), values, rule, compute
     )
+    if choice.own_code and isinstance(own := import_object(choice.own_code), HasOwnLists):
+        check_stored_lists(choice.own_code, own, items, EventLog(event_log).served(), rule)
+    return checkpoint
 
 
 def train_aspect_recommender(
