@@ -8,6 +8,7 @@ from cornac import models
 from cornac.data import Dataset, SequentialDataset
 from scipy.sparse import csr_matrix
 
+import whyrec
 from tests.adapters import world
 from tests.adapters.world import ITEMS, RATINGS, USERS, rated_by, run_of, top_of
 from whyrec import Query, WhyrecError
@@ -71,11 +72,12 @@ def test_the_library_bears_out_each_explanation(name):
     world.assert_explanations_hold(from_cornac(model), lambda *a: library_scores(model, *a))
 
 
-def test_a_next_item_model_gets_the_history_in_order():
+def test_a_next_item_model_gets_the_history_in_order_with_its_repeats():
     sessions = [(user, user, item, time) for time, user, item, _ in RATINGS.itertuples()]
     data = SequentialDataset.build(sessions, fmt="USIT", seed=0)
     model = models.GRU4Rec(layers=[8], n_epochs=1, batch_size=16, n_sample=8, **QUIET).fit(data)
     history, rows = rated_by("u7").item_id.tolist(), pd.DataFrame({"item_id": data.item_ids})
+    history.append(history[1])
     ours = from_cornac(model)([Query("u7", history), Query(None, history[::-1])], rows)
     numbers = [data.iid_map[item] for item in history]
     np.testing.assert_allclose(ours, [model.score(1, past) for past in (numbers, numbers[::-1])])
@@ -115,3 +117,33 @@ def test_a_mistake_is_named():
         from_cornac(fitted("user_knn"), fold_in=True)
     with pytest.raises(WhyrecError, match="train_set has other users"):
         from_cornac(fitted("bpr"), Dataset.from_uir([("zed", 1, 1)]), fold_in=True)
+
+
+@pytest.mark.parametrize("name", ["ease", "bpr"])
+def test_a_model_fitted_on_a_split_gives_its_own_lists(name):
+    train = Dataset.from_uir(list(RATINGS[RATINGS.index % 4 > 0].itertuples(index=False)), seed=0)
+    model = MODELS[name]().fit(train)
+    with pytest.warns(UserWarning, match=f"not fitted on .* of the {len(RATINGS)} rows"):
+        run = run_of(from_cornac(model))
+    for user in USERS:
+        assert top_of(run, user) == model.recommend(user, k=3, remove_seen=True, train_set=train)
+
+
+def test_interactions_that_lack_a_part_of_the_training_data_are_refused():
+    with pytest.raises(WhyrecError, match=r"history lacks \d of the \d+ items"):
+        whyrec.from_frames(RATINGS[::2], ITEMS, recommender=from_cornac(fitted("ease")))
+
+
+@pytest.mark.parametrize("name", ["item_knn", "user_knn"])
+def test_scores_that_differ_only_by_rounding_are_refused(name):
+    ones = Dataset.from_uir(list(RATINGS.assign(rating=1.0).itertuples(index=False)), seed=0)
+    with pytest.raises(WhyrecError, match="differ by rounding at most"):
+        run_of(from_cornac(MODELS[name]().fit(ones)))
+
+
+def test_rounding_among_real_ratings_verifies_no_reason():
+    # Whoever gives one rating throughout has every score at that rating, but for rounding.
+    ratings = RATINGS.assign(rating=RATINGS.rating.mask(RATINGS.user_id.isin(USERS[:5]), 4.0))
+    model = MODELS["item_knn"]().fit(Dataset.from_uir(list(ratings.itertuples(index=False))))
+    run = run_of(from_cornac(model))
+    assert not any(run.explain(u, top_of(run, u)[0], method="history").verified for u in USERS[:5])

@@ -12,6 +12,7 @@ from implicit.nearest_neighbours import (
     TFIDFRecommender,
     bm25_weight,
 )
+from scipy.sparse import csr_matrix
 
 import whyrec
 from tests.adapters import world
@@ -150,3 +151,84 @@ def test_a_fold_in_is_labelled_with_its_agreement():
 def test_a_mistake_is_named(arguments, message):
     with pytest.raises(WhyrecError, match=message):
         run_of(from_implicit(**{"model": fitted("cosine"), "user_items": MATRIX} | IDS | arguments))
+
+
+def assert_lists_are_the_librarys(run, model, matrix):
+    for n, user in enumerate(USERS):
+        theirs = library_list(model, n, matrix[n], 3, recalculate_user=True)
+        np.testing.assert_allclose(run.recommend(user).score, theirs, rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["als", "bm25"])
+def test_without_a_matrix_the_weights_are_found_or_asked_for(name):
+    model = fitted(name)
+    recommender = from_implicit(model, item_ids=ITEM_IDS)
+    assert_lists_are_the_librarys(run_of(recommender), model, MATRIX)
+    with pytest.raises(WhyrecError, match="weights are not known. Give from_implicit user_items"):
+        whyrec.from_frames(RATINGS.drop(columns="rating"), ITEMS, recommender=recommender)
+    ones = fitted(name, MATRIX.sign())
+    run = run_of(from_implicit(ones, item_ids=ITEM_IDS))
+    assert_lists_are_the_librarys(run, ones, MATRIX.sign())
+
+
+def test_weights_that_a_few_users_cannot_confirm_are_said_to_be_assumed():
+    recommender = from_implicit(fitted("cosine", MATRIX.sign()), item_ids=ITEM_IDS)
+    run = whyrec.from_frames(RATINGS[["user_id", "item_id"]][:20], ITEMS, recommender=recommender)
+    assert "every weight as 1" in str(run.why("u0", top_of(run, "u0")[0]))
+
+
+@pytest.mark.parametrize("matrix", [MATRIX, None])
+def test_a_matrix_of_counts_counts_any_history_and_one_of_ones_does_not(matrix):
+    events = RATINGS.loc[RATINGS.index.repeat(RATINGS.rating), ["user_id", "item_id"]]
+    history = [ITEM_IDS[0], ITEM_IDS[1], ITEM_IDS[0]]
+    for weights, first in (MATRIX, 2.0), (MATRIX.sign(), 1.0):
+        model = fitted("bm25", weights)
+        adapter = from_implicit(model, None if matrix is None else weights, **IDS)
+        run = whyrec.from_frames(events, ITEMS, recommender=adapter)
+        theirs = library_list(model, 0, csr_matrix([first, 1] + [0] * 43), 5)
+        theirs = theirs.drop(history, errors="ignore")
+        ours = run.recommender([Query("u0", history)], theirs.index.to_frame(name="item_id"))
+        np.testing.assert_allclose(ours[0], theirs)
+
+
+@pytest.mark.parametrize("name", ["als", "cosine", "bpr"])
+@pytest.mark.parametrize("matrix", [MATRIX, MATRIX.sign(), None])
+def test_ids_in_the_wrong_order_are_refused(name, matrix):
+    model = fitted(name, MATRIX.sign() if matrix is None else matrix)
+    needs_users = name == "bpr" or matrix is MATRIX
+    ids = {"item_ids": sorted(ITEM_IDS), "user_ids": USERS if needs_users else None}
+    with pytest.raises(WhyrecError, match=r"item_ids (is )?in the order"):
+        run_of(from_implicit(model, matrix, **ids))
+
+
+def test_a_step_that_the_adapter_does_not_run_is_refused():
+    class OddOnly(CosineRecommender):
+        def recommend(self, *arguments, **options):
+            return super().recommend(*arguments, filter_items=range(0, 45, 2), **options)
+
+    model = OddOnly()
+    model.fit(MATRIX, show_progress=False)
+    with pytest.raises(WhyrecError, match=r"of 40 users.*a step that the adapter does not run"):
+        run_of(from_implicit(model, MATRIX, **IDS))
+
+
+def test_a_catalogue_that_lacks_recommended_items_is_warned_of():
+    recommender = from_implicit(fitted("cosine"), MATRIX, **IDS)
+    with pytest.warns(UserWarning, match="recommends items that the run lacks"):
+        whyrec.from_frames(RATINGS[RATINGS.user_id.isin(USERS[:2])], recommender=recommender)
+
+
+@pytest.mark.parametrize("ids", [IDS, {"item_ids": ITEM_IDS}])
+def test_als_has_a_caveat_just_where_the_stored_users_list_differs(ids):
+    ones = MATRIX.sign()
+    model = AlternatingLeastSquares(iterations=4, **SEEDED)
+    model.fit(ones, show_progress=False)
+    run = run_of(from_implicit(model, ones, **ids))
+    differs = [
+        top_of(run, user) != library_list(model, n, ones[n], 3).index.tolist()
+        for n, user in enumerate(USERS)
+    ]
+    caveats = [run.recommender.caveat(Query(user, rated_by(user).item_id)) for user in USERS]
+    assert [caveat is not None for caveat in caveats] == differs and 0 < sum(differs) < 60
+    assert "The stored user's top 3" in caveats[differs.index(True)]
+    assert run.recommender.caveat(Query(None, ITEM_IDS[:3])) is None

@@ -17,7 +17,7 @@ if find_spec("lenskit") is None:
 import lenskit
 import torch
 from lenskit import als, basic, flexmf, funksvd, knn
-from lenskit.data import ItemList, RecQuery, from_interactions_df
+from lenskit.data import ItemList, QueryInput, RecQuery, from_interactions_df
 from lenskit.pipeline import RecPipelineBuilder
 from lenskit.training import TrainingOptions
 
@@ -145,3 +145,29 @@ def test_a_mistake_is_named():
         from_lenskit("ease")
     with pytest.raises(WhyrecError, match="PopScorer has none"):
         from_lenskit(trained("popular"), fold_in=True)
+
+
+class EvenOnly(basic.TrainingItemsCandidateSelector):
+    def __call__(self, query: QueryInput) -> ItemList:
+        items = super().__call__(query)
+        return items[items.ids() % 2 == 0]
+
+
+@pytest.mark.parametrize("scorer", [READERS["implicit_mf"], BY_ID["stored_mf"]])
+@pytest.mark.parametrize("selector", [EvenOnly, basic.TrainingItemsCandidateSelector])
+@pytest.mark.parametrize("exclude", ["query", None])
+def test_the_candidates_are_the_pipelines_own(scorer, selector, exclude):
+    builder = RecPipelineBuilder()
+    builder.scorer(scorer())
+    builder.candidate_selector(selector(exclude=exclude))
+    pipeline = builder.build()
+    pipeline.train(DATA, TrainingOptions(rng=0))
+    run = run_of(from_lenskit(pipeline))
+    for user in USERS[:10]:
+        assert top_of(run, user, 5) == lenskit.recommend(pipeline, user, n=5).ids().tolist()
+
+
+def test_a_repeated_item_is_in_the_history_once():
+    pipeline, own = trained("ease"), rated_by("u7")
+    ours = from_lenskit(pipeline)([Query("u7", [*own.item_id, *own.item_id[:2]])], ITEMS)
+    np.testing.assert_allclose(ours[0], library_scores(pipeline, "u7", own), atol=1e-5)

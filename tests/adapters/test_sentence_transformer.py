@@ -86,3 +86,20 @@ def test_a_mistake_is_named(model, tmp_path):
         from_sentence_transformer(tmp_path / "absent", ITEMS)
     with pytest.raises(WhyrecError, match="the same items as the run"):
         from_sentence_transformer(model, ITEMS[1:])([Query("ann", [1])], ITEMS)
+
+
+def test_a_history_is_embedded_as_queries_and_items_as_documents(model):
+    model.prompts = {"query": "oak tray ", "document": "enamel "}
+    recommender = from_sentence_transformer(model, ITEMS)
+    ours = whyrec.from_frames(INTERACTIONS, ITEMS, recommender=recommender).recommend("ann")
+    user = model.encode_query(TITLES[[1, 2]].tolist()).mean(0)
+    documents = model.encode_document(TITLES[ours.item_id.astype(int)].tolist())
+    np.testing.assert_allclose(ours.score, model.similarity(user, documents)[0], atol=1e-6)
+
+
+def test_a_model_that_changed_since_its_texts_were_embedded_is_refused(model):
+    recommender = from_sentence_transformer(model, ITEMS)
+    recommender([Query("ann", [1])], ITEMS)
+    model.max_seq_length = 3
+    with pytest.raises(WhyrecError, match="make the adapter after any change"):
+        whyrec.from_frames(INTERACTIONS, ITEMS, recommender=recommender)

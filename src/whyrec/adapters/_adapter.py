@@ -68,7 +68,7 @@ class Adapter:
                 f"{self.__name__} has other histories for these users: only {shared:,} of its"
                 f" {stored:,} pairs of a user and an item are in interactions. {self.wrong_ids}"
             )
-        if not is_known.any() and self.reads_history:
+        if self.reads_history and (self.trained.users.look_up(events.user_id) == UNKNOWN).all():
             warnings.warn(
                 f"{self.__name__} was fitted on none of these users, so their lists cannot be"
                 f" compared with its own. Its users are like {id_example(self.trained.users)}.",

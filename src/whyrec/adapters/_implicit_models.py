@@ -73,9 +73,9 @@ class _ByHistory(_Implicit):
 
     def _unknown_weights(self) -> WhyrecError:
         return WhyrecError(
-            f"{self.__name__} was not fitted on these interactions as ones, counts, ratings or"
-            f" quantities, so its own lists are not known. {_GIVE_THE_MATRIX} If that is what it"
-            " was fitted on, item_ids is not in the order of its columns."
+            f"{self.__name__} does not match these interactions as ones, counts, ratings or"
+            f" quantities, so its weights are not known. {_GIVE_THE_MATRIX} Check too that item_ids"
+            " is in the order of its columns."
         )
 
     def own_list(self, query: Query, length: int) -> OwnList | None:
@@ -141,15 +141,21 @@ class Als(_ByHistory):
         adapter._top_k = top_k
         return adapter, is_read
 
+    def _stored_user(self, query: Query, row: Any) -> int:
+        """Without ids, it is the one with this history or, failing that, the most alike."""
+        if self._stored is not None:
+            return self._stored.find(query.user_id)
+        given = self.trained if self._was_given else None
+        if given is not None and (user := given.row_holding(row.indices)) != UNKNOWN:
+            return user
+        return nearest_user(self._model, self._model.recalculate_user(0, row))
+
     def caveat(self, query: Query, k: int | None = None) -> str | None:
         """Says so if a plain `recommend` gives this user another top `k`, by default the run's."""
-        row, k = history_rows([query], self.items, self.trained), k or self._top_k
         if query.user_id is None:
             return None
-        if self._stored is None:
-            user = nearest_user(self._model, self._model.recalculate_user(0, row))
-        else:
-            user = self._stored.find(query.user_id)
+        row, k = history_rows([query], self.items, self.trained), k or self._top_k
+        user = self._stored_user(query, row)
         if not 0 <= user < len(self._model.user_factors):
             return None
         stored, _ = self._recommend(user, row, k)
@@ -157,20 +163,15 @@ class Als(_ByHistory):
         if np.array_equal(stored, refitted):
             return None
         shared = len(np.intersect1d(stored, refitted))
-        difference = "in another order" if shared == len(stored) else None
+        has = "the same items in another order" if shared == len(stored) else f"{shared} of them"
         return (
-            "This is about the list that ALS gives when it refits the user to their history"
-            f" (recalculate_user=True). From the stored user, the top {len(stored)} has"
-            + (f" the same items {difference}." if difference else f" {shared} of these items.")
+            "This is about the items that ALS lists when it refits the user to their history, with"
+            f" recalculate_user=True. The stored user's top {len(stored)} has {has}."
         )
 
 
 class ItemItem(_ByHistory):
     """The library lists only the history's neighbours. Any other item scores 0."""
-
-    @property
-    def additive(self) -> bool:
-        return self._is_never_negative and not (self.trained and self.trained.are_counts)
 
     def __init__(
         self, model: Any, items: Ids, weights: Interactions | None, item_column: Any
@@ -180,12 +181,12 @@ class ItemItem(_ByHistory):
 
     def _note_signs(self, weights: Interactions | None) -> None:
         has_dislikes = weights is not None and weights.matrix.min() < 0
-        self._is_never_negative = bool(self._model.similarity.min() >= 0 and not has_dislikes)
+        self.additive = bool(self._model.similarity.min() >= 0 and not has_dislikes)
 
     def score(self, queries: Sequence[Query], wanted: np.ndarray) -> np.ndarray:
         rows, similarity = history_rows(queries, self.items, self.trained), self._model.similarity
         scores = (rows @ similarity).toarray()[:, wanted]
-        if not self._is_never_negative:
+        if not self.additive:
             # A 0 would outrank a neighbour with a negative score, which the library does list.
             scores[(abs(rows) @ abs(similarity)).toarray()[:, wanted] == 0] = -np.inf
         return scores

@@ -48,7 +48,7 @@ def nearest_user(model: Any, factors: np.ndarray) -> int:
 
 
 def refit_distance(model: Any, matrix: "csr_matrix") -> float:
-    """How far the users of `matrix`, refitted, are from ALS's own. It is that of the worst tenth."""
+    """How far the users of `matrix`, refitted, are from ALS's own. A tenth are farther."""
     chosen = generator("weights", 0).permutation(matrix.shape[0])[:_USERS]
     refits = model.recalculate_user(chosen, matrix[chosen])
     stored = model.user_factors[[nearest_user(model, refit) for refit in refits]]

@@ -288,7 +288,7 @@ def checked_listing(items: Items, fields: Mapping[str, Any]) -> Listing:
         if name not in names:
             raise WhyrecError(f"Items have no field '{name}'. {suggest(name, names)}")
         field = items.tabular.fields.get(name)
-        if isinstance(value, list | tuple | np.ndarray):
+        if isinstance(value, list | tuple | np.ndarray) and name != "item_id":
             is_labels = field and field.kind == "labels"
             value = label_cell(map(id_text, value)) if is_labels else "\n".join(map(str, value))
         if pd.isna(value):

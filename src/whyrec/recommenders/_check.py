@@ -61,8 +61,10 @@ def check_recommender(recommender: Recommender, query: Query, items: pd.DataFram
         declares.tolerance,
         "when an id occurs twice in a call. Score each row by itself.",
     )
-    history = query.history if declares.reads_history else ()
-    parts = [history[1:], history[:-1], history[1:-1]]
+    chosen = list(dict.fromkeys(query.history)) if declares.reads_history else []
+    # An item is taken out with all its events, so that a model of sets adds up too.
+    kept = map(set, (chosen[1:], chosen[:-1], chosen[1:-1]))
+    parts = [tuple(filter(some.__contains__, query.history)) for some in kept]
     queries = [query, *(replace(query, history=part) if part else query for part in parts)]
     alone = np.concatenate([score([one], rows) for one in queries])
     _require_equal(
@@ -71,7 +73,7 @@ def check_recommender(recommender: Recommender, query: Query, items: pd.DataFram
         declares.tolerance,
         "with the other queries in the call. Answer each query by itself, in the order given.",
     )
-    if declares.additive and len(history) > 2:
+    if declares.additive and len(chosen) > 2:
         whole, no_first, no_last, neither = alone[:, np.isfinite(alone).all(0)]
         _require_equal(
             whole,

@@ -124,9 +124,9 @@ def _refuse_rounding(model: Model, lists: list[pd.Series]) -> None:
     """A change to such a list moves its items at random, and would pass for a reason."""
     tops = [theirs.to_numpy(np.float64) for theirs in lists if len(theirs) >= _LEAST_LENGTH]
     spreads = np.array([np.ptp(top) / (np.abs(top).max() or 1) for top in tops])
-    if spreads.any() and np.mean(spreads <= _ROUNDING) >= 0.9:
+    if len(spreads) and np.mean(spreads <= _ROUNDING) >= 0.9:
         raise WhyrecError(
-            f"The best scores of {model.name} differ only by rounding, so its order has no reason."
-            " A neighbour model does that when it averages ratings that are all equal, such as 1"
-            " for a purchase. Use a model for such data, such as EASE."
+            f"The best scores of {model.name} differ by rounding at most, so its order has no"
+            " reason. A neighbour model does that when it averages ratings that are all equal,"
+            " such as 1 for a purchase. Use a model that is made for such data, as EASE is."
         )
