@@ -164,7 +164,7 @@ def test_without_a_matrix_the_weights_are_found_or_asked_for(name):
     model = fitted(name)
     recommender = from_implicit(model, item_ids=ITEM_IDS)
     assert_lists_are_the_librarys(run_of(recommender), model, MATRIX)
-    with pytest.raises(WhyrecError, match="weights are not known. Give from_implicit user_items"):
+    with pytest.raises(WhyrecError, match=r"weights are not known\. Give from_implicit user_items"):
         whyrec.from_frames(RATINGS.drop(columns="rating"), ITEMS, recommender=recommender)
     ones = fitted(name, MATRIX.sign())
     run = run_of(from_implicit(ones, item_ids=ITEM_IDS))

@@ -36,8 +36,8 @@ class Interactions:
     def row_holding(self, items: np.ndarray) -> int:
         """A row with just these items, for a matrix whose rows have no ids."""
         wanted = np.unique(items)
-        rows = np.flatnonzero(self._sums == wanted.sum())
-        return next((int(n) for n in rows if np.array_equal(self.items_of(n), wanted)), UNKNOWN)
+        rows = np.flatnonzero(self._sums == wanted.sum()).tolist()
+        return next((n for n in rows if np.array_equal(self.items_of(n), wanted)), UNKNOWN)
 
     @cached_property
     def _sums(self) -> np.ndarray:

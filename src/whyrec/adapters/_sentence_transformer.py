@@ -135,7 +135,7 @@ class _TextSimilarity:
         from sentence_transformers.util import semantic_search
 
         ids = list(map(id_text, ids_in(items, self._item_column)))
-        documents = self._encode(self._texts_of(items), self._as_document)
+        documents: Any = self._encode(self._texts_of(items), self._as_document)
         lists: list[pd.Series | None] = []
         for query in queries:
             texts = [self._texts[item] for item in np.unique(self._ids.known(query.history))]
@@ -144,7 +144,7 @@ class _TextSimilarity:
                 continue
             user, similarity = self._encode(texts, self._as_query).mean(0), self._model.similarity
             hits = semantic_search(user, documents, top_k=len(ids), score_function=similarity)[0]
-            scores = pd.Series({ids[hit["corpus_id"]]: hit["score"] for hit in hits})
+            scores = pd.Series({ids[int(hit["corpus_id"])]: hit["score"] for hit in hits})
             lists.append(scores.drop(list(map(id_text, query.history)), errors="ignore"))
         return lists
 

@@ -97,7 +97,7 @@ def _sample(
     draw: np.random.Generator,
 ) -> list[tuple[User, pd.Series]]:
     """Up to `count` users for whom the library has a list, each with that list."""
-    user_ids, found = model.histories.all_user_ids, []
+    user_ids, found = model.histories.all_user_ids, list[tuple[User, pd.Series]]()
     waiting = draw.permutation(len(user_ids))[:_MOST_USERS_TRIED]
     while len(waiting) and len(found) < count:
         chosen, waiting = np.split(waiting, [count - len(found)])
