@@ -13,6 +13,7 @@ import pytest
 import torch
 
 import whyrec
+from tests.replay import Served
 
 # Item n is followed by n + 2, so ann's first item brings item 2 and her second item 3.
 FOLLOWS = np.roll(np.diag([5.5, 2.25, 1.5, 1.25, 1.125, 1.75]), 2, axis=1)
@@ -163,3 +164,27 @@ def test_ids_of_any_type_work_in_every_verb(name):
     assert run.score(ann, {"item_id": ids[2], "title": "oak"}) == 5.5
     assert run.exposure(ids[2]).item_id == texts[2]
     assert run.improve(ids[5], words=["lamp"]).item_id == texts[5]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_recommender_that_offers_items_again_is_explained_among_them(seed):
+    weights, history = np.random.default_rng(seed).normal(size=(6, 6)), [0, 1, 0, 3]
+
+    def again(queries, items):
+        return np.array([weights[list(q.history)].sum(0)[items.item_id] for q in queries])
+
+    def rank(item, past):
+        return 1 + (weights[past].sum(0) > weights[past].sum(0)[item]).sum()
+
+    again.exclude_seen = False
+    events = pd.DataFrame({"user_id": "ann", "item_id": history})
+    run = whyrec.from_frames(events, ITEMS[["item_id"]], recommender=again, top_k=2)
+    answers = [run.explain("ann", item, "history") for item in range(6)]
+    for item, answer in enumerate(answers):
+        assert answer.rank == rank(item, history)
+        assert run.exposure(item).shown == (answer.rank <= 2)
+        edited = Served(None, history, item, 2).edited(answer.edits)
+        if answer.verified and edited:
+            assert answer.rank_after == rank(item, edited)
+            assert (answer.rank <= 2) != (answer.rank_after <= 2)
+    assert any(answer.verified for answer in answers)

@@ -42,7 +42,8 @@ class AllowedHistory:
     def _never_added(self) -> set[int]:
         """Adding a rival from the top K could free its place, and say nothing about the item."""
         pair = self._pair
-        return {pair.item, *pair.user.owned, *pair.ranking.leaders[: pair.goal.top_k]}
+        theirs = *pair.user.owned, *pair.user.items
+        return {pair.item, *theirs, *pair.ranking.leaders[: pair.goal.top_k]}
 
     def may_add(self, item: int) -> bool:
         return self.is_open and item not in self._never_added

@@ -157,7 +157,8 @@ class Case:
         scores = model.score_list(
             model.query(user, np.array([self._pair.item])), np.arange(len(ids))
         )
-        best = np.argsort(-scores, kind="stable")[: count + len(user.owned) + self.goal.top_k + 1]
+        theirs = max(len(user.owned), len(user.items))
+        best = np.argsort(-scores, kind="stable")[: count + theirs + self.goal.top_k + 1]
         return [history_addition(ids[item]) for item in best if self._history.may_add(item)][:count]
 
 

@@ -20,7 +20,8 @@ def measure_exposure(
 ) -> Exposure:
     histories, items = model.histories, model.items
     everyone = shuffled(histories.all_user_ids, "audience", rule.seed)
-    able = [user_id for user_id in everyone if item not in histories.owned(user_id)]
+    again = not model.declares.exclude_seen
+    able = [user_id for user_id in everyone if again or item not in histories.owned(user_id)]
     length = {"catalogue": len(items.ids), "sampled": rule.negatives}.get(rule.label)
     limit = max_users or max(200, _MAX_SCORES // (length or len(rule.candidates)))
     user_ids = able[:limit] if isinstance(limit, int) else able

@@ -112,7 +112,8 @@ class ListRule:
         self, model: Model, user: User, items: np.ndarray, scores: np.ndarray, added: int | None
     ) -> "Ranking":
         tolerance, count = model.declares.tolerance, len(model.items.ids)
-        return Ranking(user, items, scores, self, tolerance, added, count, model.unlisted)
+        excluded = model.unlisted, model.declares.exclude_seen
+        return Ranking(user, items, scores, self, tolerance, added, count, *excluded)
 
 
 @lru_cache(maxsize=4)
@@ -152,11 +153,12 @@ class Ranking:
     added: int | None = None
     item_count: int = 0
     unlisted: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    exclude_seen: bool = True
 
     @property
     def follows_history(self) -> bool:
         """Whether the candidates change with the history. Sampled and given ones do not."""
-        return self.rule.label == "catalogue"
+        return self.exclude_seen and self.rule.label == "catalogue"
 
     @cached_property
     def returning(self) -> np.ndarray:

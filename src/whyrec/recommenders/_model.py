@@ -153,6 +153,7 @@ class Model:
     def with_history(self, user: User, history: np.ndarray) -> User:
         """The same user with another history. What they rated low is still not offered."""
         owned = np.append(history, np.setdiff1d(user.owned, user.history))
+        owned = owned if self.declares.exclude_seen else owned[:0]
         return User(user.id, self.query(user, history), history, owned, user.held_out)
 
     def caveats(self, user: User) -> str | None:
