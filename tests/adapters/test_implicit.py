@@ -230,5 +230,5 @@ def test_als_has_a_caveat_just_where_the_stored_users_list_differs(ids):
     ]
     caveats = [run.recommender.caveat(Query(user, rated_by(user).item_id)) for user in USERS]
     assert [caveat is not None for caveat in caveats] == differs and 0 < sum(differs) < 60
-    assert "The stored user's top 3" in caveats[differs.index(True)]
+    assert "The stored user's top 3" in str(run.why(USERS[differs.index(True)], ITEM_IDS[0]))
     assert run.recommender.caveat(Query(None, ITEM_IDS[:3])) is None

@@ -181,10 +181,10 @@ def test_a_recommender_that_offers_items_again_is_explained_among_them(seed):
     run = whyrec.from_frames(events, ITEMS[["item_id"]], recommender=again, top_k=2)
     answers = [run.explain("ann", item, "history") for item in range(6)]
     for item, answer in enumerate(answers):
-        assert answer.rank == rank(item, history)
-        assert run.exposure(item).shown == (answer.rank <= 2)
+        assert answer.rank_before == rank(item, history)
+        assert run.exposure(item).shown == (answer.rank_before <= 2)
         edited = Served(None, history, item, 2).edited(answer.edits)
         if answer.verified and edited:
             assert answer.rank_after == rank(item, edited)
-            assert (answer.rank <= 2) != (answer.rank_after <= 2)
+            assert (answer.rank_before <= 2) != (answer.rank_after <= 2)
     assert any(answer.verified for answer in answers)
