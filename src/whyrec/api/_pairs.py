@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from whyrec.core import Explanation, WhyrecError, plural
+from whyrec.data import as_pandas
 from whyrec.explainers import to_row
 from whyrec.recommenders import ListRule, Model, Pair, Ranking, User
 
@@ -30,6 +31,7 @@ def top_table(model: Model, ranking: Ranking) -> pd.DataFrame:
 
 
 def as_table(pairs: pd.DataFrame | Iterable[tuple[Any, Any]], has_history: bool) -> pd.DataFrame:
+    pairs = as_pandas(pairs)
     if not isinstance(pairs, pd.DataFrame):
         try:
             pairs = pd.DataFrame(list(pairs), columns=["user_id", "item_id"], dtype=object)

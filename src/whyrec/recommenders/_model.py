@@ -138,6 +138,7 @@ class Model:
             owned = np.append(past, histories.items(known, "seen")) if known else past
             later = histories.held_out(known) if known else np.zeros(0, int)
             held_out = later[~np.isin(later, past)]
+        owned = owned if self.declares.exclude_seen else owned[:0]
         key = user_id if known is None else self._user_keys.get(known, known)
         return User(name, Query(key, self._keys(past)), past, owned, held_out)
 
@@ -152,6 +153,7 @@ class Model:
     def with_history(self, user: User, history: np.ndarray) -> User:
         """The same user with another history. What they rated low is still not offered."""
         owned = np.append(history, np.setdiff1d(user.owned, user.history))
+        owned = owned if self.declares.exclude_seen else owned[:0]
         return User(user.id, self.query(user, history), history, owned, user.held_out)
 
     def caveats(self, user: User) -> str | None:
