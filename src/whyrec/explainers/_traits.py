@@ -17,9 +17,9 @@ from whyrec.runtime import Settings
 _BASE_BUDGET, _BUDGET_A_TRAIT = 300, 2
 # On stored vectors: the plans that are extended, and the traits that they are extended by.
 _BEAM, _OPTIONS = 16, 40
-# Of so few traits, every plan is estimated.
-_EXHAUSTIVE = 11
-# Plans of one size that are encoded before a larger size is tried.
+# Of so few traits, every plan is estimated. Of fewer still, every plan is encoded.
+_EXHAUSTIVE, _ALL_ENCODED = 11, 7
+# Plans of one size that are encoded by each estimate, before a larger size is tried.
 _TRIES_A_SIZE = 8
 # Without vectors: the traits that are tried for real at each step.
 _TRIED_A_STEP = 12
@@ -44,12 +44,12 @@ class _TraitTrials(Trials):
         return bool(plan) and self.case.traits_fit([self.traits[n] for n in plan])
 
     def equals_of_best(self) -> list[list[int]]:
-        """The other plans of its size that work, those that go farthest first."""
+        """The best plan, then the others of its size that work, those that go farthest first."""
         best = frozenset(self.best)
         same = (
             (gap, sorted(p)) for p, gap in self.gaps.items() if len(p) == len(best) and p != best
         )
-        return [plan for gap, plan in sorted(same) if gap < 0 and self.fits(plan)]
+        return [sorted(best), *(plan for gap, plan in sorted(same) if gap < 0 and self.fits(plan))]
 
 
 def _explain(case: Case, settings: TraitsSettings) -> Steps[Proposal]:
@@ -57,17 +57,20 @@ def _explain(case: Case, settings: TraitsSettings) -> Steps[Proposal]:
     stored = _Stored(case, trials.traits) if case.has_vectors else None
     with suppress(OutOfBudget):
         if stored:
-            yield from _with_vectors(trials, stored, 1 + settings.alternatives)
+            yield from _with_vectors(trials, stored)
         else:
             yield from _by_scores_alone(trials)
         reason = "no set of its traits that was tried decides it"
-    estimated = stored.calls if stored else 0
     if not trials.best:
         # Like the paper's methods, it then gives what works on stored vectors alone.
-        return Proposal(trials.as_edits(stored.first if stored else ()), reason, estimated)
-    others = trials.equals_of_best()[: settings.alternatives]
-    best = trials.as_edits(sorted(trials.best))
-    return Proposal(best, None, estimated, tuple(map(trials.as_edits, others)))
+        first, estimated = (stored.first, stored.calls) if stored else ((), 0)
+        return Proposal(trials.as_edits(first), reason, estimated)
+    plans = trials.equals_of_best()
+    if stored:
+        # A plan that fails on stored vectors may work only because the other words shift.
+        plans = [plans[n] for n in np.argsort(stored.gaps(plans) >= 0, kind="stable")]
+    best, *others = map(trials.as_edits, plans[: 1 + settings.alternatives])
+    return Proposal(best, None, stored.calls if stored else 0, tuple(others))
 
 
 class _Stored:
@@ -105,33 +108,55 @@ class _Stored:
         return self._vectors.gaps(points).round(4)
 
 
-def _with_vectors(trials: _TraitTrials, stored: _Stored, wanted: int) -> Steps[None]:
-    """A beam search on stored vectors. Only plans that cross the margin there are encoded."""
-    plans: list[Plan] = [(n,) for n in range(len(trials.traits))]
-    options: list[int] = []
-    leaps = _leaps(trials.traits)
-    while not trials.best and (plans := list(filter(trials.fits, plans))):
+def _with_vectors(trials: _TraitTrials, stored: _Stored) -> Steps[None]:
+    """A beam search, size by size. Estimates choose what is encoded, and real scores decide."""
+    plans: list[Plan] = [(n,) for n in range(len(trials.traits)) if trials.fits([n])]
+    if not plans:
+        return
+    gaps = stored.gaps(plans)
+    yield from _try_those_that_cross(trials, stored, plans, gaps, most=len(plans))
+    if trials.best:
+        return
+    # Encoding a trait's loss also shifts the other words. That is added to later estimates.
+    shifts = np.zeros(len(trials.traits))
+    shifts[np.ravel(plans)] = ((yield from trials.measure(plans)) - gaps).round(4)
+    doubt = np.abs(shifts).max()
+    plans = _best_by_either(plans, gaps, gaps + shifts[plans].sum(1))
+    options, leaps = [plan[0] for plan in plans[:_OPTIONS]], _leaps(trials.traits)
+    while not trials.best and (plans := list(filter(trials.fits, _grown(plans, options, leaps)))):
         gaps = stored.gaps(plans)
-        plans = [plans[n] for n in np.argsort(gaps, kind="stable")]
-        crossing = plans[: min(int((gaps < 0).sum()), _TRIES_A_SIZE)]
-        stored.first = stored.first or next(iter(crossing), ())
-        for start in range(0, len(crossing), wanted):
-            if not trials.best:
-                yield from trials.measure(crossing[start : start + wanted])
-        size = len(plans[0])
-        options = options or [plan[0] for plan in plans[:_OPTIONS]]
-        # On a long listing, long plans differ little, so the beam narrows as they grow.
-        beam = plans if len(options) <= _EXHAUSTIVE else plans[: _BEAM if size < 4 else 4]
-        extended = (sorted({*plan, n}) for plan in beam for n in options if n not in plan)
-        plans = list(
-            dict.fromkeys([*map(tuple, extended), *(p for p in leaps if len(p) == size + 1)])
-        )
-    size = len(trials.traits) + 1
-    while 1 < len(trials.best) < size:
-        best, size = trials.best, len(trials.best)
-        smaller = [best[:n] + best[n + 1 :] for n in range(size)]
-        crosses = stored.gaps(smaller) < 0
-        yield from trials.measure([plan for plan, ok in zip(smaller, crosses, strict=True) if ok])
+        estimates = gaps + shifts[plans].sum(1)
+        yield from _try_those_that_cross(trials, stored, plans, gaps, _TRIES_A_SIZE)
+        if not trials.best:
+            near = [plans[n] for n in np.argsort(estimates, kind="stable") if estimates[n] < doubt]
+            is_short = len(options) <= _ALL_ENCODED
+            yield from trials.measure(plans if is_short else trials.unknown(near)[:_TRIES_A_SIZE])
+        plans = _best_by_either(plans, gaps, estimates)
+    yield from trials.prune(trials.best)
+
+
+def _try_those_that_cross(
+    trials: _TraitTrials, stored: _Stored, plans: Sequence[Plan], gaps: np.ndarray, most: int
+) -> Steps[None]:
+    """Plans that work on stored vectors are preferred, so they are encoded before the others."""
+    crossing = [plans[n] for n in np.argsort(gaps, kind="stable")[:most] if gaps[n] < 0]
+    stored.first = stored.first or next(iter(crossing), ())
+    yield from trials.measure(crossing)
+
+
+def _best_by_either(plans: Sequence[Plan], first: np.ndarray, second: np.ndarray) -> list[Plan]:
+    """The plans in order, taken in turn from the best by each of two estimates."""
+    turns = np.argsort([first, second], kind="stable").T.ravel()
+    return [plans[n] for n in dict.fromkeys(turns.tolist())]
+
+
+def _grown(plans: Sequence[Plan], options: Sequence[int], leaps: Sequence[Plan]) -> list[Plan]:
+    """The best of the `plans`, each with one trait more, and the `leaps` of that size."""
+    size = len(plans[0])
+    # On a long listing, long plans differ little, so the beam narrows as they grow.
+    beam = plans if len(options) <= _EXHAUSTIVE else plans[: _BEAM if size < 4 else 4]
+    extended = (tuple(sorted({*plan, n})) for plan in beam for n in options if n not in plan)
+    return list(dict.fromkeys([*extended, *(plan for plan in leaps if len(plan) == size + 1)]))
 
 
 def _leaps(traits: Sequence[Trait]) -> list[Plan]:
