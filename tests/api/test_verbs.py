@@ -36,7 +36,9 @@ def test_improve_inserts_the_word_that_users_want_and_counts_unseen_users():
     )
     assert advice.edited_item["title"] == "plain mug red"
     assert (advice.users, advice.lost) == (20, 0)
-    assert advice.gained == sum(wants[int(user.id)] == "red" for user in unseen)
+    assert set(advice.gained_users) == {u.id for u in unseen if wants[int(u.id)] == "red"}
+    assert advice.gained == len(advice.gained_users) > 10
+    assert f"users {', '.join(advice.gained_users[:3])} and {advice.gained - 3} more" in str(advice)
     assert "keep the listing true" in str(advice)
 
 

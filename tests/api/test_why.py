@@ -112,7 +112,7 @@ def test_why_not_says_how_far_off_what_it_lacks_and_what_would_bring_it_in():
     assert "filters it out" in str(run_of().why("a", 23))
 
 
-def test_advice_takes_its_words_from_similar_items_and_never_a_name():
+def test_a_why_not_takes_its_words_from_similar_items_and_never_a_name():
     titles = ["Copper Zorblat tea kettle", "Zorblat copper tea kettle", "Tea kettle"]
     items = ITEMS.assign(title=[*ITEMS.title[:12], *titles, *["Wool rug"] * 9])
 
@@ -121,7 +121,6 @@ def test_advice_takes_its_words_from_similar_items_and_never_a_name():
 
     run = whyrec.from_frames(ROWS, items, ranker=ranker, top_k=3)
     assert 'adding "copper", a word that similar items use' in str(run.why("a", 14))
-    assert [edit.after for edit in run.improve(14).edits] == ["copper"]
 
 
 def test_a_notebook_shows_marked_text_and_a_chart_with_tags_as_text():

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tests.benchmarks.speed import top_pairs
-from whyrec.explainers._allowed import AllowedEdits
 from whyrec.explainers._explain import explain_pairs
-from whyrec.explainers._improve import edits_to_try
+from whyrec.explainers._improve import Audience, UserSample
 from whyrec.features._splits import Histories, SplitSettings, split_by_time
 from whyrec.features._text import word_spans
 from whyrec.metrics import bootstrap_interval
@@ -89,28 +88,36 @@ def brute_force(corpus):
 
 
 def improve(corpus):
-    """20 seeded items, against as many edits drawn at random from the same allowed ones."""
+    """100 seeded items. Each piece of advice is tried again, on users that its test did not see."""
     run = corpus.fresh()
+    count = min(1000, 2 * len(run.users) // 3)
     for candidates in ("sampled", "catalogue"):
-        draw, rows = np.random.default_rng(0), []
-        for item in draw.choice(len(run.items), 20, replace=False):
-            advice = run.improve(run.items.item_id[item], candidates)
-            audience = run._workspace.audience(run._workspace.rule(candidates, None), 1000)
-            search, unseen = audience.halves(item)
-            allowed, random = AllowedEdits(run._workspace.context().rules, item, True), ()
-            options = edits_to_try(run._workspace.context(), allowed, search)
-            for n in draw.permutation(len(options)):
-                if len(random) < len(advice.edits) and allowed.fits((*random, options[n])):
-                    random = (*random, options[n])
-            rows.append((advice.gained, advice.lost, *unseen.gained_and_lost(random)[:2]))
-        gained, lost, random_gained, random_lost = np.array(rows).T
+        rule, model = run._workspace.rule(candidates, None), run._model.for_lists(candidates)
+        used, wider = Audience(model, rule, count), Audience(model, rule, 2 * count)
+        rows = []
+        for item in np.random.default_rng(0).choice(len(run.items), 100, replace=False):
+            advice = run.improve(run.items.item_id[item], candidates, max_users=count)
+            if advice.edits:
+                again = _others(wider, used, item).effect(advice.edits)
+                rows.append((advice.gained, advice.lost, len(again.gained), again.lost))
+                print(f"    {advice} Again: +{len(again.gained)} -{again.lost}", flush=True)
+        gained, lost, gained_again, lost_again = np.reshape(rows, (-1, 4)).T
         print(
-            f"  {candidates}: {(gained > lost).sum()} of 20 items gain more than they lose,"
-            f" among about"
-            f" {advice.users} unseen users; gained {gained.sum()}, lost {lost.sum()};"
-            f" random edits gained {random_gained.sum()}, lost {random_lost.sum()}\n    {advice}",
+            f"  {candidates}, {count} users: advice for {len(rows)} of 100 items gains"
+            f" {gained.sum()} and loses {lost.sum()}, with {(gained < lost).sum()} net losses. On"
+            f" further users it gains {gained_again.sum()} and loses {lost_again.sum()}, with"
+            f" {(gained_again < lost_again).sum()} net losses",
             flush=True,
         )
+
+
+def _others(wider, used, item):
+    seen = {user.id for half in used.halves(item) for user in half.users}
+    both = (zip(half.users, half.margins, strict=True) for half in wider.halves(item))
+    users, margins = zip(
+        *(row for half in both for row in half if row[0].id not in seen), strict=True
+    )
+    return UserSample(wider.model, item, list(users), np.array(margins))
 
 
 def tuned(corpus):

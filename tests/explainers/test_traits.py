@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import whyrec
+from whyrec.features import Encoder
 
 WORDS = "copper kettle handle spout lid whistle base gift".split()
 HISTORY = pd.DataFrame({"user_id": [0], "item_id": [0]})
@@ -102,22 +103,70 @@ def test_the_verifier_refuses_half_a_trait():
     )
 
 
-def test_on_the_network_a_trait_also_holds_on_stored_vectors(shop, shop_run):
-    table, model = shop.load("explanations_traits").query("verified"), shop_run._model.measured
-    for row in table.itertuples():
-        item = model.items.position(row.item_id)
-        spans = [(edit["field"], range(edit["start"], edit["end"])) for edit in row.edits]
-        words, vectors = model.items.words(item), np.concatenate(model.items.word_vectors(item))
-        kept = [not any(w.field == f and w.start in span for f, span in spans) for w in words]
-        fields = [
-            vectors[[k and w.field == f for k, w in zip(kept, words, strict=True)]]
-            for f in model.items.text_fields
-        ]
-        vector = np.concatenate([field.sum(0) / max(len(field), 1) for field in fields])
-        state = model.vectors.states([model.user(row.user_id).query])
-        logit = model.vectors.head.logits(state, model.vectors.project(vector[None]))
-        assert max(model.to_probability(logit)[0], row.score_after) < row.margin_score
-    assert len(table) > 33
+@pytest.fixture
+def explain_in_context(encoder, monkeypatch):
+    """A word's vector is its `own` number, plus the `spread` of each word in its sentence.
+
+    The score is the mean of these, and the only rival has the `margin`.
+    """
+
+    def explain(words, own, spread, margin):
+        def encode(_, sentences):
+            return [
+                np.outer(
+                    [({"rival": margin} | own).get(word, 0) for word in said], np.ones(48)
+                ).astype(np.float32)
+                + sum(spread.get(word, 0) for word in said)
+                for said in (re.findall("[a-z]+", sentence) for sentence in sentences)
+            ]
+
+        monkeypatch.setattr(Encoder, "encode", encode)
+        run = whyrec.from_frames(
+            HISTORY,
+            pd.DataFrame({"item_id": range(3), "title": ["owned", ", ".join(words), "rival"]}),
+            scorer=lambda _, items: items[:, 0],
+            encoder={"model": encoder},
+            columns={"kinds": {"title": "text"}},
+            top_k=1,
+        )
+        return run.explain(0, 1, "traits")
+
+    return explain
+
+
+@pytest.mark.parametrize("causes", [("bamboo",), ("bamboo", "wicker")])
+def test_traits_are_found_that_stored_vectors_miss(explain_in_context, causes):
+    filler = [f"{a}ax{b}" for a in "bdgkpz" for b in "bdgkmnpqtvw"]
+    result = explain_in_context([*filler, *causes], {}, dict.fromkeys(causes, 1), margin=0.5)
+    assert (result.causes, result.verified, result.found_on_stored) == (causes, True, False)
+    assert result.proof == "smallest"
+
+
+def test_the_fewest_traits_win_and_then_those_that_work_on_stored_vectors(explain_in_context):
+    own, spread = {"copper": 4, "kettle": 4}, {"lid": 5}
+    # The score is 7. It is 6.33 without copper or kettle, 5 without both, and 2.67 without lid.
+    one = explain_in_context(["copper", "kettle", "lid", "base"], own, spread, margin=6.5)
+    assert (one.causes, one.found_on_stored) == (("copper",), True)
+    two = explain_in_context(["copper", "kettle", "lid", "base"], own, spread, margin=5.5)
+    assert (two.causes, two.found_on_stored) == (("lid",), False)
+
+
+@pytest.mark.parametrize("seed", range(1, 8))
+def test_on_a_short_title_in_context_it_agrees_with_brute_force(explain_in_context, seed):
+    draw, words = np.random.default_rng(seed), WORDS[:7]
+    own = dict(zip(words, draw.normal(0, 2, 7), strict=True))
+    spread = dict(zip(words, draw.normal(0.3, 0.5, 7), strict=True))
+
+    def score(gone, context_gone):
+        shift = sum(spread[word] for word in words if word not in context_gone)
+        return np.mean([own[word] for word in words if word not in gone]) + shift
+
+    margin = score((), ()) - 2
+    sets = (gone for size in range(1, 7) for gone in combinations(words, size))
+    working = [gone for gone in sets if score(gone, gone) < margin]
+    best = min(working, key=lambda s: (len(s), score(s, ()) >= margin, score(s, s)))
+    result = explain_in_context(words, own, spread, margin)
+    assert (result.causes, result.proof) == (best, "smallest")
 
 
 def test_the_scoreboard_counts_split_names_and_repeats():

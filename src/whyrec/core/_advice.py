@@ -5,20 +5,23 @@ from typing import Any
 
 from whyrec.core._edits import Edits
 from whyrec.core._markup import as_html
-from whyrec.core._phrases import LIST_NAMES, capitalised, describe_all, item_name
+from whyrec.core._phrases import LIST_NAMES, capitalised, describe_all, item_name, listed
 
 CAVEAT = "These edits describe the model. Make only those that keep the listing true."
+_USERS_NAMED = 3
 
 
 @dataclass(frozen=True)
 class Advice:
     """Edits to an item, and their effect on `users` whom the search did not see.
 
+    There are edits only if they gain more of those users than chance would.
+
     Attributes:
         item_id: The item.
         candidates: What it was ranked among: "catalogue", "sampled" or "given".
         top_k: The length of the top list.
-        edits: The changes, each an `Edit`.
+        edits: The changes, each an `Edit`. Empty if none held up.
         edited_item: The whole item after them.
         users: How many users the effect was measured on.
         lists_before: How many of them had the item in their top K.
@@ -26,11 +29,14 @@ class Advice:
         lost: How many had it only before.
         encoder_precision: What the recommender's text encoder ran in, as in `Explanation`.
         as_of: For a stored run, up to when its data runs, and whether it is out of date.
+        gained_users: The ids of the users who are gained, those farthest past the margin first.
 
     Examples:
-        >>> advice = run.improve(6, words=["enamel", "oak"], k=1)
-        >>> advice.edited_item["title"], advice.users
-        ('Cotton tea towel ...', 1)
+        >>> fans = interactions.iloc[[2] * 8].assign(user_id=range(8))
+        >>> shop = whyrec.from_frames(fans, items, recommender=same_material)
+        >>> advice = shop.improve(6, words=["enamel", "oak"], k=1)
+        >>> advice.edited_item["title"], advice.users, len(advice.gained_users)
+        ('Cotton tea towel oak', 4, 4)
     """
 
     item_id: str
@@ -44,6 +50,7 @@ class Advice:
     lost: int
     encoder_precision: str | None = None
     as_of: str | None = None
+    gained_users: tuple[str, ...] = ()
     _listing: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
     _title: str = field(default="", repr=False, compare=False)
 
@@ -57,9 +64,16 @@ class Advice:
             f" {self.lists_before} of {self.users} users whom the search did not see."
         )
         if not self.edits:
-            return f"{now} No allowed edit brought it into more lists."
+            return f"{now} No edit held up: none was found that gains beyond chance."
         changes = describe_all(self.edits, self._listing, {})
-        return f"{now} The edits ({changes}) gain {self.gained} and lose {self.lost}. {CAVEAT}"
+        effect = f"The edits ({changes}) gain {self.gained} and lose {self.lost}."
+        return " ".join(filter(None, [now, effect, self._who_is_gained(), CAVEAT]))
+
+    def _who_is_gained(self) -> str:
+        named = list(self.gained_users[:_USERS_NAMED])
+        if len(self.gained_users) > len(named):
+            named.append(f"{len(self.gained_users) - len(named):,} more")
+        return f"They bring it to users {listed(named)}." if named else ""
 
     def _repr_html_(self) -> str:
         return as_html(str(self), self._listing, self.edits)
@@ -67,4 +81,5 @@ class Advice:
     def to_dict(self) -> dict[str, Any]:
         """The attributes as plain JSON values."""
         row = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        return row | {"edits": [asdict(edit) for edit in self.edits], "caveat": CAVEAT}
+        edits = [asdict(edit) for edit in self.edits]
+        return row | {"edits": edits, "gained_users": list(self.gained_users), "caveat": CAVEAT}

@@ -8,6 +8,9 @@ import numpy as np
 from whyrec.core import WORD_KINDS, Edit, in_order
 from whyrec.features import Items, Listing, Word, label_cell, labels_in
 
+# A space, a line break, and an end of the text.
+_GAPS = (" ", "\n", "")
+
 
 def removal(word: Word) -> Edit:
     return Edit("remove", word.field, word.text, None, word.start, word.end)
@@ -41,8 +44,10 @@ def _edited_text(text: str, edit: Edit) -> str:
     head, tail = text[: edit.start], text[edit.end :]
     if edit.kind == "insert" and head:
         head += " "
-    elif edit.kind == "remove" and head[-1:] in ("", " ") and tail[:1] in ("", " "):
-        head, tail = (head[:-1], tail) if head else (head, tail[1:])
+    elif edit.kind == "remove" and head[-1:] in _GAPS and tail[:1] in _GAPS:
+        # Of the two gaps around what is removed, the wider one stays.
+        is_head_wider = _GAPS.index(head[-1:]) > _GAPS.index(tail[:1])
+        head, tail = (head, tail[1:]) if is_head_wider or not head else (head[:-1], tail)
     return head + (edit.after or "") + tail
 
 

@@ -1,19 +1,22 @@
 """`improve`: the few edits that bring an item into the most users' top K."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from whyrec.core import Advice, Edit, Edits, WhyrecError, as_finite, in_order, shuffled
-from whyrec.explainers._allowed import AllowedEdits
+from whyrec.explainers._advisable import Advisable
 from whyrec.explainers._context import Context
 from whyrec.explainers._editing import apply_edits, changed_fields
 from whyrec.explainers._limits import listing_too_long
-from whyrec.explainers._suggestions import words_to_add
 from whyrec.recommenders import ListRule, Model, User
 
 _SHORTLIST = 8
+# How often edits with no effect may pass for advice.
+_LEVEL = 0.05
 
 
 class Audience:
@@ -58,18 +61,62 @@ class UserSample:
         rows = model.rows.edited([(item, changed_fields(model.items, item, e)) for e in edit_sets])
         return as_finite(model.call([user.query for user in self.users], rows)).T - self.margins
 
-    def gained_and_lost(self, edits: Edits) -> tuple[int, int, int]:
-        """The lists that the edits gain and lose, and those that the item was in before."""
-        before, after = self.leads([(), edits]) > 0
-        return int((after & ~before).sum()), int((before & ~after).sum()), int(before.sum())
+    def effect(self, edits: Edits) -> "Effect":
+        old, new = self.leads([(), edits])
+        gained = np.flatnonzero((new > 0) & (old <= 0))
+        gained = gained[np.argsort(-new[gained], kind="stable")]
+        lost = int(((old > 0) & (new <= 0)).sum())
+        return Effect(tuple(str(self.users[n].id) for n in gained), lost, int((old > 0).sum()))
+
+
+class Effect(NamedTuple):
+    """The users whom edits gain, the safest first. The lists that they lose, of those `before`."""
+
+    gained: tuple[str, ...]
+    lost: int
+    before: int
+
+
+def is_beyond_chance(gained: int, lost: int) -> bool:
+    """A one-sided sign test on the users whose list changed, which is McNemar's test.
+
+    It takes the mid-p value, since on a few users the exact one is far stricter than its level.
+    """
+    changed = gained + lost
+    fewer_lost = sum(math.comb(changed, count) for count in range(lost))
+    return bool((2 * fewer_lost + math.comb(changed, lost)) / 2 ** (changed + 1) < _LEVEL)
 
 
 def improve(context: Context, audience: Audience, item: int, max_edits: int) -> Advice:
     if too_long := listing_too_long(context, item):
         raise WhyrecError(f"improve cannot search: {too_long}.")
     search, unseen = audience.halves(item)
-    allowed = AllowedEdits(context.rules, item, as_advice=True)
-    options = edits_to_try(context, allowed, search)
+    advisable = Advisable(context, item)
+    edits = _best_edits(search, advisable, edits_to_try(context, advisable, search), max_edits)
+    # Only this one set meets the unseen users, so the test needs no correction for the search.
+    effect = unseen.effect(edits)
+    if not is_beyond_chance(len(effect.gained), effect.lost):
+        edits, effect = (), Effect((), 0, effect.before)
+    return Advice(
+        item_id=context.items.ids[item],
+        candidates=audience.rule.label,
+        top_k=audience.rule.top_k,
+        edits=in_order(edits),
+        edited_item=apply_edits(context.items, item, edits),
+        users=len(unseen.users),
+        lists_before=effect.before,
+        gained=len(effect.gained),
+        lost=effect.lost,
+        encoder_precision=context.model.encoder_precision,
+        gained_users=effect.gained,
+        _listing=context.items.listing(item),
+        _title=context.items.title(item),
+    )
+
+
+def _best_edits(
+    search: UserSample, advisable: Advisable, options: Sequence[Edit], max_edits: int
+) -> Edits:
     (start,) = search.leads([()])
     # A count of lists is flat nearly everywhere, so the search climbs a smoothed one.
     # Leads far beyond the usual one come from masks, and would flatten it again.
@@ -82,7 +129,7 @@ def improve(context: Context, audience: Audience, item: int, max_edits: int) -> 
     chosen: Edits = ()
     best, best_count, level = chosen, int((start > 0).sum()), soft_count(start)
     while len(chosen) < max_edits:
-        sets = [(*chosen, edit) for edit in options if allowed.fits((*chosen, edit))]
+        sets = [(*chosen, edit) for edit in options if advisable.fit((*chosen, edit))]
         if not sets:
             break
         leads = search.leads(sets)
@@ -92,31 +139,12 @@ def improve(context: Context, audience: Audience, item: int, max_edits: int) -> 
         chosen, level = sets[winner], soft_count(leads[winner])
         if (count := int((leads[winner] > 0).sum())) > best_count:
             best, best_count = chosen, count
-    gained, lost, before = unseen.gained_and_lost(best)
-    return Advice(
-        item_id=context.items.ids[item],
-        candidates=audience.rule.label,
-        top_k=audience.rule.top_k,
-        edits=in_order(best),
-        edited_item=apply_edits(context.items, item, best),
-        users=len(unseen.users),
-        lists_before=before,
-        gained=gained,
-        lost=lost,
-        encoder_precision=context.model.encoder_precision,
-        _listing=allowed.listing,
-        _title=context.items.title(item),
-    )
+    return best
 
 
-def edits_to_try(context: Context, allowed: AllowedEdits, sample: UserSample) -> list[Edit]:
-    """Only a term that stands once is removed, so no name is cut and no word is left behind.
-
-    On a long item, only those whose loss would help most are tried.
-    """
-    traits = context.traits(sample.item)
-    singles = (t.edits[0] for t in traits.open if len(t.edits) == 1 and traits.fit([t]))
-    removals = [edit for edit in singles if edit.kind == "remove"]
+def edits_to_try(context: Context, advisable: Advisable, sample: UserSample) -> list[Edit]:
+    """On a long item, only the removals that would help most are tried."""
+    removals, allowed = advisable.removals(), context.allowed(sample.item, True)
     if len(removals) > _SHORTLIST and (vectors := context.model.vectors):
         item = context.projected(sample.item)
         states = vectors.states([user.query for user in sample.users[:64]])
@@ -124,5 +152,4 @@ def edits_to_try(context: Context, allowed: AllowedEdits, sample: UserSample) ->
         without = (item.whole + moves[allowed.covered(edit)].sum(0) for edit in removals)
         means = np.array([vectors.head.logits(states, row[None]).mean() for row in without])
         removals = [removals[n] for n in np.argsort(-means.round(4), kind="stable")[:_SHORTLIST]]
-    words = words_to_add(context, allowed, sample.item)
-    return [*removals[: 8 * _SHORTLIST], *allowed.other_edits(), *words]
+    return [*removals[: 8 * _SHORTLIST], *advisable.value_changes(), *advisable.additions()]

@@ -14,9 +14,14 @@ _SIMILAR_ITEMS, _LEAST_USES, _MOST_WORDS = 12, 2, 10
 
 def words_to_add(context: Context, allowed: AllowedEdits, item: int) -> list[Edit]:
     """The seller's own words or, if they gave none, everyday words that similar items use."""
-    items = context.items
-    if context.constraints.insert_words or not items.text_fields:
+    if context.constraints.insert_words or not context.items.text_fields:
         return allowed.insertions
+    return allowed.inserting(words_of_similar_items(context, item)[:_MOST_WORDS])
+
+
+def words_of_similar_items(context: Context, item: int) -> list[str]:
+    """The everyday words that it lacks and that several similar items use, the commonest first."""
+    items = context.items
     own = {part for term in items.terms_of(item) for part in term.key}
     uses: Counter[Key] = Counter()
     written: dict[Key, str] = {}
@@ -31,8 +36,7 @@ def words_to_add(context: Context, allowed: AllowedEdits, item: int) -> list[Edi
             ):
                 uses[term.key] += 1
                 written.setdefault(term.key, spelling(term.text))
-    words = [written[key] for key, count in uses.most_common(_MOST_WORDS) if count >= _LEAST_USES]
-    return allowed.inserting(words)
+    return [written[key] for key, count in uses.most_common() if count >= _LEAST_USES]
 
 
 def lacked_traits(

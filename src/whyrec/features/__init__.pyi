@@ -29,6 +29,9 @@ from ._lexicon import noun_starts as noun_starts
 from ._listings import clean_listings as clean_listings
 from ._purchases import Protocol as Protocol
 from ._purchases import purchases_of as purchases_of
+from ._qualities import MATERIALS as MATERIALS
+from ._qualities import SIZES_AND_GRADES as SIZES_AND_GRADES
+from ._qualities import STYLES as STYLES
 from ._replacements import Place as Place
 from ._replacements import Replacer as Replacer
 from ._splits import SplitSettings as SplitSettings
@@ -43,3 +46,4 @@ from ._terms import Term as Term
 from ._terms import Terms as Terms
 from ._text import content_words as content_words
 from ._text import is_readable as is_readable
+from ._text import sentence_spans as sentence_spans

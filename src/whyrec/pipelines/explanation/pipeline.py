@@ -7,7 +7,7 @@ from whyrec.pipelines.explanation.nodes import BuiltIn, explain_custom
 from whyrec.tuning import EXPLAINER_SPACES
 
 REVISIONS = {
-    "explain_traits": 1,
+    "explain_traits": 2,
     "explain_minimal": 1,
     "explain_minimal_removals": 1,
     "explain_greedy": 1,

@@ -29,7 +29,7 @@ class ItemView {
       fill(parts.exposure, exposurePart(state, exposure, shown, closest));
       const user = evenly(shown, USERS_EXPLAINED).map(([id]) => id);
       fill(parts.causes, causesPart(await ask("causes", { ...asked, user })));
-      if (item.fields.length) fill(parts.advice, advicePart(state, await ask("advice", { ...asked, word: state.word }), closest[0]?.[0]));
+      if (item.fields.length) fill(parts.advice, advicePart(state, await ask("advice", { ...asked, word: state.word })));
     }, (message) => {
       if (!parts.exposure.isConnected) fill(view, heading("Item ", state.item), problem(message));
       Object.values(parts).filter((part) => part.querySelector(".waiting")).forEach((part, n) => fill(part, n === 0 && problem(message)));
@@ -81,16 +81,16 @@ function adviceForm(state) {
     el("div", { class: "actions", style: "margin: 2px 0 10px" }, input, el("button", { class: "button", "data-key": "advise" }, "Advise")));
 }
 
-function advicePart(state, advice, closestUser) {
-  const { users, lists_before, gained, lost, top_k } = advice;
+function advicePart(state, advice) {
+  const { users, lists_before, gained, lost, top_k } = advice, [user] = advice.gained_users;
   const fields = Object.fromEntries(Object.entries(advice.fields).map(([name, value]) => [name, value ?? ""]));
   return [
     advice.edits.length ? [
       el("p", {}, `With these edits it is in the top ${top_k} for `, el("b", {}, number(lists_before + gained - lost)), ` of ${counted(users, "user")}, where it is now for `,
         el("b", {}, number(lists_before)), `: ${number(gained)} gained and ${number(lost)} lost. The search did not see these users.`),
       markedFields(advice.marked, advice.changes), quiet(advice.caveat),
-      closestUser !== undefined && el("p", {}, el("a", { href: address({ user: closestUser, item: state.item, k: state.k, fields }) }, `Try the edits on ${closestUser}, the closest user`)),
-    ] : el("p", {}, "No allowed edit brought it into more lists."),
+      el("p", {}, el("a", { href: address({ user, item: state.item, k: state.k, fields }) }, `Try the edits on ${user}, who is gained`)),
+    ] : el("p", {}, "No edit held up: none was found that gains beyond chance, among users whom the search did not see."),
     copyButtons(advice.commands),
   ];
 }

@@ -1,0 +1,34 @@
+"""English words for what an item is made of, and for what only colours its description.
+
+The lists are model-labelled. They are closed, as a tagger's adjectives include "compatible",
+"refurbished" and "miniature", on which it depends what an item is.
+"""
+
+MATERIALS = frozenset(
+    """
+acrylic alloy aluminium aluminum bamboo beech birch brass bronze canvas carbon cardboard cashmere
+cedar cement ceramic chrome clay concrete copper cork cotton crystal denim diecast enamel fabric
+felt fiberglass flannel fleece foam fur glass gold granite hardwood hemp iron jute lace latex
+leather linen mahogany maple marble melamine mesh metal microfiber nickel nylon oak paper pewter
+pine plastic platinum plush plywood polyester polypropylene porcelain pvc rattan resin rubber satin
+silicone silk silver slate spandex stainless steel stone stoneware straw suede teak terracotta tin
+titanium velvet vinyl walnut wax wicker wood wooden wool woolen woollen zinc
+""".split()
+)
+
+# Matters of taste, which state no fact that a buyer could find false.
+STYLES = frozenset(
+    """
+adorable attractive beautiful charming chic classic colorful colourful contemporary cozy creative
+cute decorative elegant fun handy imaginative lovely modern playful practical simple sleek stylish
+timeless traditional versatile
+""".split()
+)
+
+# These state a fact, so they cannot be added. A title is still true without them.
+SIZES_AND_GRADES = frozenset(
+    """
+basic big cheap compact deluxe exclusive giant huge jumbo large luxury plain premium round small
+square standard tall ultimate
+""".split()
+)
