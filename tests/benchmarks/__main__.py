@@ -13,6 +13,7 @@ _ON_A_CORPUS = {
     "encoding": "speed:encoding",
     "why": "reasons:why",
     "traits": "reasons:traits",
+    "necessity": "reasons:necessity",
     "commands": "commands:commands",
     "catalogue": "reasons:catalogue",
     "recipes": "quality:recipes",

@@ -9,7 +9,8 @@ import pandas as pd
 from tests.benchmarks.speed import top_pairs
 from whyrec.explainers._explain import explain_pairs
 from whyrec.explainers._improve import Audience, UserSample
-from whyrec.features._splits import Histories, SplitSettings, split_by_time
+from whyrec.features._histories import Histories
+from whyrec.features._splits import SplitSettings, split_by_time
 from whyrec.features._text import word_spans
 from whyrec.metrics import bootstrap_interval
 from whyrec.project._versions import outputs_of
@@ -101,7 +102,7 @@ def improve(corpus):
                 again = _others(wider, used, item).effect(advice.edits)
                 rows.append((advice.gained, advice.lost, len(again.gained), again.lost))
                 print(f"    {advice} Again: +{len(again.gained)} -{again.lost}", flush=True)
-        gained, lost, gained_again, lost_again = np.reshape(rows, (-1, 4)).T
+        gained, lost, gained_again, lost_again = np.array(rows, int).reshape(-1, 4).T
         print(
             f"  {candidates}, {count} users: advice for {len(rows)} of 100 items gains"
             f" {gained.sum()} and loses {lost.sum()}, with {(gained < lost).sum()} net losses. On"

@@ -3,7 +3,10 @@
 import numpy as np
 
 from tests.benchmarks.speed import timed, top_pairs
+from whyrec.explainers._editing import apply_edits, removal
 from whyrec.explainers._explain import explain_pairs
+from whyrec.features import content_words
+from whyrec.metrics import leaves_top_k
 
 
 def why(corpus):
@@ -31,6 +34,26 @@ def traits(corpus):
         f"  traits {rates['traits']:.1f} pairs a second, minimal {rates['minimal']:.1f}:"
         f" {rates['traits'] / rates['minimal']:.2f}x"
     )
+
+
+def necessity(corpus):
+    """PN of `traits`' verified answers with each list encoded again, and not on stored vectors."""
+    context, explainer = corpus.fresh()._workspace.ready("traits", None, {}, "sampled")
+    items, pairs, rows = context.items, top_pairs(context), []
+    for pair, result in zip(pairs, explain_pairs(context, explainer, pairs), strict=True):
+        if not result.verified or any(edit.kind != "remove" for edit in result.edits):
+            continue
+        named = {word for edit in result.edits for word in content_words(edit.before)}
+        scores, at = pair.ranking.scores.astype(float), pair.rank - 1
+        for n, item in enumerate(pair.ranking.items.tolist()):
+            if edits := [removal(word) for word in items.words(item) if word.spelling in named]:
+                edited = [(item, apply_edits(items, item, edits))]
+                (scores[n],) = context.model.score_edited([pair.user.query], edited)
+        rivals, tolerance = np.delete(scores, at), pair.ranking.tolerance
+        leaves = leaves_top_k(scores[at], rivals, pair.goal.top_k, tolerance)
+        rows.append((leaves, result.found_on_stored))
+    pn, on_stored = np.mean(rows, axis=0)
+    print(f"  {len(rows)} answers: PN {pn:.3f}; {on_stored:.1%} also work on stored vectors")
 
 
 def catalogue(corpus):

@@ -11,8 +11,8 @@ from whyrec.explainers._improve import is_beyond_chance
 TITLE = "Harbor Small Bamboo Wall Clock for the Patio"
 LISTING = {
     "title": TITLE,
-    "description": "Runs quietly on one battery. Its bamboo is oiled. A fine gift.",
-    "feature": "Wipes clean\nNot for children\nHolds 2 keys",
+    "description": "Hangs flat against any door. Its bamboo is oiled. A fine gift.",
+    "feature": "Wipes clean\nNot for children\nTakes one battery",
     "brand": "Harbor",
     "category": "Clocks",
     "backing": "Cork",
@@ -49,7 +49,7 @@ def test_however_much_a_change_pays_the_item_stays_what_it_is():
     assert advice.edited_item == LISTING | {
         "title": "Harbor Bamboo Wall Clock (Modern)",
         "description": "Its bamboo is oiled.",
-        "feature": "Not for children\nHolds 2 keys",
+        "feature": "Not for children\nTakes one battery",
         "shipping": "fast",
     }
 

@@ -23,9 +23,11 @@ _IDENTITY = re.compile(
     r"|manufacturer|author|artist|publisher)s?)(?:\b|_)",
     re.IGNORECASE,
 )
-# A buyer needs a sentence that has a figure, a limit or a warning.
+# A buyer needs a sentence that has a figure, a limit, a warning, or a part of the deal.
 _NEEDED = re.compile(
-    r"\d|n['’]t\b|\b(?:no[tn]?|never|only|separately|requir\w+|warn\w+|caution|hazard|contains?)\b",
+    r"\d|n['’]t\b|\b(?:one|two|three|four|five|six|ten|twelve|no[tn]?|never|only|separately"
+    r"|requir\w+|warn\w+|caution|hazard|contains?|includ\w+|batter(?:y|ies)|warranty|guarantee\w*"
+    r"|returns?)\b",
     re.IGNORECASE,
 )
 # Before one of these, a word names a version of the item, as in "Deluxe Edition".
@@ -68,9 +70,12 @@ class Advisable:
                 continue
             before, after = self._title[:start], self._title[end:]
             is_before_term = field == self._field and end + 1 in starts and after.startswith(" ")
-            # "a" or "an" may not fit the next word.
-            has_article = before.lower().split()[-1:] in (["a"], ["an"])
-            if is_before_term and not has_article and not after[1:].lower().startswith(_VERSIONS):
+            # After "a", "the" or "my", the word may be part of a name, or decide the article.
+            follows_stop_word = any(
+                w.isalpha() and not content_words(w) for w in before.split()[-1:]
+            )
+            names_version = after[1:].lower().startswith(_VERSIONS)
+            if is_before_term and not follows_stop_word and not names_version:
                 yield self._removal(field, start, end)
 
     def _stated_use(self) -> Iterator[Edit]:
