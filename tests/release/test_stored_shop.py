@@ -41,7 +41,11 @@ def test_its_environment_runs_again_nets_returns_and_spreads_no_secret(released_
 
 def test_the_papers_protocol_builds_on_it_as_it_is(released_shop):
     before = set(released_shop.glob("data/**/*"))
-    result = command("run", "--pipeline=evaluation", "--env", "shop", "--params", "protocol=paper")
+    paper = "--env", "shop", "--params", "protocol=paper"
+    result = command("run", "--stale", "--pipeline=evaluation", *paper)
     assert result.exit_code == 0, result.output
     made = [path for path in set(released_shop.glob("data/**/*")) - before if path.is_file()]
+    # Methods that have changed since explain again. The tables and the model are the stored ones.
+    layers = {path.relative_to(released_shop / "data").parts[0] for path in made}
+    assert layers == {"07_model_output", "08_reporting"}
     assert not [path for path in made if b"planted-in" in path.read_bytes()]

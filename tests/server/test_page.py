@@ -93,14 +93,19 @@ def test_a_visitor_is_built_and_an_item_has_its_page(chromium, server, run):
         page.get_by_role("link", name="Oak bowl", exact=True).click()
         expect(page.locator("#causes")).to_contain_text("None of these users is shown it")
         search(page, "19")
-        exposure, advice = run.exposure(19), run.improve(19, words=["copper"])
+        exposure, advice = run.exposure(19), run.improve(7, words=["copper"])
         expect(page.locator("#exposure")).to_contain_text(f"{exposure.shown} of {exposure.users} ")
         expect(page.locator("#causes .chart")).to_contain_text("Cotton")
+        expect(page.locator("#advice")).to_contain_text("No edit held up")
+        page.goto(f"{server.url}/#item=7")
+        expect(page.get_by_role("heading", name="Oak tray")).to_be_visible()
         search(page, "copper", "#words")
         expect(page.locator("#advice")).to_contain_text(f"{advice.gained} gained")
         assert_accessible(page)
         page.get_by_role("link", name="Try the edits").click()
         expect(page.locator("[name=title]")).to_have_value(advice.edited_item["title"])
+        assert f"user={advice.gained_users[0]}&" in page.url
+        expect(page.locator("#top [data-item='7']")).to_be_visible()
 
 
 def test_a_faulty_address_says_so_and_can_be_left(chromium, server, run):
