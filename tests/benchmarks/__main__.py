@@ -14,6 +14,7 @@ _ON_A_CORPUS = {
     "why": "reasons:why",
     "everyone": "claims:everyone",
     "traits": "reasons:traits",
+    "necessity": "reasons:necessity",
     "commands": "commands:commands",
     "catalogue": "reasons:catalogue",
     "recipes": "quality:recipes",
