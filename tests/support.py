@@ -9,7 +9,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from whyrec.__main__ import main
-from whyrec.project._versions import all_versions
+from whyrec.project import all_versions
 from whyrec.sources.generated import _shop, _venues
 
 REPOSITORY = Path(__file__).parents[1]

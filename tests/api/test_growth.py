@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 import whyrec
 from whyrec.api import _kept_lists
-from whyrec.data import _table
-from whyrec.explainers import _greedy, _minimal
-from whyrec.features import TabularLayout
-from whyrec.recommenders import ListRule, Ranking, _model
-from whyrec.recommenders._history_means import means_without_each
+from whyrec.data import TabularLayout
+from whyrec.data.cells import _table
+from whyrec.methods import _greedy, _minimal
+from whyrec.paper.network._history_means import means_without_each
+from whyrec.ranking import ListRule, Ranking, _model
 
 ONE_ROW = pd.DataFrame({"user_id": [0], "item_id": [0]})
 

@@ -10,8 +10,8 @@ import pytest
 
 import whyrec
 from tests.server.world import INTERACTIONS, ITEMS, SameMaterial
-from whyrec.explainers import _context
-from whyrec.recommenders import _vectors
+from whyrec.causes import _setup as _context
+from whyrec.paper.network import _vectors
 from whyrec.runtime import Cache
 
 THREADS = 8

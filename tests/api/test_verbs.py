@@ -9,7 +9,7 @@ from nbclient import NotebookClient
 
 import whyrec
 from tests.support import REPOSITORY
-from whyrec.explainers import Audience
+from whyrec.questions import Audience
 
 
 def test_improve_inserts_the_word_that_users_want_and_counts_unseen_users():

@@ -10,7 +10,7 @@ import psutil
 
 from tests.benchmarks.scale import start
 from tests.support import Project, make_tiny_encoder
-from whyrec.project._versions import all_versions
+from whyrec.project import all_versions
 
 METHODS = ("minimal", "counter_text", "genetic", "gumbel", "counter", "random")
 

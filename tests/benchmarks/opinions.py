@@ -5,8 +5,8 @@ from unittest.mock import patch
 import click
 import pandas as pd
 
-from whyrec.features._aspect_extraction import extract_mentions
-from whyrec.features._opinions import OPINIONS
+from whyrec.paper.aspects._extraction import extract_mentions
+from whyrec.text import OPINIONS
 
 
 @click.command()

@@ -7,21 +7,20 @@ import numpy as np
 import pandas as pd
 
 from tests.benchmarks.speed import top_pairs
-from whyrec.explainers._explain import explain_pairs
-from whyrec.explainers._improve import Audience, UserSample
-from whyrec.features._histories import Histories
-from whyrec.features._splits import SplitSettings, split_by_time
-from whyrec.features._text import word_spans
+from whyrec.assembly import model_of, train_network
+from whyrec.data import Histories, SplitSettings, split_by_time
+from whyrec.evaluation._quality import controls, measure_list
 from whyrec.metrics import bootstrap_interval
-from whyrec.project._versions import outputs_of
-from whyrec.recommenders._assembly import model_of
-from whyrec.recommenders._fitting import train_network
-from whyrec.recommenders._lists import ListRule
-from whyrec.recommenders._quality import controls, measure_list
-from whyrec.recommenders._recipes import TrainingSettings
-from whyrec.runtime._settings import Compute
+from whyrec.paper import TrainingSettings
+from whyrec.project import outputs_of
+from whyrec.questions import Audience
+from whyrec.questions._improve import UserSample
+from whyrec.ranking import ListRule
+from whyrec.runtime import Compute
+from whyrec.search import explain_pairs
+from whyrec.text import word_spans
+from whyrec.tuning import EXPLAINER_SPACES
 from whyrec.tuning._searches import discounted_success
-from whyrec.tuning._spaces import EXPLAINER_SPACES
 
 
 def _newest(corpus, name, experiment="main"):

@@ -3,10 +3,11 @@
 import numpy as np
 
 from tests.benchmarks.speed import timed, top_pairs
-from whyrec.explainers._editing import apply_edits, removal
-from whyrec.explainers._explain import explain_pairs
-from whyrec.features import content_words
+from whyrec.causes import apply_edits
+from whyrec.causes.listing._editing import removal
 from whyrec.metrics import leaves_top_k
+from whyrec.search import explain_pairs
+from whyrec.text import content_words
 
 
 def why(corpus):

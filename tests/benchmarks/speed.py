@@ -7,14 +7,12 @@ import numpy as np
 import torch
 
 from tests.explainers.plain_forms import Plain, positions
-from whyrec.explainers._explain import explain_pairs, propose
-from whyrec.explainers._jobs import sampled_users
-from whyrec.explainers._registry import METHODS
-from whyrec.features._encoded_text import sentences_of
-from whyrec.features._encoder import Encoder, EncoderSettings
-from whyrec.recommenders._lists import ListRule
-from whyrec.runtime._linear import Dense
-from whyrec.runtime._settings import Compute
+from whyrec.assembly import METHODS
+from whyrec.evaluation import sampled_users
+from whyrec.paper import Encoder, EncoderSettings, sentences_of
+from whyrec.ranking import ListRule
+from whyrec.runtime import Compute, Dense
+from whyrec.search import explain_pairs, propose
 
 # Multiplications and additions of one pass through the network's second layer.
 _PASS = 2 * 512 * 256

@@ -6,8 +6,8 @@ import pytest
 
 from tests.support import whyrec
 from whyrec.commands import _compare, _sweep
+from whyrec.paper._settings import RECIPES
 from whyrec.project import PRESETS, Parameters
-from whyrec.recommenders._recipes import RECIPES
 
 
 def test_only_experiments_that_differ_by_seed_alone_are_joined():

@@ -5,12 +5,13 @@ from scipy.spatial.distance import cdist
 
 from tests.explainers.plain_forms import Plain, positions
 from whyrec.api._comparison import Comparison
+from whyrec.data import item_vector
+from whyrec.evaluation import from_table, scoreboard
 from whyrec.evaluation._pair_scores import MEASURED
 from whyrec.evaluation._removal import Features, Removal
-from whyrec.evaluation._scoreboard import scoreboard
-from whyrec.explainers import _verification, from_table
-from whyrec.features._items import item_vector
-from whyrec.recommenders import ListRule, Ranking, VectorRecommender, scorer_head
+from whyrec.paper import VectorRecommender, scorer_head
+from whyrec.ranking import ListRule, Ranking
+from whyrec.search import _verifier as _verification
 
 FEATURES = [
     Features({"ramen", "staff"}, set()),

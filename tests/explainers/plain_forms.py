@@ -4,10 +4,10 @@ import numpy as np
 import torch
 
 from whyrec import Case
-from whyrec.explainers._counter import lowerable
-from whyrec.explainers._genetic import fitness
-from whyrec.features._items import item_vector
-from whyrec.recommenders._network import Network
+from whyrec.data import item_vector
+from whyrec.paper.methods._counter import lowerable
+from whyrec.paper.methods._genetic import fitness
+from whyrec.paper.network._network import Network
 
 
 class Plain:

@@ -6,10 +6,12 @@ import torch
 
 from tests.explainers.plain_forms import Plain
 from whyrec import Case, Explainer
-from whyrec.explainers import Batch, explain_pairs, measure_stability, pairs_of, propose
-from whyrec.explainers._gumbel_narrow import GumbelSettings, Menu, SoftEdits
-from whyrec.explainers._gumbel_whole import WholeMatrix
-from whyrec.recommenders import ListRule
+from whyrec.evaluation import measure_stability, pairs_of
+from whyrec.paper import GumbelSettings
+from whyrec.paper.methods._gumbel_narrow import Menu, SoftEdits
+from whyrec.paper.methods._gumbel_whole import WholeMatrix
+from whyrec.ranking import ListRule
+from whyrec.search import Batch, explain_pairs, propose
 
 
 def pairs_for(context, users):

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
-from whyrec.explainers._counter import AspectShifts, CounterSettings
-from whyrec.explainers._counter_text import CounterTextSettings, WordWeights
-from whyrec.explainers._descent import hinge
-from whyrec.explainers._genetic import GeneticSettings, fitness
-from whyrec.explainers._gumbel_narrow import GumbelSettings, SoftEdits, gumbel_softmax
-from whyrec.runtime._linear import PickedRows
+from whyrec.paper import CounterSettings, CounterTextSettings, GeneticSettings, GumbelSettings
+from whyrec.paper.methods._counter import AspectShifts
+from whyrec.paper.methods._counter_text import WordWeights
+from whyrec.paper.methods._descent import hinge
+from whyrec.paper.methods._genetic import fitness
+from whyrec.paper.methods._gumbel_narrow import SoftEdits, gumbel_softmax
+from whyrec.runtime import PickedRows
 
 
 def state(kind, settings, **arrays):

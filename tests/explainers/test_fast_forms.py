@@ -5,9 +5,11 @@ import pytest
 
 from tests.explainers.plain_forms import Plain, positions
 from whyrec import Case
-from whyrec.explainers import METHODS, pairs_of, propose
-from whyrec.explainers._genetic import _Populations
-from whyrec.recommenders import ListRule
+from whyrec.assembly import METHODS
+from whyrec.evaluation import pairs_of
+from whyrec.paper.methods._genetic import _Populations
+from whyrec.ranking import ListRule
+from whyrec.search import propose
 
 
 def pairs_for(context, users):

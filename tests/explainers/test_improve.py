@@ -5,8 +5,8 @@ import pytest
 from scipy.stats import binom
 
 import whyrec
-from whyrec.explainers import Audience
-from whyrec.explainers._improve import is_beyond_chance
+from whyrec.questions import Audience
+from whyrec.questions._improve import is_beyond_chance
 
 TITLE = "Harbor Small Bamboo Wall Clock for the Patio"
 LISTING = {

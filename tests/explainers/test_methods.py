@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 import whyrec
 from whyrec import Edit
-from whyrec.core._phrases import describe
-from whyrec.explainers import pairs_of
-from whyrec.explainers._explain import explain_pairs, propose
-from whyrec.explainers._registry import METHODS
-from whyrec.recommenders._lists import ListRule
+from whyrec.assembly import METHODS
+from whyrec.evaluation import pairs_of
+from whyrec.ranking import ListRule
+from whyrec.search import explain_pairs, propose
+from whyrec.wording import describe
 
 WORD_METHODS = ["minimal", "counter_text", "genetic", "gumbel", "random"]
 

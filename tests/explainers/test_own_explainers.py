@@ -13,7 +13,7 @@ import pytest
 import whyrec
 from tests.support import REPOSITORY
 from whyrec import Edit, Proposal
-from whyrec.explainers import METHODS
+from whyrec.assembly import METHODS
 
 OWN = runpy.run_path(str(REPOSITORY / "docs/own_explainers.py"))
 WORLD = runpy.run_path(str(REPOSITORY / "docs/example_shop.py"))

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import whyrec
-from whyrec.features import Encoder
+from whyrec.paper import Encoder
 
 WORDS = "copper kettle handle spout lid whistle base gift".split()
 HISTORY = pd.DataFrame({"user_id": [0], "item_id": [0]})

@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 
 from tests.support import make_tiny_encoder
 from whyrec import WhyrecError, load
-from whyrec.features import EncodedText, Encoder, EncoderSettings, Place, Replacer, encode_corpus
-from whyrec.features._layers import Bfloat16
+from whyrec.paper import EncodedText, Encoder, EncoderSettings, Place, Replacer, encode_corpus
+from whyrec.paper.encoder._layers import Bfloat16
 from whyrec.runtime import Cache, Compute
 
 BERT = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}

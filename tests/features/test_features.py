@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from whyrec.features._aspect_extraction import extract_mentions
-from whyrec.features._aspects import AspectSettings, build_matrices
-from whyrec.features._splits import SplitSettings, attach_tips, split_by_time
-from whyrec.features._tabular import TabularLayout
+from whyrec.data import SplitSettings, TabularLayout, attach_tips, split_by_time
+from whyrec.paper import AspectSettings, build_matrices
+from whyrec.paper.aspects._extraction import extract_mentions
 
 
 def history(times):

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whyrec.data import RawItems
-from whyrec.features import clean_listings, content_words, open_hours, other_hours
-from whyrec.features._listings import text_warnings
-from whyrec.features._text import clean_raw_text, clean_text
+from whyrec.data import RawItems, open_hours, other_hours
+from whyrec.sources import clean_listings
+from whyrec.sources._listings import text_warnings
+from whyrec.text import clean_raw_text, clean_text, content_words
 
 
 def raw(titles, brand=None):

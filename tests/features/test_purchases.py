@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import whyrec
-from whyrec.features import SplitSettings, purchases_of, split_by_time
+from whyrec.data import SplitSettings, purchases_of, split_by_time
 
 LINES = st.lists(
     st.tuples(st.sampled_from("uv"), st.sampled_from("abc"), st.integers(-3, 3)), min_size=1

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whyrec.features._terms import Terms
+from whyrec.text import Terms
 
 THINGS = "train puzzle drum kite boat robot tent scooter whistle castle farm garage".split()
 COLOURS = "red blue green yellow".split()

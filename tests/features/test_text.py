@@ -4,10 +4,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whyrec.features._encoder import Encoder, EncoderSettings
-from whyrec.features._layers import Int8
-from whyrec.features._text import clean_text, content_words, sentence_spans, word_spans
-from whyrec.runtime._settings import Compute
+from whyrec.paper import Encoder, EncoderSettings
+from whyrec.paper.encoder._layers import Int8
+from whyrec.runtime import Compute
+from whyrec.text import clean_text, content_words, sentence_spans, word_spans
 
 PIECES = [
     "<b>",

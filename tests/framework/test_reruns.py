@@ -6,12 +6,10 @@ import pytest
 
 import whyrec as api
 from tests.support import Project, whyrec
-from whyrec.explainers._jobs import Job
-from whyrec.features._encoder import Encoder
+from whyrec.evaluation import Job
+from whyrec.paper import Encoder
 from whyrec.pipeline_registry import register_pipelines
-from whyrec.project import _versions
-from whyrec.project._pruning import in_use
-from whyrec.project._versions import all_versions
+from whyrec.project import _versions, all_versions, in_use
 
 NODES = {name: {node.name for node in p.nodes} for name, p in register_pipelines().items()}
 SCORED = NODES["evaluation"] - {"count_corpus"}

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from tests.support import REPOSITORY, Project, whyrec
-from whyrec.project._parameters import Parameters
+from whyrec.project import Parameters
 
 
 def test_the_parameter_files_list_every_default():

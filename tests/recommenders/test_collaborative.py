@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
 
 import whyrec
-from whyrec.recommenders import _ease
-from whyrec.recommenders._als import FoldIn
-from whyrec.recommenders._ease import Ease, Neighbours, fit_ease, gram_of
+from whyrec.models import Ease, FoldIn, _ease
+from whyrec.models._ease import Neighbours, fit_ease, gram_of
 from whyrec.reporting._verdict import verdict_on
 
 BOUGHT = (np.random.default_rng(0).random((40, 23)) < 0.3).astype(np.float32)

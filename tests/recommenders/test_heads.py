@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import whyrec
-from whyrec.recommenders import scorer_head
+from whyrec.paper import scorer_head
 
 USERS, ITEMS = np.float32([[1, 2]]), np.float32([[3, 4], [5, 6]])
 

@@ -4,10 +4,10 @@ import pytest
 import torch
 
 import whyrec
-from whyrec.recommenders import _quality
-from whyrec.recommenders._lists import ListRule, Ranking
-from whyrec.recommenders._network import Network
-from whyrec.recommenders._training import NegativeSampler
+from whyrec.evaluation import _quality
+from whyrec.paper.network._network import Network
+from whyrec.paper.network._training import NegativeSampler
+from whyrec.ranking import ListRule, Ranking
 
 
 def test_the_fast_path_and_its_gradient_equal_the_plain_network(shop_run):

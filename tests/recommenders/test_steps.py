@@ -5,9 +5,9 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from whyrec.recommenders._network import Network
-from whyrec.recommenders._recipes import Recipe
-from whyrec.recommenders._steps import SgdStep
+from whyrec.paper._settings import Recipe
+from whyrec.paper.network._network import Network
+from whyrec.paper.network._steps import SgdStep
 
 
 @settings(max_examples=8)

@@ -13,8 +13,7 @@ from playwright.sync_api import expect
 from tests.reporting.browser import assert_accessible, chromium, opened, search
 from tests.server.world import HOSTILE
 from tests.support import REPOSITORY, Project
-from whyrec.reporting import _sample
-from whyrec.reporting._tables import to_csv
+from whyrec.reporting import _sample, to_csv
 
 __all__ = ["chromium"]
 

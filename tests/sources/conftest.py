@@ -4,8 +4,7 @@ import pandas as pd
 import pytest
 
 from whyrec.data import ColumnSettings, FileSettings
-from whyrec.features import CleaningSettings, clean_corpus
-from whyrec.sources import Survey, TablesSource
+from whyrec.sources import CleaningSettings, Survey, TablesSource, clean_corpus
 
 
 @dataclass

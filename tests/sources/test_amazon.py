@@ -8,9 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whyrec import WhyrecError
-from whyrec.features._cleaning import CleaningSettings, clean_corpus
-from whyrec.sources import _lines
-from whyrec.sources.corpora._amazon import AmazonSource
+from whyrec.sources import AmazonSource, CleaningSettings, _lines, clean_corpus
 
 META = '{"asin": "007", "title": "Tin whistle"}\n{"asin": "B2", "title": "Drum"}\n'
 

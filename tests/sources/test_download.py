@@ -14,8 +14,7 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from whyrec import WhyrecError
-from whyrec.sources import _download
-from whyrec.sources._download import download_missing
+from whyrec.sources import _download, download_missing
 
 SECRET = "planted-secret"
 PACKED = gzip.compress(b"rows")

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 import whyrec
 from whyrec import WhyrecError
-from whyrec.data import ColumnSettings, Tally, split_labels, with_labels
+from whyrec.data import ColumnSettings, Tally, with_labels
+from whyrec.data.cells._labels import split_labels
 from whyrec.sources import TablesSource
 
 LINES = "user_id,item_id,timestamp\nu,1,1700000000\nv,2,1700000001\nu,3,1700000002\n"

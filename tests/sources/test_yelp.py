@@ -2,10 +2,8 @@ import json
 
 import pytest
 
-from whyrec.data import Tally
-from whyrec.features._cleaning import CleaningSettings, clean_corpus
-from whyrec.features._hours import open_hours
-from whyrec.sources.corpora._yelp import YelpSource
+from whyrec.data import Tally, open_hours
+from whyrec.sources import CleaningSettings, YelpSource, clean_corpus
 
 FORMS = {
     2022: (

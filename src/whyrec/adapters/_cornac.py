@@ -12,7 +12,7 @@ from whyrec.adapters._interactions import Interactions, history_rows
 from whyrec.adapters._libraries import require_library
 from whyrec.adapters._stand_in import FOLD_IN_ADVICE, StandIn
 from whyrec.core import Query, Recommender, WhyrecError
-from whyrec.recommenders import Ease
+from whyrec.models import Ease
 
 _WOULD_WORK = "Use Cornac's EASE, ItemKNN, VAECF or a next-item model"
 

@@ -9,7 +9,7 @@ import numpy as np
 from whyrec.adapters._adapter import Adapter, ByUser
 from whyrec.adapters._interactions import history_rows
 from whyrec.core import Query, generator
-from whyrec.recommenders import FoldIn
+from whyrec.models import FoldIn
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix

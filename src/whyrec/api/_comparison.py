@@ -10,20 +10,12 @@ import pandas as pd
 from whyrec import evaluation, recommenders, reporting
 from whyrec.api._arguments import several, user_count
 from whyrec.api._workspace import Methods, Workspace
+from whyrec.assembly import METHODS
 from whyrec.core import MissingShortcut, WhyrecError
-from whyrec.explainers import (
-    METHODS,
-    Explainer,
-    Wanted,
-    explain_pairs,
-    measure_stability,
-    pairs_of,
-    sampled_users,
-    to_row,
-    to_table,
-)
-from whyrec.recommenders import ListRule
+from whyrec.evaluation import Wanted, measure_stability, pairs_of, sampled_users, to_row, to_table
+from whyrec.ranking import ListRule
 from whyrec.runtime import progress
+from whyrec.search import Explainer, explain_pairs
 
 _FIGURES = (
     *("pairs", "found_rate", "verified_rate", "size", "verified_size", "median_size"),

@@ -12,56 +12,46 @@ import numpy as np
 import pandas as pd
 
 from whyrec.api._run import Run
+from whyrec.assembly import model_of, train_collaborative, train_network
 from whyrec.core import Recommender, WhyrecError
 from whyrec.data import (
+    EncodedItems,
+    Histories,
+    Items,
     RawItems,
+    TabularLayout,
     as_pandas,
+    build_vectors,
     frame_events,
     frame_items,
     holds_strings,
     interaction_schema,
     items_of,
-)
-from whyrec.explainers import name_of
-from whyrec.features import (
-    EncodedItems,
-    EncodedText,
-    Encoder,
-    Histories,
-    Items,
-    TabularLayout,
-    build_vectors,
-    clean_listings,
-    encode_corpus,
     purchases_of,
     require_users,
     split_by_time,
 )
+from whyrec.models import COLLABORATIVE, collaborative_model
+from whyrec.paper import EncodedText, Encoder, Scorer, VectorRecommender, encode_corpus, scorer_head
 from whyrec.project import Parameters
-from whyrec.recommenders import (
-    COLLABORATIVE,
+from whyrec.ranking import (
     ByUserId,
     HasOwnLists,
     ItemRows,
     ListRule,
     Model,
     Ranker,
-    Scorer,
     User,
-    VectorRecommender,
     check_own_lists,
     check_ranker,
     check_recommender,
     check_scorer,
-    collaborative_model,
     holds_text,
-    model_of,
-    scorer_head,
     tolerate_rounding,
-    train_collaborative,
-    train_network,
 )
 from whyrec.runtime import Cache, import_object
+from whyrec.search import name_of
+from whyrec.sources import clean_listings
 
 
 def from_frames(

@@ -7,7 +7,7 @@ import numpy as np
 from cachetools import TTLCache
 
 from whyrec.core import as_finite, drift_limit
-from whyrec.recommenders import ListRule, Model, Pair, Ranking, User
+from whyrec.ranking import ListRule, Model, Pair, Ranking, User
 
 # A shorter list is quick to score again, and is then never out of date.
 _LEAST_ITEMS = 20_000

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from whyrec.core import Explanation, WhyrecError, plural
+from whyrec.core import Explanation, WhyrecError
 from whyrec.data import as_pandas
-from whyrec.explainers import to_row
-from whyrec.recommenders import ListRule, Model, Pair, Ranking, User
+from whyrec.evaluation import to_row
+from whyrec.ranking import ListRule, Model, Pair, Ranking, User
+from whyrec.wording import plural
 
 Explain = Callable[[Model, list[Pair]], list[Explanation]]
 

@@ -12,18 +12,21 @@ from whyrec.api import _arguments as checked
 from whyrec.api._comparison import Comparison
 from whyrec.api._pairs import as_table, explained_rows, read_rows, top_table
 from whyrec.api._workspace import Candidates, MethodLike, Methods, Workspace
-from whyrec.core import Advice, Explanation, Exposure, Recommender, Why, WhyrecError
-from whyrec.explainers import (
-    explain_pairs,
+from whyrec.core import Explanation, Recommender, WhyrecError
+from whyrec.data import checked_listing
+from whyrec.evaluation import to_plain_table
+from whyrec.project import DataAge, Parameters, StoredRecommender
+from whyrec.questions import (
+    Advice,
+    Exposure,
+    Why,
     explain_why,
     improve,
     measure_exposure,
-    to_plain_table,
     usual_method,
 )
-from whyrec.features import checked_listing
-from whyrec.project import DataAge, Parameters, StoredRecommender
-from whyrec.recommenders import ListRule, Model, Pair
+from whyrec.ranking import ListRule, Model, Pair
+from whyrec.search import explain_pairs
 
 if TYPE_CHECKING:
     from whyrec.server import Server

@@ -10,23 +10,13 @@ from cachetools import LRUCache, cached
 
 from whyrec.api._arguments import constraint_changes, several, whole_number
 from whyrec.api._kept_lists import KeptLists
+from whyrec.assembly import METHOD_NAMES, METHODS, CustomSettings, why_skipped, why_unfit
+from whyrec.causes import Constraints, Context, check_constraints, replacer_for
 from whyrec.core import WhyrecError, id_text, suggest
-from whyrec.explainers import (
-    METHOD_NAMES,
-    METHODS,
-    Audience,
-    Constraints,
-    Context,
-    CustomSettings,
-    Explainer,
-    as_explainer,
-    check_constraints,
-    replacer_for,
-    why_skipped,
-    why_unfit,
-)
 from whyrec.project import DataAge, Parameters, StoredRecommender, with_tuned
-from whyrec.recommenders import ListRule, Model, Pair
+from whyrec.questions import Audience
+from whyrec.ranking import ListRule, Model, Pair
+from whyrec.search import Explainer, as_explainer
 
 Candidates = str | Iterable[Any]
 MethodLike = str | Callable[..., Any]

@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from whyrec.commands._project import open_session, plan_for
-from whyrec.core import WhyrecError, listed
+from whyrec.core import WhyrecError
 from whyrec.framework import command
 from whyrec.project import Stored, all_versions, flattened, local_folder, outputs_of
+from whyrec.wording import listed
 
 Invocation = tuple[str | None, dict[str, Any]]
 _NO_ENV = (None, "local")

@@ -6,14 +6,7 @@ import click
 
 from whyrec.commands._errors import plain_errors
 from whyrec.commands._options import DATA_DIR_HELP
-from whyrec.project import (
-    alone_in,
-    delete,
-    local_folder,
-    nothing_stored,
-    prunable,
-    size_of,
-)
+from whyrec.project import alone_in, delete, local_folder, nothing_stored, prunable, size_of
 
 
 def _existing(context: click.Context, parameter: click.Parameter, data_dir: str) -> Path:

@@ -16,7 +16,8 @@ from whyrec import api, recommenders, reporting
 from whyrec.commands._choosing import load_chosen
 from whyrec.commands._errors import plain_errors
 from whyrec.commands._options import CORPUS, DATA_DIR, ENV, EXPERIMENT
-from whyrec.core import LIST_NAMES, joined_ids, known_id, split_ids
+from whyrec.core import joined_ids, known_id, split_ids
+from whyrec.wording import LIST_NAMES
 
 _OPTIONS = (
     CORPUS,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from whyrec.core._phrases import describe
+from whyrec.wording import describe
 
 Kind = Literal[
     "remove", "replace", "insert", "category", "hours", "number", "aspect", "history", "label"

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from whyrec.core._edits import Edits
 from whyrec.core._markup import as_html
-from whyrec.core._sentences import sentence
+from whyrec.wording import sentence
 
 
 @dataclass(frozen=True)

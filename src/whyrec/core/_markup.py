@@ -5,7 +5,7 @@ from html import escape
 from typing import Any, Literal
 
 from whyrec.core._edits import WORD_KINDS, Edits, in_order
-from whyrec.core._phrases import describe
+from whyrec.wording import describe
 
 Piece = tuple[Literal["kept", "removed", "added"], str]
 

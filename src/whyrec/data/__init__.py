@@ -1,4 +1,4 @@
-"""Cells to typed events and items, by one set of rules for files and frames."""
+"""Events and items as typed frames. Files and frames both come through here."""
 
 import lazy_loader
 

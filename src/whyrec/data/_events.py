@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError
-from whyrec.data._ids import read_ids
-from whyrec.data._numbers import distinct_numbers, holds_numbers
 from whyrec.data._settings import ColumnSettings, header_key
-from whyrec.data._table import Column, Table
-from whyrec.data._times import read_times, time_format
+from whyrec.data.cells._ids import read_ids
+from whyrec.data.cells._numbers import distinct_numbers, holds_numbers
+from whyrec.data.cells._table import Column, Table
+from whyrec.data.cells._times import read_times, time_format
 
 # Our columns of the interactions, and what people call each.
 ROLE_NAMES = {

@@ -10,12 +10,12 @@ import pandas as pd
 
 from whyrec.core import WhyrecError, id_text
 from whyrec.data._events import ROLE_NAMES, optional_columns, role_headers
-from whyrec.data._headers import title_header
-from whyrec.data._ids import lines_by_id, placeholders, rounding_of, two_spellings
-from whyrec.data._items import ItemColumns, RawItems, SchemaRow, example_of
+from whyrec.data._item_columns import ItemColumns, RawItems, SchemaRow, example_of
 from whyrec.data._settings import ColumnSettings
-from whyrec.data._table import Column, Table, holds_strings, texts_of
-from whyrec.data._times import read_times, time_format
+from whyrec.data.cells._headers import title_header
+from whyrec.data.cells._ids import lines_by_id, placeholders, rounding_of, two_spellings
+from whyrec.data.cells._table import Column, Table, holds_strings, texts_of
+from whyrec.data.cells._times import read_times, time_format
 
 _BY_NAME = "its header, or `columns`, says so"
 

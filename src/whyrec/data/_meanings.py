@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from whyrec.data._headers import header_words
+from whyrec.data.cells._headers import header_words
 
 Meaning = Literal["purchase", "return", "removal", "interest"]
 

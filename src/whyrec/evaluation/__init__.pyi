@@ -1,4 +1,17 @@
+from ._jobs import Job as Job
+from ._jobs import Wanted as Wanted
+from ._jobs import measure_stability as measure_stability
+from ._jobs import pairs_of as pairs_of
+from ._jobs import sampled_users as sampled_users
+from ._jobs import wanted_by_user as wanted_by_user
 from ._pair_scores import score_tables as score_tables
+from ._quality import measure_quality as measure_quality
 from ._reviews import Reviews as Reviews
 from ._scoreboard import of_half as of_half
 from ._scoreboard import scoreboard as scoreboard
+from ._table import by_explainer as by_explainer
+from ._table import from_table as from_table
+from ._table import to_plain_table as to_plain_table
+from ._table import to_row as to_row
+from ._table import to_table as to_table
+from ._table import with_added_columns as with_added_columns

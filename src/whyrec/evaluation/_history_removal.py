@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from whyrec.core import Explanation, generator
-from whyrec.recommenders import Model, Pair
+from whyrec.ranking import Model, Pair
 
 PERCENTS = range(10, 100, 10)
 

@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.core import WORD_KINDS, Explanation, cause_of, feature, generator
+from whyrec.core import WORD_KINDS, Explanation, feature, generator
 from whyrec.evaluation._history_removal import still_in_top_k
 from whyrec.evaluation._readability import readability
 from whyrec.evaluation._removal import Features, Removal
 from whyrec.evaluation._reviews import Meanings, Reviews
 from whyrec.evaluation._scoreboard import AVERAGED, STILL_IN
-from whyrec.explainers import from_table
-from whyrec.features import Encoder, EncoderSettings, content_words
+from whyrec.evaluation._table import from_table
 from whyrec.metrics import precision_recall_f1, soft_precision_recall_f1
-from whyrec.recommenders import ListRule, Model, Pair, Ranking
+from whyrec.paper import Encoder, EncoderSettings
+from whyrec.ranking import ListRule, Model, Pair, Ranking
 from whyrec.runtime import Compute, progress
+from whyrec.text import content_words
+from whyrec.wording import cause_of
 
 COPIED = (
     "method",

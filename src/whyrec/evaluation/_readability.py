@@ -3,7 +3,7 @@
 from collections import Counter
 
 from whyrec.core import Edits
-from whyrec.features import Items, Word
+from whyrec.data import Items, Word
 
 
 def readability(items: Items, item: int, edits: Edits) -> dict[str, bool]:

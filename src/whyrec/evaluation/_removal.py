@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from whyrec.features import WEEK_HOURS, content_words, open_hours
+from whyrec.data import WEEK_HOURS, open_hours
 from whyrec.metrics import leaves_top_k, stays_in_top_k
-from whyrec.recommenders import Pair, VectorRecommender
+from whyrec.paper import VectorRecommender
+from whyrec.ranking import Pair
+from whyrec.text import content_words
 
 
 class Features(NamedTuple):

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from pyarrow.dataset import Dataset
 
 from whyrec.core import spelling
-from whyrec.features import Encoder, content_words
+from whyrec.paper import Encoder
+from whyrec.text import content_words
 
 Said = dict[tuple[str, str], set[str]]
 

@@ -8,9 +8,10 @@ import pyarrow.dataset
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
+from whyrec.assembly import METHODS
 from whyrec.core import WhyrecError, suggest
 from whyrec.datasets import InputDataset, OutputDataset, TunedDataset
-from whyrec.explainers import METHODS, to_table
+from whyrec.evaluation import to_table
 from whyrec.framework._recorded import Recorder, differing
 from whyrec.project import Origin, Stored
 from whyrec.runtime import concealed

@@ -9,11 +9,11 @@ from huggingface_hub import try_to_load_from_cache
 from kedro.pipeline.node import Node
 from pydantic_core import to_jsonable_python
 
+from whyrec.assembly import METHOD_NAMES
 from whyrec.datasets import InputDataset, RawDataset
-from whyrec.explainers import METHOD_NAMES
+from whyrec.paper import TrainingSettings
 from whyrec.pipeline_registry import _revisions
 from whyrec.project import Parameters, as_set, flattened, remembered_digest
-from whyrec.recommenders import TrainingSettings
 from whyrec.runtime import code_fingerprint, concealed
 
 # These change how fast or how far work goes, and make no finished output wrong.

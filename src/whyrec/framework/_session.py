@@ -13,9 +13,9 @@ from kedro.pipeline import Pipeline
 from whyrec.datasets import OutputDataset
 from whyrec.framework._commands import command
 from whyrec.framework._plan import Plan
+from whyrec.paper import TrainingSettings
 from whyrec.pipeline_registry import register_pipelines
 from whyrec.project import Origin, Stored, with_recipe
-from whyrec.recommenders import TrainingSettings
 from whyrec.runtime import concealed
 
 

@@ -8,13 +8,12 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from whyrec.core import LIST_NAMES, listed
-from whyrec.evaluation import of_half
-from whyrec.explainers import by_explainer, from_table
-from whyrec.features import Items, TabularLayout
+from whyrec.data import Items, TabularLayout
+from whyrec.evaluation import by_explainer, from_table, of_half
 from whyrec.project import Stored
 from whyrec.reporting import Repeat, console, format_figure, verdict_lines
 from whyrec.runtime import shown_path
+from whyrec.wording import LIST_NAMES, listed
 
 _HISTORY_COLUMNS = {"Verified": "verified_rate", "Size": "size", "Still in top K": "still_in_top_k"}
 _LISTING_COLUMNS = {

@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
-from whyrec.core import listed
 from whyrec.project._digests import remembered_digest
 from whyrec.project._versions import Stored, versions_of
 from whyrec.runtime import Cache
 from whyrec.sources import parts_of
+from whyrec.wording import listed
 
 # Smaller times count rows or days. This one is in 1973.
 _FIRST_REAL_TIME = 1e8

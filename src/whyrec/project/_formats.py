@@ -16,10 +16,10 @@ import safetensors
 import safetensors.numpy
 
 from whyrec.core import digest
-from whyrec.explainers import with_added_columns
-from whyrec.features import AspectMatrices, EncodedText, ItemVectors, TabularLayout
+from whyrec.data import ItemVectors, TabularLayout
+from whyrec.evaluation import with_added_columns
+from whyrec.paper import AspectMatrices, Checkpoint, EncodedText
 from whyrec.project._digests import file_digest
-from whyrec.recommenders import Checkpoint
 from whyrec.runtime import concealed
 
 

@@ -5,37 +5,33 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from whyrec.assembly import METHOD_NAMES, CustomSettings, known_method
+from whyrec.causes import Constraints
 from whyrec.core import WhyrecError
-from whyrec.data import ColumnSettings, FileSettings
-from whyrec.explainers import (
-    METHOD_NAMES,
-    Constraints,
-    CounterSettings,
-    CounterTextSettings,
-    CustomSettings,
-    GeneticSettings,
+from whyrec.data import ColumnSettings, FeatureSettings, FileSettings, Protocol, SplitSettings
+from whyrec.methods import (
     GreedySettings,
-    GumbelSettings,
     HistoryControlSettings,
     HistorySettings,
     MinimalSettings,
     RandomSettings,
     TraitsSettings,
-    known_method,
 )
-from whyrec.features import (
+from whyrec.models import RecommenderSettings
+from whyrec.paper import (
     AspectSettings,
-    CleaningSettings,
+    CounterSettings,
+    CounterTextSettings,
     EncoderSettings,
-    FeatureSettings,
-    Protocol,
-    SplitSettings,
+    GeneticSettings,
+    GumbelSettings,
+    TrainingSettings,
 )
 from whyrec.project._folders import data_folder, folder_name
 from whyrec.project._presets import PRESETS
-from whyrec.recommenders import Candidates, RecommenderSettings, TrainingSettings
+from whyrec.ranking import Candidates
 from whyrec.runtime import Compute, Settings, UserCount, added
-from whyrec.sources import GeneratorSettings
+from whyrec.sources import CleaningSettings, GeneratorSettings
 from whyrec.tuning import TuningSettings
 
 FolderName = Annotated[str, AfterValidator(folder_name)]

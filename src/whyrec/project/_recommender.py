@@ -5,9 +5,11 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from whyrec.features import EncodedItems, EventLog, Histories
+from whyrec.assembly import aspect_model, model_of
+from whyrec.data import EncodedItems, EventLog, Histories
+from whyrec.paper import Checkpoint
 from whyrec.project._versions import Stored
-from whyrec.recommenders import Checkpoint, Model, aspect_model, model_of
+from whyrec.ranking import Model
 from whyrec.runtime import Compute
 
 

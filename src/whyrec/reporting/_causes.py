@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from whyrec.core import WORD_KINDS, Edit, cause_of, spelling
+from whyrec.core import WORD_KINDS, Edit, spelling
+from whyrec.wording import cause_of
 
 _COLUMNS = {"method": "str", "item_id": "str", "kind": "str", "feature": "str", "pairs": "int64"}
 

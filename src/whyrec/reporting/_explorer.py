@@ -4,13 +4,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from whyrec.core import LIST_NAMES
 from whyrec.evaluation import of_half
 from whyrec.reporting._charts import Figure, history_removed
 from whyrec.reporting._sample import as_script_json
 from whyrec.reporting._tables import format_figure
 from whyrec.reporting._verdict import verdict_on
 from whyrec.runtime import concealed
+from whyrec.wording import LIST_NAMES
 
 _TEMPLATES = Environment(
     loader=PackageLoader("whyrec.reporting"), autoescape=True, undefined=StrictUndefined

@@ -9,9 +9,8 @@ import pyarrow.compute as pc
 from pyarrow.dataset import Dataset
 
 from whyrec.core import Explanation
-from whyrec.evaluation import Reviews
-from whyrec.explainers import from_table
-from whyrec.features import Items
+from whyrec.data import Items
+from whyrec.evaluation import Reviews, from_table
 from whyrec.reporting._tables import markdown_table
 
 Key = tuple[str, str]

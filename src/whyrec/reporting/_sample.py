@@ -7,10 +7,9 @@ from typing import Any
 import pandas as pd
 
 from whyrec.core import Explanation, history_ids
-from whyrec.evaluation import Reviews
-from whyrec.explainers import from_table
-from whyrec.features import Items
-from whyrec.recommenders import Model
+from whyrec.data import Items
+from whyrec.evaluation import Reviews, from_table
+from whyrec.ranking import Model
 from whyrec.reporting._repeat import Repeat
 from whyrec.reporting._views import influence_view, result_view
 

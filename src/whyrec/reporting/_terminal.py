@@ -6,8 +6,10 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from whyrec.core import Advice, Edits, Explanation, Why, marked, other_changes, proof_sentence
+from whyrec.core import Edits, Explanation, marked, other_changes
+from whyrec.questions import Advice, Why
 from whyrec.runtime import tolerate_any_text
+from whyrec.wording import proof_sentence
 
 
 def console() -> Console:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from whyrec.core import listed
+from whyrec.wording import listed
 
 _LISTS = {"sampled": "on sampled lists", "catalogue": "in the catalogue"}
 _FEWEST_USERS = 20

@@ -6,17 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from whyrec.core import (
-    WORD_KINDS,
-    Explanation,
-    Why,
-    asides,
-    feature,
-    marked,
-    other_changes,
-    outcome,
-    proof_sentence,
-)
+from whyrec.core import WORD_KINDS, Explanation, feature, marked, other_changes
+from whyrec.questions import Why
+from whyrec.wording import asides, outcome, proof_sentence
 
 
 def result_view(explanation: Explanation, reviewed: Collection[str] = ()) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from whyrec.api import Run
-from whyrec.core import Why, WhyrecError, marked, other_changes
-from whyrec.explainers import Changes, editable_fields, known_values, rank_again
-from whyrec.recommenders import Model
+from whyrec.core import WhyrecError, marked, other_changes
+from whyrec.questions import Changes, Why, editable_fields, known_values, rank_again
+from whyrec.ranking import Model
 from whyrec.server import _limits, _requests
 
 Json = dict[str, Any]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.recommenders import Model
+from whyrec.ranking import Model
 
 
 class Directory:

@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from whyrec.api import Run
+from whyrec.causes import Context, violation_of
 from whyrec.core import Edits, WhyrecError
-from whyrec.explainers import Context, Explainer, pairs_of, propose, sampled_users, violation_of
-from whyrec.recommenders import Pair
+from whyrec.evaluation import pairs_of, sampled_users
+from whyrec.ranking import Pair
+from whyrec.search import Explainer, propose
 from whyrec.testing._toy_shop import toy_run
 
 

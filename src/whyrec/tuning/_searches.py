@@ -8,20 +8,16 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from whyrec.assembly import METHODS, train_network
+from whyrec.causes import Context
 from whyrec.core import WhyrecError, digest
-from whyrec.explainers import METHODS, Context, explain_pairs, sampled_users
-from whyrec.features import Histories, ItemVectors
-from whyrec.recommenders import (
-    Fitter,
-    ListRule,
-    NetworkHead,
-    RecommenderSettings,
-    TrainingSettings,
-    Validation,
-    mean_of_history,
-    train_network,
-)
+from whyrec.data import Histories, ItemVectors
+from whyrec.evaluation import sampled_users
+from whyrec.models import Fitter, RecommenderSettings
+from whyrec.paper import NetworkHead, TrainingSettings, Validation, mean_of_history
+from whyrec.ranking import ListRule
 from whyrec.runtime import Compute, Settings
+from whyrec.search import explain_pairs
 from whyrec.tuning._spaces import COLLABORATIVE_SPACES, EXPLAINER_SPACES, RECOMMENDER_SPACE
 from whyrec.tuning._study import Search, space_around
 

@@ -5,20 +5,13 @@ from typing import Any
 import pandas as pd
 from pyarrow.dataset import Dataset
 
-from whyrec.features import AspectMatrices, EventLog, Histories, ItemVectors
+from whyrec.assembly import make_checkpoint, train_aspect_network
+from whyrec.data import EventLog, Histories, ItemVectors
+from whyrec.evaluation import measure_quality
+from whyrec.models import EaseSettings, RecommenderSettings
+from whyrec.paper import AspectMatrices, Checkpoint, TrainingSettings
 from whyrec.project import StoredRecommender, as_set, needs_aspects
-from whyrec.recommenders import (
-    Checkpoint,
-    EaseSettings,
-    HasOwnLists,
-    ListRule,
-    RecommenderSettings,
-    TrainingSettings,
-    check_stored_lists,
-    make_checkpoint,
-    measure_quality,
-    train_aspect_network,
-)
+from whyrec.ranking import HasOwnLists, ListRule, check_stored_lists
 from whyrec.reporting import training_curve
 from whyrec.runtime import Compute, import_object
 

@@ -6,9 +6,15 @@ from typing import Any
 import pandas as pd
 from pyarrow.dataset import Dataset
 
-from whyrec.data import ColumnSettings, FileSettings
-from whyrec.features import CleaningSettings, Protocol, SplitSettings, clean_corpus, split_by_time
-from whyrec.sources import AmazonSource, Source, TablesSource, YelpSource
+from whyrec.data import ColumnSettings, FileSettings, Protocol, SplitSettings, split_by_time
+from whyrec.sources import (
+    AmazonSource,
+    CleaningSettings,
+    Source,
+    TablesSource,
+    YelpSource,
+    clean_corpus,
+)
 
 
 def clean_tables(

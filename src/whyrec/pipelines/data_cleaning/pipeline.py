@@ -2,7 +2,7 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from whyrec.features import attach_tips
+from whyrec.data import attach_tips
 from whyrec.pipelines.data_cleaning.nodes import clean_tables, split_histories
 
 REVISIONS = {"clean_tables": 1, "split_histories": 1, "assemble_items": 1}

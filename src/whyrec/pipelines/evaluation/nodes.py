@@ -5,11 +5,12 @@ from typing import Any
 import pandas as pd
 from pyarrow.dataset import Dataset
 
-from whyrec.evaluation import Reviews, score_tables, scoreboard
-from whyrec.explainers import METHOD_NAMES, Constraints, by_explainer
-from whyrec.features import EncoderSettings
+from whyrec.assembly import METHOD_NAMES
+from whyrec.causes import Constraints
+from whyrec.evaluation import Reviews, by_explainer, score_tables, scoreboard
+from whyrec.paper import EncoderSettings
 from whyrec.project import DataAge, StoredRecommender
-from whyrec.recommenders import ListRule
+from whyrec.ranking import ListRule
 from whyrec.reporting import (
     Repeat,
     commonest_causes,

@@ -4,7 +4,7 @@ from typing import Any
 
 from kedro.pipeline import Node, Pipeline
 
-from whyrec.explainers import METHOD_NAMES
+from whyrec.assembly import METHOD_NAMES
 from whyrec.pipelines.evaluation.nodes import (
     chart_scoreboard,
     compute_metrics,

@@ -7,25 +7,22 @@ from typing import Any
 
 import pandas as pd
 
+from whyrec.assembly import METHODS, CustomSettings, why_skipped
+from whyrec.causes import Constraints, check_constraints
 from whyrec.core import MissingShortcut, digest
-from whyrec.explainers import (
-    METHODS,
-    Constraints,
-    CustomSettings,
-    Explainer,
+from whyrec.evaluation import (
     Job,
     Wanted,
-    check_constraints,
     measure_stability,
     pairs_of,
     sampled_users,
     to_table,
     wanted_by_user,
-    why_skipped,
 )
 from whyrec.project import StabilitySettings, StoredRecommender, with_tuned
-from whyrec.recommenders import ListRule
+from whyrec.ranking import ListRule
 from whyrec.runtime import Cache, Compute, code_fingerprint, concealed
+from whyrec.search import Explainer
 
 Notes = dict[str, Any]
 _OWN_USERS_A_SHARD = 20

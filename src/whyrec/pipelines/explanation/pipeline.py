@@ -2,7 +2,7 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from whyrec.explainers import METHOD_NAMES
+from whyrec.assembly import METHOD_NAMES
 from whyrec.pipelines.explanation.nodes import BuiltIn, explain_custom
 from whyrec.tuning import EXPLAINER_SPACES
 

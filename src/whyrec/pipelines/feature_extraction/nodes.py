@@ -5,7 +5,9 @@ from typing import Any
 import pandas as pd
 from pyarrow.dataset import Dataset
 
-from whyrec.features import (
+from whyrec.data import require_users
+from whyrec.models import RecommenderSettings
+from whyrec.paper import (
     AspectMatrices,
     AspectSettings,
     CachedEncoding,
@@ -14,10 +16,8 @@ from whyrec.features import (
     build_matrices,
     encode_corpus,
     mentions_in,
-    require_users,
 )
 from whyrec.project import needs_aspects
-from whyrec.recommenders import RecommenderSettings
 from whyrec.runtime import Cache, Compute
 
 

@@ -6,17 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from whyrec.explainers import METHODS, Constraints, Context, check_constraints, why_unfit
-from whyrec.features import Histories, ItemVectors
+from whyrec.assembly import METHODS, make_checkpoint, why_unfit
+from whyrec.causes import Constraints, Context, check_constraints
+from whyrec.data import Histories, ItemVectors
+from whyrec.models import COLLABORATIVE, RecommenderSettings
+from whyrec.paper import Checkpoint, TrainingSettings
 from whyrec.project import StoredRecommender, as_set
-from whyrec.recommenders import (
-    COLLABORATIVE,
-    Checkpoint,
-    ListRule,
-    RecommenderSettings,
-    TrainingSettings,
-    make_checkpoint,
-)
+from whyrec.ranking import ListRule
 from whyrec.reporting import tuning_history, tuning_importances
 from whyrec.runtime import Compute
 from whyrec.tuning import TuningSettings, collaborative_search, explainer_search, recommender_search

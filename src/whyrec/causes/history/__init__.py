@@ -1,0 +1,1 @@
+"""The user's history as a kind of cause."""

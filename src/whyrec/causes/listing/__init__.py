@@ -1,0 +1,1 @@
+"""The item's listing as a kind of cause."""

@@ -1,0 +1,1 @@
+"""Reading one column's cells: ids, numbers, times and labels."""

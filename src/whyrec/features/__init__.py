@@ -1,6 +1,0 @@
-"""Items as editable features: cleaning, splits, the encoder, tabular features, aspects."""
-
-import lazy_loader
-
-# The exports are listed in __init__.pyi, and each is imported on first use.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,100 @@
+"""EASE (Steck, 2019), and the item-neighbour model that stands in for it on large catalogues."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from whyrec.core import WhyrecError
+from whyrec.models._collaborative import Collaborative, related_histories
+from whyrec.runtime import one_blas_thread
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+_BLOCK = 512
+# Up to this many, one thread inverts the matrix in about a second.
+_ITEMS_OF_A_SECOND = 4500
+
+
+def gram_of(interactions: "csr_matrix") -> np.ndarray:
+    """For every two items, how many users have both."""
+    count, by_item = interactions.shape[1], interactions.T.tocsr()
+    gram = np.empty((count, count), np.float32)
+    for start in range(0, count, _BLOCK):
+        gram[start : start + _BLOCK] = (by_item[start : start + _BLOCK] @ interactions).toarray()
+    return gram
+
+
+def fit_ease(gram: np.ndarray, ridge: float) -> np.ndarray:
+    """The weight of each history item (a row) for each item. It takes the place of `gram`."""
+    from scipy.linalg.lapack import spotrf, spotri
+
+    count = len(gram)
+    gram.flat[:: count + 1] += ridge
+    # LAPACK works in place on the transpose, and fills one triangle.
+    with threadpool_limits(1 if count <= _ITEMS_OF_A_SECOND else None, "blas"):
+        factor, failed = spotrf(gram.T, overwrite_a=True)
+        if failed:
+            raise WhyrecError(f"EASE cannot be fitted with a ridge of {ridge:g}. Raise it.")
+        weights = spotri(factor, overwrite_c=True)[0].T
+    for start in range(0, count, _BLOCK):
+        block = slice(start, start + _BLOCK)
+        weights[block, start:] += np.triu(weights[start:, block].T, 1)
+    weights /= -weights.diagonal().copy()
+    np.fill_diagonal(weights, 0)
+    return weights
+
+
+class Ease(Collaborative):
+    """An item's score is the sum of the history's `weights` for it."""
+
+    def __init__(self, item_ids: Sequence[Any], weights: np.ndarray, half_life: float = 0) -> None:
+        super().__init__(item_ids, half_life)
+        self.weights = weights
+        # With a half-life, removing an item makes all the older ones newer.
+        self.additive = not half_life
+
+    def score_numbers(self, histories: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
+        """It needs no SciPy, whose import takes longer than a whole answer."""
+        count = len(self.weights)
+        scores = np.empty((len(histories), count), np.float32)
+        with one_blas_thread():
+            for rows, items, shares in related_histories(histories, count, self._half_life):
+                scores[rows] = shares @ self.weights[items].astype(np.float64)
+        return scores
+
+    def score_histories(self, histories: "csr_matrix") -> np.ndarray:
+        # The queries of a search differ little from one to the next, so differences are summed.
+        steps = histories[1:] - histories[:-1] if histories.shape[0] > 2 else histories
+        if 2 * steps.nnz >= histories.nnz:
+            return histories @ self.weights
+        scores = np.empty(histories.shape, np.float32)
+        total = scores[0] = (
+            histories[0].data.astype(np.float64) @ self.weights[histories[0].indices]
+        )
+        for row, (first, last) in enumerate(zip(steps.indptr, steps.indptr[1:], strict=False), 1):
+            changes = steps.data[first:last].astype(np.float64)
+            total = scores[row] = total + changes @ self.weights[steps.indices[first:last]]
+        return scores
+
+
+class Neighbours(Collaborative):
+    """The sum of an item's cosine similarities to the history. No item-by-item matrix is formed."""
+
+    def __init__(
+        self, item_ids: Sequence[Any], interactions: "csr_matrix", half_life: float = 0
+    ) -> None:
+        super().__init__(item_ids, half_life)
+        lengths = np.sqrt(np.maximum(interactions.getnnz(axis=0), 1, dtype=np.float32))
+        self._by_user = interactions.multiply(1 / lengths).tocsr()
+        self._by_item = self._by_user.T.tocsr()
+
+    def score_histories(self, histories: "csr_matrix") -> np.ndarray:
+        # Most users share an item with a long history, so their weights are held dense.
+        users = (histories @ self._by_item).toarray()
+        scores, by_user = np.empty(histories.shape, np.float32), self._by_user.T
+        for row, weights in zip(scores, users, strict=True):
+            row[:] = by_user @ weights
+        return scores

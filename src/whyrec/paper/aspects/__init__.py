@@ -1,0 +1,1 @@
+"""What reviews say of an item, for the CountER baseline."""

@@ -1,0 +1,1 @@
+"""CountER, CountERText, the genetic search and the Gumbel-softmax method."""

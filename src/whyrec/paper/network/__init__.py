@@ -1,0 +1,1 @@
+"""The recommender of user and item vectors, and its training."""

@@ -1,0 +1,275 @@
+"""A recommender together with the items and the histories that it serves."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import groupby, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec.core import (
+    Declarations,
+    Query,
+    Recommender,
+    ScoresByPosition,
+    WhyrecError,
+    before_scoring,
+    id_text,
+    turn_of,
+)
+from whyrec.data import EventLog, Histories, Items
+from whyrec.models import COLLABORATIVE, Collaborative, Ease
+from whyrec.paper import VectorRecommender
+from whyrec.ranking._rows import EditedItem, ItemRows
+from whyrec.ranking._scores import checked_scores
+
+# A neural model may hold a hidden vector for every score of a call, so calls stay modest.
+_SCORES_A_CALL = 1_000_000
+_ROWS_A_CALL = 2048
+_USERS_SHARING_A_CALL = 32
+_HISTORY_ITEMS_A_CALL = 2_000_000
+# From this many rows on, copying nearly all of them costs more than scoring the few others too.
+_MANY_ROWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class User:
+    """Who asks. The arrays hold positions of items, and `id` is None for a visitor.
+
+    `history` is what the recommender is told: the item of every event. `owned` has all that is
+    not offered to them again.
+    """
+
+    id: str | None
+    query: Query
+    history: np.ndarray
+    owned: np.ndarray
+    held_out: np.ndarray
+
+    @cached_property
+    def items(self) -> np.ndarray:
+        """The history's items, each once."""
+        return pd.unique(self.history)
+
+
+class Model:
+    """Turns our positions and strings into the rows and ids that `recommender` knows.
+
+    It is the system as it is served. `measured` is the same with each user's last items held out
+    of their history and of the fit. `unlisted` items are in histories, but in no catalogue.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        recommender: Recommender,
+        items: Items,
+        histories: Histories,
+        *,
+        rows: ItemRows | None = None,
+        user_keys: Mapping[str, Any] | None = None,
+        with_validation: bool = True,
+        measured: "Model | None" = None,
+        unlisted: Iterable[str] = (),
+        log: EventLog | None = None,
+    ) -> None:
+        self.measured, self.log = measured or self, log
+        self.unlisted = np.array([items.positions[item_id] for item_id in unlisted], int)
+        self.name, self.recommender = name, recommender
+        self.items, self.histories = items, histories
+        self.rows, self._user_keys = rows or ItemRows(items), user_keys or {}
+        self.with_validation = with_validation
+        self.declares = Declarations.of(recommender)
+        self._caveat = lru_cache(maxsize=64)(getattr(recommender, "caveat", lambda query: None))
+        self.scores_a_call = _SCORES_A_CALL
+        self._takes_unstated: dict[str, bool] = {}
+        # A shortcut's positions mean nothing for another table of items.
+        catalogue = recommender.catalogue if isinstance(recommender, ScoresByPosition) else None
+        is_own = catalogue is items or catalogue is items.ids
+        self._by_position: Any = recommender if is_own else None
+        # A shortcut: row h of an additive EASE's weights is the effect of history item h.
+        self.effects: np.ndarray | None = None
+        if is_own and isinstance(recommender, Ease):
+            self.effects = recommender.weights if recommender.additive else None
+        self.vectors = (
+            recommender if is_own and isinstance(recommender, VectorRecommender) else None
+        )
+
+    def for_lists(self, candidates: object) -> "Model":
+        """Only sampled lists hold items out."""
+        return self.measured if isinstance(candidates, str) and candidates == "sampled" else self
+
+    @cached_property
+    def popularity(self) -> np.ndarray:
+        """For each item, how many users have chosen it."""
+        return self.histories.counts()
+
+    @property
+    def learns_from_choices(self) -> bool:
+        """Whether whyrec fitted it on these histories, and on nothing else."""
+        return self.name in COLLABORATIVE and isinstance(self.recommender, Collaborative)
+
+    @property
+    def encoder_precision(self) -> str | None:
+        """The precision of the word vectors that the recommender reads, if it reads any."""
+        items = self.vectors.catalogue if self.vectors else None
+        return (
+            items.text.about["encoder"]["precision"]
+            if items and items.text and items.text_width
+            else None
+        )
+
+    def user(self, user_id: Any, history: Iterable[Any] | None = None) -> User:
+        """A known user, or with `history` anyone. It stands in for the items that they have."""
+        histories = self.histories
+        known = None if user_id is None else histories.find(user_id)
+        name = known or (None if user_id is None else id_text(user_id))
+        if history is None:
+            if name is None:
+                raise WhyrecError("Give a user_id or, for a visitor, history=.")
+            past, owned = histories.past(name, self.with_validation), histories.owned(name)
+            held_out = histories.held_out(name)
+        else:
+            past = self._given_history(history)
+            owned = np.append(past, histories.items(known, "seen")) if known else past
+            later = histories.held_out(known) if known else np.zeros(0, int)
+            held_out = later[~np.isin(later, past)]
+        owned = owned if self.declares.exclude_seen else owned[:0]
+        key = user_id if known is None else self._user_keys.get(known, known)
+        return User(name, Query(key, self._keys(past)), past, owned, held_out)
+
+    def _given_history(self, history: Iterable[Any]) -> np.ndarray:
+        if not self.declares.reads_history:
+            raise WhyrecError(f"history= cannot be used: {self.why_no_history}.")
+        is_flat = isinstance(history, Iterable) and getattr(history, "ndim", 1) == 1
+        if isinstance(history, str | bytes) or not is_flat:
+            raise WhyrecError(f"history is {history!r}. Give a list of item ids, oldest first.")
+        return np.array(list(map(self.items.position, history)), int)
+
+    def with_history(self, user: User, history: np.ndarray) -> User:
+        """The same user with another history. What they rated low is still not offered."""
+        owned = np.append(history, np.setdiff1d(user.owned, user.history))
+        owned = owned if self.declares.exclude_seen else owned[:0]
+        return User(user.id, self.query(user, history), history, owned, user.held_out)
+
+    def caveats(self, user: User) -> str | None:
+        """What every answer about this user must add, if anything."""
+        return " ".join(filter(None, [self.declares.stand_in, self._caveat(user.query)])) or None
+
+    @property
+    def why_no_history(self) -> str:
+        return getattr(self.recommender, "why_no_history", None) or (
+            f"{self.name} knows a user by id, and cannot score another history."
+            " Give a recommender that reads query.history"
+        )
+
+    def _keys(self, positions: np.ndarray) -> tuple[Any, ...]:
+        return tuple(self.rows.keys[positions].tolist())
+
+    def query(self, user: User, history: np.ndarray) -> Query:
+        """The user's query with another history."""
+        return Query(user.query.user_id, self._keys(history))
+
+    def to_probability(self, scores: Any) -> Any:
+        """The scores as results show them."""
+        convert = getattr(self.recommender, "to_probability", None)
+        return scores if convert is None else convert(scores)
+
+    def call(self, queries: Sequence[Query], rows: pd.DataFrame) -> np.ndarray:
+        before_scoring.get()()
+        shape = len(queries), len(rows)
+        if not len(rows):
+            return np.zeros(shape)
+        if self.declares.thread_safe:
+            return checked_scores(self.recommender(queries, rows), shape)
+        with turn_of(self.recommender):
+            # A recommender may hand back a buffer that its next call overwrites.
+            return checked_scores(self.recommender(queries, rows), shape).copy()
+
+    def _score_positions(self, queries: Sequence[Query], items: np.ndarray) -> np.ndarray:
+        before_scoring.get()()
+        return self._by_position.score_positions(queries, items)
+
+    def takes_unstated(self, field: str) -> bool:
+        """Whether the recommender can score an item that lacks a category. Not every one can."""
+        if field not in self._takes_unstated:
+            query = self.user(self.histories.all_user_ids[0]).query
+            try:
+                if self.vectors is None and not self.items.table[field].hasnans:
+                    self.score_edited([query], [(0, {field: None})])
+                self._takes_unstated[field] = True
+            except Exception:
+                self._takes_unstated[field] = False
+        return self._takes_unstated[field]
+
+    def score_list(self, query: Query, items: np.ndarray) -> np.ndarray:
+        """The scores of unedited items, by the recommender's shortcut if it has one."""
+        if self._by_position is not None and len(items):
+            return self._score_positions([query], items)[0]
+        if len(items) >= _MANY_ROWS and self._is_most(items):
+            return self.call([query], self.rows.whole())[0][items]
+        return self.call([query], self.rows.take(items))[0]
+
+    def _is_most(self, items: np.ndarray) -> bool:
+        return 4 * len(items) > 3 * len(self.items.ids)
+
+    def score_lists(
+        self, requests: Iterable[tuple[Query, np.ndarray]], plainly: bool = False
+    ) -> Iterator[np.ndarray]:
+        """As `score_list` for many queries, in batches. With `plainly`, no shortcut is taken.
+
+        Lists that hold most of the catalogue share calls, whoever's they are.
+        """
+        everything = self._everything
+
+        def sent(request: tuple[Query, np.ndarray]) -> np.ndarray:
+            return everything if self._is_most(request[1]) else request[1]
+
+        for _, group in groupby(requests, lambda request: id(sent(request))):
+            waiting = iter(group)
+            for first in waiting:
+                items = sent(first)
+                most = _HISTORY_ITEMS_A_CALL // (1 + len(first[0].history))
+                most = min(most, self.scores_a_call // len(items))
+                chunk = [first, *islice(waiting, max(0, most - 1))]
+                queries = [query for query, _ in chunk]
+                if plainly or self._by_position is None:
+                    rows = self.rows.whole() if items is everything else self.rows.take(items)
+                    scores = self.call(queries, rows)
+                else:
+                    scores = self._score_positions(queries, items)
+                for row, (_, wanted) in zip(scores, chunk, strict=True):
+                    yield row[wanted] if items is everything else row.copy()
+
+    @cached_property
+    def _everything(self) -> np.ndarray:
+        return np.arange(len(self.items.ids))
+
+    def score_changed(
+        self, queries: Sequence[Query], edited: Sequence[tuple[int, Mapping[str, Any]]]
+    ) -> np.ndarray:
+        """As `score_edited`, by the recommender's shortcut if it has one."""
+        if self.vectors is None or not edited:
+            return self.score_edited(queries, edited)
+        before_scoring.get()()
+        parts = (slice(n, n + _ROWS_A_CALL) for n in range(0, len(edited), _ROWS_A_CALL))
+        return np.concatenate([self.vectors.score_changed(queries[p], edited[p]) for p in parts])
+
+    def score_edited(self, queries: Sequence[Query], edited: Sequence[EditedItem]) -> np.ndarray:
+        """Each edited item's score for the query beside it, by plain calls alone."""
+        by_query: dict[Query, list[int]] = {}
+        for n, query in enumerate(queries):
+            by_query.setdefault(query, []).append(n)
+        groups, result = list(by_query.values()), np.empty(len(edited))
+        sharing = _USERS_SHARING_A_CALL if self.declares.costly_items else 1
+        for first in range(0, len(groups), sharing):
+            members = [n for group in groups[first : first + sharing] for n in group]
+            for start in range(0, len(members), _ROWS_A_CALL):
+                chunk = members[start : start + _ROWS_A_CALL]
+                asking: dict[Query, int] = {}
+                owners = [asking.setdefault(queries[n], len(asking)) for n in chunk]
+                scores = self.call(list(asking), self.rows.edited([edited[n] for n in chunk]))
+                result[chunk] = scores[owners, np.arange(len(chunk))]
+        return result

@@ -1,0 +1,192 @@
+"""One pair, as any explainer sees it."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from whyrec.causes import AllowedEdits, AllowedHistory, Context, Offer
+from whyrec.core import Edit, Edits, Goal, Query, Trait, WhyrecError, generator, history_addition
+from whyrec.ranking import LeftOut, Outcome, Pair, run_trials, trial_of, without_history
+from whyrec.search._shortcut import VectorShortcut
+
+
+class Evidence:
+    """The real scores that a search asked for. Proofs rest on these, never on the search's word."""
+
+    def __init__(self) -> None:
+        self.calls = 0
+        self.gaps: dict[frozenset[Edit], float] = {}
+        self.offers: dict[int, Offer] = {}
+        self.left_out: LeftOut | None = None
+
+
+class Case:
+    """One user and item to explain. An explainer takes it, and returns a list of `Edit` or None.
+
+    Attributes:
+        user_id: The user's id as a string, or None for a visitor.
+        item_id: The item's id as a string.
+        query: The `Query` that the recommender was asked.
+        rank: The item's rank, from 1.
+        goal: The `Goal`: to "leave" the top K or, for an item outside it, to "enter".
+
+    Examples:
+        >>> def best_single_edit(case):
+        ...     gaps = case.gaps([[edit] for edit in case.edits])
+        ...     return [case.edits[gaps.argmin()]] if gaps.min() < 0 else None
+        >>> run.explain("ann", 3, method=best_single_edit).causes
+        ('Enamel',)
+    """
+
+    def __init__(self, context: Context, pair: Pair, method: str = "custom") -> None:
+        self._context, self._pair, self._method = context, pair, method
+        self._evidence = Evidence()
+        self.user_id: str | None = pair.user.id
+        self.item_id: str = context.items.ids[pair.item]
+        self.query: Query = pair.user.query
+        self.rank: int = pair.rank
+        self.goal: Goal = pair.goal
+
+    @cached_property
+    def item(self) -> dict[str, Any]:
+        """The listing, as field to value."""
+        return self._context.items.listing(self._pair.item)
+
+    @cached_property
+    def edits(self) -> list[Edit]:
+        """The allowed single edits to the listing, apart from new words."""
+        return [*self.allowed.removals(self.allowed.removable), *self.allowed.other_edits()]
+
+    @cached_property
+    def history_edits(self) -> list[Edit]:
+        """The allowed removals from the history, oldest first."""
+        return list(self._history.removals)
+
+    @property
+    def traits(self) -> list[Trait]:
+        """The item's traits that the constraints allow to be absent, for `edits="traits"`."""
+        return list(self._context.traits(self._pair.item).open)
+
+    def traits_fit(self, traits: Sequence[Trait]) -> bool:
+        """Whether `traits` may be absent together, within `max_size` and leaving a word."""
+        return self._context.traits(self._pair.item).fit(traits)
+
+    @cached_property
+    def allowed(self) -> AllowedEdits:
+        """What the constraints allow on the listing, word by word and field by field."""
+        return self._context.allowed(self._pair.item, self.goal.kind == "enter")
+
+    @cached_property
+    def _history(self) -> AllowedHistory:
+        return AllowedHistory(
+            self._context.rules, self._pair, self._context.model.declares.reads_history
+        )
+
+    @cached_property
+    def _without_history(self) -> Outcome | None:
+        self._evidence.calls += 1
+        return without_history(self._context.model, self._pair)
+
+    @property
+    def margin(self) -> float:
+        """The K-th best score among the other items. Below it, the item is out of the top K."""
+        return float(self._context.model.to_probability(self._pair.margin))
+
+    @property
+    def gap(self) -> float:
+        """The gap before any edit. See `gaps`."""
+        return float(self._pair.gap(self._pair.score))
+
+    @property
+    def list_scores(self) -> np.ndarray:
+        """Every candidate's score, best first and before any sigmoid. The item's is at `rank`."""
+        return self._pair.ranking.scores.copy()
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """Random numbers seeded by the run's seed, the explainer's name, the user and the item."""
+        self._context.has_drawn = True
+        return generator(self._method, self._context.seed, self.user_id, self.item_id)
+
+    @property
+    def has_vectors(self) -> bool:
+        """Whether the recommender offers `vectors`."""
+        return self._context.model.vectors is not None
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether the recommender declares that the effects of history items add up exactly."""
+        return self._context.model.declares.additive
+
+    @cached_property
+    def vectors(self) -> VectorShortcut:
+        """Word vectors and gradients. Raises `MissingShortcut` if the recommender has none."""
+        return VectorShortcut(self._context, self._pair, self.allowed)
+
+    def score(self, edit_sets: Sequence[Sequence[Edit]]) -> np.ndarray:
+        """The item's real score after each of the `edit_sets`."""
+        scores = [outcome.score for outcome in measure([(self, edits) for edits in edit_sets])]
+        return self._context.model.to_probability(np.array(scores))
+
+    def gaps(self, edit_sets: Sequence[Sequence[Edit]]) -> np.ndarray:
+        """How far the goal is after each of the `edit_sets`, by real scores. Below 0 it is met.
+
+        Unlike `score`, this allows for ties, for a why-not, and for rivals that a history moves.
+        """
+        return real_gaps([(self, edits) for edits in edit_sets])
+
+    def replacements(self, edit: Edit) -> list[Edit]:
+        """The allowed replacements of the word that `edit` removes, from a language model."""
+        word = self.allowed.positions.get((edit.field, edit.start))
+        if word is None or word not in self.allowed.replaceable:
+            return []
+        return [new for new, _ in offers_for([(self, word)])[0]]
+
+    def history_additions(self, count: int) -> list[Edit]:
+        """Up to `count` allowed additions: what a history of this item alone brings first."""
+        model, user, ids = self._context.model, self._pair.user, self._context.items.ids
+        if not self._history.is_open:
+            return []
+        self._evidence.calls += 1
+        scores = model.score_list(
+            model.query(user, np.array([self._pair.item])), np.arange(len(ids))
+        )
+        theirs = max(len(user.owned), len(user.items))
+        best = np.argsort(-scores, kind="stable")[: count + theirs + self.goal.top_k + 1]
+        return [history_addition(ids[item]) for item in best if self._history.may_add(item)][:count]
+
+
+Request = tuple[Case, Sequence[Edit]]
+
+
+def measure(requests: Sequence[Request]) -> Iterator[Outcome]:
+    """Score each case after its edits, and keep the result as that case's evidence."""
+    if not requests:
+        return
+    model, sets = requests[0][0]._context.model, [_distinct(edits) for _, edits in requests]
+    trials = (trial_of(model, case._pair, e) for (case, _), e in zip(requests, sets, strict=True))
+    for (case, _), edits, outcome in zip(requests, sets, run_trials(model, trials), strict=True):
+        case._evidence.calls += 1
+        case._evidence.gaps[frozenset(edits)] = outcome.gap
+        yield outcome
+
+
+def real_gaps(requests: Sequence[Request]) -> np.ndarray:
+    return np.array([outcome.gap for outcome in measure(requests)])
+
+
+def offers_for(words: Sequence[tuple[Case, int]]) -> list[Offer]:
+    if not words:
+        return []
+    offers = words[0][0]._context.replacements([(case.allowed, word) for case, word in words])
+    for (case, word), offer in zip(words, offers, strict=True):
+        case._evidence.offers[int(word)] = list(offer)
+    return offers
+
+
+def _distinct(edits: Sequence[Edit]) -> Edits:
+    if isinstance(edits, Edit):
+        raise WhyrecError("Give sets of edits, as in [[edit] for edit in case.edits].")
+    return tuple(dict.fromkeys(edits))

@@ -1,0 +1,17 @@
+from ._phrases import LIST_NAMES as LIST_NAMES
+from ._phrases import LONGEST_TITLE as LONGEST_TITLE
+from ._phrases import capitalised as capitalised
+from ._phrases import cause_of as cause_of
+from ._phrases import describe as describe
+from ._phrases import describe_all as describe_all
+from ._phrases import item_name as item_name
+from ._phrases import item_names as item_names
+from ._phrases import listed as listed
+from ._phrases import place as place
+from ._phrases import plural as plural
+from ._phrases import short_title as short_title
+from ._sentences import asides as asides
+from ._sentences import outcome as outcome
+from ._sentences import proof_sentence as proof_sentence
+from ._sentences import sentence as sentence
+from ._sentences import standing as standing
