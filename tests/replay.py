@@ -51,13 +51,19 @@ def false_claims(why, served):
     if why.recommended and len(served.ranks(served.history)) > 1 and not served.rounding:
         claims["tie"] = "It ties with" in str(why)
     if result := why.history:
-        claims |= _of_influences(result, served) | _of_sufficient(result, served)
-        claims |= _of_reason(result, served) if result.verified else {}
-        if result.nearest:
-            claims["nearest"] = result.nearest_rank in served.ranks(served.edited(result.nearest))
+        claims |= dict.fromkeys(false_claims_of(result, served), False)
         table = why.influences[why.influences.kind == "history"]
         shown = [None if pd.isna(rank) else rank for rank in table.rank_without]
         claims["table"] = all(one.rank_without in shown for one in result.influences)
+    return [name for name, holds in claims.items() if not holds]
+
+
+def false_claims_of(result, served):
+    """The same for one explanation by the history."""
+    claims = _of_influences(result, served) | _of_sufficient(result, served)
+    claims |= _of_reason(result, served) if result.verified else {}
+    if result.nearest:
+        claims["nearest"] = result.nearest_rank in served.ranks(served.edited(result.nearest))
     return [name for name, holds in claims.items() if not holds]
 
 

@@ -22,7 +22,7 @@ PUBLIC = {
 }
 ADAPTERS = {name: getattr(adapters, name) for name in adapters.__all__}
 PUBLIC |= ADAPTERS
-PUBLIC |= {f"Run.{n}": f for n, f in vars(whyrec.Run).items() if callable(f) and n[0] != "_"}
+PUBLIC |= {f"Run.{n}": f for n, f in inspect.getmembers(whyrec.Run, callable) if n[0] != "_"}
 # whyrec makes these and hands them over, so their constructors are not for users.
 HANDED_OVER = {"AllowedEdits", "Batch", "Case", "ProjectedItem", "Run", "VectorShortcut"}
 
@@ -99,6 +99,23 @@ whyrec.check_explainer(lambda case: None)
 print(sorted({{"torch", "kedro", "transformers", "optuna", "fastapi"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_reason_from_ids_alone_loads_only_the_engine():
+    code = """
+import pathlib, sys, numpy, pandas, whyrec
+items = pandas.DataFrame({"item_id": range(9), "title": [f"Oak tray no {n}" for n in range(9)]})
+rows = pandas.DataFrame({"user_id": 0, "item_id": [0, 1]})
+def by_id(queries, items):
+    return [(items.item_id == 5) * (0 in query.history) + items.item_id / 99 for query in queries]
+assert whyrec.from_frames(rows, items, recommender=by_id, top_k=1).why(0, 5).history.verified
+print(*sys.modules)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    heavy = (
+        "torch transformers kedro optuna nltk textblob sklearn babel icu4py safetensors filelock"
+    )
+    assert not {*heavy.split(), "whyrec.text._text", "whyrec.paper.network"} & set(loaded)
 
 
 def test_the_adapters_import_none_of_their_libraries():

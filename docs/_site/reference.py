@@ -14,7 +14,7 @@ from mkdocs.exceptions import PluginError
 import whyrec
 from whyrec import adapters, datasets, metrics
 from whyrec.commands import COMMANDS, load_command
-from whyrec.explainers import to_plain_table
+from whyrec.evaluation import to_plain_table
 from whyrec.pipeline_registry import register_pipelines
 from whyrec.project import BUILT_IN_CONF, Parameters, with_recipe
 

@@ -15,13 +15,13 @@ from .core import Query as Query
 from .core import Recommender as Recommender
 from .core import Trait as Trait
 from .core import WhyrecError as WhyrecError
+from .paper import check_scorer as check_scorer
 from .questions import Advice as Advice
 from .questions import Exposure as Exposure
 from .questions import Why as Why
 from .ranking import ProjectedItem as ProjectedItem
 from .ranking import check_ranker as check_ranker
 from .ranking import check_recommender as check_recommender
-from .ranking import check_scorer as check_scorer
 from .search import Batch as Batch
 from .search import Case as Case
 from .search import Explainer as Explainer

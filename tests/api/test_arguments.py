@@ -43,7 +43,7 @@ def test_no_odd_argument_gives_a_traceback(verb):
         (lambda: RUN.why("ann", 3, k=-1), "k is -1. Give a whole number from 1 up"),
         (lambda: RUN.exposure(3, []), "candidates is empty"),
         (lambda: RUN.exposure(3, max_users=0), "max_users is 0.* or 'all'"),
-        (lambda: RUN.explain("ann", 3, None), "method is None"),
+        (lambda: RUN.explain("ann", 3, 7), "method is 7"),
         (lambda: RUN.explain("ann", 3, constraints=["brand"]), "constraints is a list"),
         (lambda: RUN.score("ann", None), "item is None. Give a dict"),
         (lambda: RUN.improve(6, max_edits=None), "max_edits is None"),

@@ -30,7 +30,7 @@ def test_a_query_holds_the_callers_own_ids_oldest_first():
     rows = {"user_id": [7, 7, 8, 7, 7], "item_id": [30, 10, 40, 20, 30]}
     run, asked = queries_of(rows)
     run.recommend("7")
-    assert asked == [Query(7, (30, 10, 20))]
+    assert asked == [Query(7, (30, 10, 20, 30))]
     assert {type(value) for value in (asked[0].user_id, *asked[0].history)} == {int}
     run, asked = queries_of(rows | {"timestamp": pd.to_datetime([5, 2, 1, 2, 1], unit="D")})
     run.recommend(7)

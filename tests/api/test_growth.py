@@ -57,7 +57,8 @@ def test_a_history_of_50000_items_is_served_and_its_search_refused_at_once():
     assert "past the limit of 5,000" in str(run.why(0, 50_000))
     with pytest.raises(whyrec.WhyrecError, match="past the limit of 5,000"):
         run.explain(0, 50_000, whyrec.Explainer("mine", lambda batch: batch.history_effects()))
-    assert sum(model.calls) < 20 * 20
+    # The list of a visitor, to whom nothing is hidden, is the only long one.
+    assert sum(model.calls) < 50_020 + 20 * 20
     newest = run.explain(None, 0, "history", history=range(45_500, 50_000))
     assert "passes the limit of 200,000,000 scores" in newest.reason
 
@@ -154,7 +155,9 @@ def test_selecting_agrees_with_sorting(scores, top_k, draw):
     for rank, pair in enumerate(map(ranking.pair, in_order), 1):
         assert pair.rank == rank
         for other in (-np.inf, 0.0, 2.5):
-            assert pair.rank_with(other) == pair.goal.rank(other, pair.rivals)
+            moved = np.where(items == pair.item, other, scores)
+            served = items[rule.order(items, moved, 20)].tolist().index(pair.item) + 1
+            assert pair.rank_with(other) == (rank if pair.is_level(other) else served)
 
 
 def test_a_long_list_is_scored_once_and_again_when_the_model_changes(monkeypatch):
@@ -163,7 +166,7 @@ def test_a_long_list_is_scored_once_and_again_when_the_model_changes(monkeypatch
     run, model = counted_run({"item_id": range(1000)})
 
     def rank(item, **options):
-        return run.explain(0, item, **options).rank_before
+        return run.explain(0, item, "minimal", **options).rank_before
 
     def full_calls():
         return sum(size > 900 for size in model.calls)

@@ -11,12 +11,11 @@ import whyrec
 from tests.support import whyrec as command
 
 THINGS = "kettle tray lamp stool clock basket frame vase mirror rug bowl jug".split()
+THINGS += "pan mug fork bench shelf mat comb brush hook pot lid box".split()
 ITEMS = pd.DataFrame(
     {
         "item_id": range(24),
-        "title": [
-            f"{'Copper' if n in (9, 10, 11) else 'Plain'} {THINGS[n % 12]}" for n in range(24)
-        ],
+        "title": [f"{'Copper' if n in (9, 10, 11) else 'Plain'} {THINGS[n]}" for n in range(24)],
     }
 )
 ROWS = pd.DataFrame({"user_id": [*"aaabbcdd"], "item_id": [0, 1, 2, 2, 3, 4, 9, 5]})
@@ -38,7 +37,8 @@ def run_of(history=0, listing=0, popular=0, items=ITEMS, **parameters):
 def test_an_item_that_is_enough_but_no_cause_is_not_said_to_be_one():
     def recommender(queries, rows):
         lifts = [(1 in q.history and 0 in q.history) or list(q.history) == [2] for q in queries]
-        return np.outer(lifts, rows.item_id == 9) + rows.item_id.to_numpy() / 1000
+        lamp = np.outer([2 in q.history for q in queries], rows.item_id == 3) / 1e4
+        return np.outer(lifts, rows.item_id == 9) + rows.item_id.to_numpy() / 1000 + lamp
 
     why = whyrec.from_frames(ROWS, ITEMS, recommender=recommender, top_k=3).why("a", 9)
     assert "Plain lamp" not in why.history.causes
@@ -59,7 +59,7 @@ def test_a_cause_in_the_history_alone():
 def test_a_cause_in_the_listing_alone():
     why = run_of(listing=1).why("a", 9)
     assert (why.history, why.traits.causes) == (None, ("Copper",))
-    assert "Their history plays no part" in why.notes[0]
+    assert "Their history plays no part" in why.notes[1]
 
 
 def test_a_cause_in_both_halves_with_each_parts_influence():
@@ -80,15 +80,14 @@ def test_a_cause_in_both_halves_with_each_parts_influence():
 def test_with_no_decisive_set_it_names_influences_and_says_that_it_is_for_everyone():
     why = run_of(history=1, listing=1, popular=9).why("a", 9)
     assert not (why.history.verified or why.traits.verified)
-    assert 'What lifts it most is "Plain tray"' in why.notes[0]
-    assert 'What lifts it most is "Copper"' in why.notes[1]
-    assert "there for everyone" in why.notes[2]
-    assert "an empty history and for random histories" in why.notes[2]
+    assert "there for everyone: a visitor with no history" in why.notes[0]
+    assert 'What lifts it most in their history is "Plain tray"' in why.notes[1]
+    assert 'What lifts it most in its listing is "Copper"' in why.notes[2]
 
 
 def test_a_lone_history_item_a_short_list_and_a_tie_each_get_a_plain_sentence():
     run = run_of(history=1)
-    assert 'whole history is "Plain tray"' in str(run.why(None, 9, history=[1]))
+    assert 'Because they chose "Plain tray"' in str(run.why(None, 9, history=[1]))
     assert run.why("a", 9, [9, 10]).notes[0].startswith("At most 3 items can be given")
     flat = whyrec.from_frames(
         ROWS, ITEMS, recommender=lambda q, rows: np.zeros((len(q), len(rows)))
@@ -99,7 +98,7 @@ def test_a_lone_history_item_a_short_list_and_a_tie_each_get_a_plain_sentence():
 def test_why_not_says_how_far_off_what_it_lacks_and_what_would_bring_it_in():
     why = run_of(listing=1).why("a", 15, constraints={"insert_words": ["copper", "oak"]})
     assert str(why).splitlines()[:2] == [
-        '"Plain stool" is not recommended to a: it is #11 of 21 in the catalogue.',
+        '"Plain bench" is not recommended to a: it is #11 of 21 in the catalogue.',
         "It is 8 places outside the top 3: it scores 0.015, and needs more than 1.01.",
     ]
     assert 'what it lacks: "Copper" (3 of the top 3).' in str(why)

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from tests.benchmarks.speed import top_pairs
-from whyrec.assembly import model_of, train_network
+from whyrec.assembly import model_of
 from whyrec.data import Histories, SplitSettings, split_by_time
 from whyrec.evaluation._quality import controls, measure_list
 from whyrec.metrics import bootstrap_interval
-from whyrec.paper import TrainingSettings
+from whyrec.paper import TrainingSettings, train_network
 from whyrec.project import outputs_of
 from whyrec.questions import Audience
 from whyrec.questions._improve import UserSample
@@ -55,12 +55,12 @@ def recipes(corpus):
 def brute_force(corpus):
     """Every smaller set of removals, cut from the text here and scored as a new item."""
     run = corpus.fresh()
-    context, minimal = run._workspace.ready("minimal", {"kinds": ["remove"]}, {}, "sampled")
-    pairs = [pair for pair in top_pairs(context) if len(context.items.words(pair.item)) <= 7]
-    results = explain_pairs(context, minimal, pairs)
+    setup, minimal = run._workspace.ready("minimal", {"kinds": ["remove"]}, {}, "sampled")
+    pairs = [pair for pair in top_pairs(setup) if len(setup.items.words(pair.item)) <= 7]
+    results = explain_pairs(setup, minimal, pairs)
     beaten = contradicted = 0
     for pair, result in zip(pairs, results, strict=True):
-        listing, items = context.items.listing(pair.item), context.items
+        listing, items = setup.items.listing(pair.item), setup.items
         words = [
             (field, *span) for field in items.text_fields for span in word_spans(listing[field])
         ]

@@ -25,11 +25,11 @@ def traits(corpus):
     """Against `minimal`, each from a cold cache. Learning the catalogue's terms is counted."""
     rates = {}
     for method in ("minimal", "traits"):
-        context, explainer = corpus.fresh()._workspace.ready(method, None, {}, "sampled")
-        pairs = top_pairs(context)
-        context.items.encoder.encode(["Load the model."])
+        setup, explainer = corpus.fresh()._workspace.ready(method, None, {}, "sampled")
+        pairs = top_pairs(setup)
+        setup.items.encoder.encode(["Load the model."])
         shards = (pairs[start : start + 100] for start in range(0, len(pairs), 100))
-        _, seconds = timed(list, (explain_pairs(context, explainer, shard) for shard in shards))
+        _, seconds = timed(list, (explain_pairs(setup, explainer, shard) for shard in shards))
         rates[method] = len(pairs) / seconds
     print(
         f"  traits {rates['traits']:.1f} pairs a second, minimal {rates['minimal']:.1f}:"
@@ -39,9 +39,9 @@ def traits(corpus):
 
 def necessity(corpus):
     """PN of `traits`' verified answers with each list encoded again, and not on stored vectors."""
-    context, explainer = corpus.fresh()._workspace.ready("traits", None, {}, "sampled")
-    items, pairs, rows = context.items, top_pairs(context), []
-    for pair, result in zip(pairs, explain_pairs(context, explainer, pairs), strict=True):
+    setup, explainer = corpus.fresh()._workspace.ready("traits", None, {}, "sampled")
+    items, pairs, rows = setup.items, top_pairs(setup), []
+    for pair, result in zip(pairs, explain_pairs(setup, explainer, pairs), strict=True):
         if not result.verified or any(edit.kind != "remove" for edit in result.edits):
             continue
         named = {word for edit in result.edits for word in content_words(edit.before)}
@@ -49,7 +49,7 @@ def necessity(corpus):
         for n, item in enumerate(pair.ranking.items.tolist()):
             if edits := [removal(word) for word in items.words(item) if word.spelling in named]:
                 edited = [(item, apply_edits(items, item, edits))]
-                (scores[n],) = context.model.score_edited([pair.user.query], edited)
+                (scores[n],) = setup.model.score_edited([pair.user.query], edited)
         rivals, tolerance = np.delete(scores, at), pair.ranking.tolerance
         leaves = leaves_top_k(scores[at], rivals, pair.goal.top_k, tolerance)
         rows.append((leaves, result.found_on_stored))

@@ -9,10 +9,11 @@ import torch
 from tests.explainers.plain_forms import Plain, positions
 from whyrec.assembly import METHODS
 from whyrec.evaluation import sampled_users
-from whyrec.paper import Encoder, EncoderSettings, sentences_of
+from whyrec.paper import Encoder, EncoderSettings
 from whyrec.ranking import ListRule
 from whyrec.runtime import Compute, Dense
 from whyrec.search import explain_pairs, propose
+from whyrec.text import sentences_of
 
 # Multiplications and additions of one pass through the network's second layer.
 _PASS = 2 * 512 * 256
@@ -38,8 +39,8 @@ def matmul_rate():
     return max(rates.values())
 
 
-def top_pairs(context, users=100, candidates="sampled"):
-    model, rule = context.model, ListRule(candidates)
+def top_pairs(setup, users=100, candidates="sampled"):
+    model, rule = setup.model, ListRule(candidates)
     return [
         p for user in sampled_users(model.histories, 0, users) for p in rule.rank(model, user).top()
     ]
@@ -56,11 +57,11 @@ def search(corpus):
         run = corpus.fresh()
         if method == "counter" and not run._workspace.has_aspect_model:
             continue
-        context = run._workspace.ready(method, None, {}, "sampled")[0]
+        setup = run._workspace.ready(method, None, {}, "sampled")[0]
         default = METHODS[method].settings()
-        pairs = top_pairs(context, 200)
+        pairs = top_pairs(setup, 200)
         chosen = np.random.default_rng(0).permutation(len(pairs))[:sample]
-        plain = getattr(Plain(context), method)
+        plain = getattr(Plain(setup), method)
         answers, seconds = timed(list, (plain(pairs[n], default) for n in chosen))
         print(
             f"  {method}, plain: {seconds / sample * 1e3:.1f} ms a pair on {sample},"
@@ -73,11 +74,11 @@ def search(corpus):
                 "early stop": default,
             }
         for label, settings in variants.items():
-            context = run._workspace._new_context(context.model, context.constraints)
-            proposals, took = timed(propose, context, METHODS[method].configured(settings), pairs)
+            setup = run._workspace._new_setup(setup.model, setup.constraints)
+            proposals, took = timed(propose, setup, METHODS[method].configured(settings), pairs)
             ours = [proposals[n].edits for n in chosen]
             same = sum(
-                positions(context, pairs[n], proposals[n].edits) == a
+                positions(setup, pairs[n], proposals[n].edits) == a
                 for n, a in zip(chosen, answers, strict=True)
             )
             passes = sum(p.calls for p in proposals) * (1 if method == "genetic" else 2)
@@ -95,18 +96,16 @@ def gumbel(corpus):
     """The shortlist against candidates for every word, on words alone."""
     settings, results = METHODS["gumbel"].settings(), {}
     for label in ("shortlist", "plain"):
-        context = corpus.fresh()._workspace.ready("gumbel", {"kinds": ["replace"]}, {}, "sampled")[
-            0
-        ]
-        pairs, encoder = top_pairs(context, 10), context.items.encoder
+        setup = corpus.fresh()._workspace.ready("gumbel", {"kinds": ["replace"]}, {}, "sampled")[0]
+        pairs, encoder = top_pairs(setup, 10), setup.items.encoder
         pairs = [pairs[5 * n + n % 5] for n in range(10)]
         encoder.encode(["Load the model."])
         if label == "plain":
-            plain = Plain(context)
+            plain = Plain(setup)
             answers, seconds = timed(list, (plain.gumbel(pair, settings) for pair in pairs))
         else:
             proposals, seconds = timed(
-                propose, context, METHODS["gumbel"].configured(settings), pairs
+                propose, setup, METHODS["gumbel"].configured(settings), pairs
             )
             answers = [proposal.edits for proposal in proposals]
         results[label] = np.array([seconds, encoder.tokens])
@@ -117,13 +116,11 @@ def gumbel(corpus):
 
 
 def minimal(corpus):
-    context, explainer = corpus.fresh()._workspace.ready("minimal", None, {}, "sampled")
-    encoder, pairs = context.items.encoder, top_pairs(context)
+    setup, explainer = corpus.fresh()._workspace.ready("minimal", None, {}, "sampled")
+    encoder, pairs = setup.items.encoder, top_pairs(setup)
     encoder.encode(["Load the model."])
     shards = (pairs[start : start + 100] for start in range(0, len(pairs), 100))
-    results, seconds = timed(
-        list, (r for s in shards for r in explain_pairs(context, explainer, s))
-    )
+    results, seconds = timed(list, (r for s in shards for r in explain_pairs(setup, explainer, s)))
     print(
         f"  {len(pairs) / seconds:.1f} pairs a second, verification included;"
         f" {summary([r.edits for r in results if r.verified])};"

@@ -11,7 +11,8 @@ SCORES = st.sampled_from([-np.inf, -1e9, -1.0, 0.0, 0.5, 2.0])
 def test_a_goal_is_met_exactly_when_counting_rivals_says_so(score, rivals, k):
     above, level = sum(rival > score for rival in rivals), rivals.count(score)
     for kind, rank in (
-        ("leave", 1 + above),
+        # An item that is filtered out has left, whatever its rivals score.
+        ("leave", 1 + (len(rivals) if score == -np.inf else above)),
         ("enter", 1 + above + level),
         ("stay", 1 + above + level),
     ):

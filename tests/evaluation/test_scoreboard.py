@@ -4,12 +4,12 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from tests.explainers.plain_forms import Plain, positions
-from whyrec.api._comparison import Comparison
-from whyrec.data import item_vector
+from whyrec.api import Comparison
 from whyrec.evaluation import from_table, scoreboard
 from whyrec.evaluation._pair_scores import MEASURED
 from whyrec.evaluation._removal import Features, Removal
 from whyrec.paper import VectorRecommender, scorer_head
+from whyrec.paper.encoder._encoded_items import item_vector
 from whyrec.ranking import ListRule, Ranking
 from whyrec.search import _verifier as _verification
 
@@ -136,22 +136,22 @@ def test_the_papers_found_rate_leaves_out_what_works_only_once_encoded_again(sho
         return comparison._board["explainers"]["minimal_removals"]
 
     assert figures()["stored_found_rate"] == 1
-    # The tiny encoder hardly reads context, so the items at ranks 1 and 2 are made to need it.
+    # The tiny encoder hardly reads setup, so the items at ranks 1 and 2 are made to need it.
     monkeypatch.setattr(_verification, "stored_gaps", lambda _, pair, *__: [2.5 - pair.rank])
     assert [figures()[name] for name in ("found_rate", "stored_found_rate")] == [1, 0.6]
 
 
 def test_found_on_stored_is_the_whole_networks_verdict_on_stored_vectors(shop, shop_run):
-    context = shop_run._workspace.context(model=shop_run._model.measured)
-    plain = Plain(context)
+    setup = shop_run._workspace.setup(model=shop_run._model.measured)
+    plain = Plain(setup)
     tables = [shop.load(f"explanations_{method}") for method in ("counter_text", "random")]
     # No edit at all is a case that must fail.
     nothing = shop_run.explain("U0001", shop_run.recommend("U0001").item_id[0], lambda case: None)
     assert nothing.found_on_stored is False
-    for one in from_table(pd.concat(tables), context.items):
-        ranking = ListRule(negatives=50).rank(context.model, one.user_id)
-        pair = ranking.pair(context.items.position(one.item_id))
+    for one in from_table(pd.concat(tables), setup.items):
+        ranking = ListRule(negatives=50).rank(setup.model, one.user_id)
+        pair = ranking.pair(setup.items.position(one.item_id))
         removed = np.zeros((1, 200))
-        removed[0, list(positions(context, pair, one.edits))] = 1
+        removed[0, list(positions(setup, pair, one.edits))] = 1
         assert one.found_on_stored == (pair.gap(plain.logits_without(pair, removed)[0]) < 0)
     assert shop.load("metrics")["explainers"]["history"]["stored_found_rate"] is None

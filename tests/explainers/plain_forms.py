@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from whyrec import Case
-from whyrec.data import item_vector
+from whyrec.paper.encoder._encoded_items import item_vector
 from whyrec.paper.methods._counter import lowerable
 from whyrec.paper.methods._genetic import fitness
 from whyrec.paper.network._network import Network
@@ -13,8 +13,8 @@ from whyrec.paper.network._network import Network
 class Plain:
     """Each method returns the positions that it edits, or nothing."""
 
-    def __init__(self, context):
-        self.context, self.fast, self.items = context, context.vectors, context.items
+    def __init__(self, setup):
+        self.setup, self.fast, self.items = setup, setup.vectors, setup.items
         self.network = Network(self.items.vectors.shape[1]).requires_grad_(False)
         self.network.load_state_dict(
             {k: torch.tensor(v) for k, v in self.fast.head.weights.items()}
@@ -84,7 +84,7 @@ class Plain:
         quality = torch.tensor(self.items.vectors[pair.item])
         floor, columns = (
             torch.zeros_like(quality),
-            lowerable(Case(self.context, pair), list(self.items.tabular.fields)),
+            lowerable(Case(self.setup, pair), list(self.items.tabular.fields)),
         )
         floor[columns] = -quality[columns]
 
@@ -105,7 +105,7 @@ class Plain:
 
     def genetic(self, pair, settings):
         (vector, count), logit = self._of_weights(pair), self._logit(pair)
-        draw, size = Case(self.context, pair, "plain").rng, settings.population
+        draw, size = Case(self.setup, pair, "plain").rng, settings.population
         genes, best, top = draw.random((size, count)) < settings.gene_on, (), 0
         for generation in range(1, settings.max_generations + 1):
             logits = logit(vector(torch.tensor(genes).float())).numpy()
@@ -134,9 +134,9 @@ class Plain:
 
     def gumbel(self, pair, settings):
         """Words only, each with its five candidates."""
-        context, allowed = self.context, Case(self.context, pair).allowed
-        offers = context.replacements([(allowed, n) for n in range(len(allowed.words))])
-        swapped = iter(context.replacement_vectors([(allowed, e) for o in offers for e, _ in o]))
+        setup, allowed = self.setup, Case(self.setup, pair).allowed
+        offers = setup.replacements([(allowed, n) for n in range(len(allowed.words))])
+        swapped = iter(setup.replacement_vectors([(allowed, e) for o in offers for e, _ in o]))
         fields = self.items.word_vectors(pair.item)
         options = np.repeat(np.concatenate(fields)[:, None], 6, axis=1)
         fluency = np.zeros((len(options), 6), np.float32)
@@ -177,9 +177,9 @@ class Plain:
         )
 
 
-def positions(context, pair, edits):
+def positions(setup, pair, edits):
     """Edits as the plain forms give them: the numbers of their words or aspects."""
-    columns, words = list(context.items.tabular.fields), Case(context, pair).allowed.positions
+    columns, words = list(setup.items.tabular.fields), Case(setup, pair).allowed.positions
     return tuple(
         columns.index(e.field) if e.kind == "aspect" else words[e.field, e.start] for e in edits
     )

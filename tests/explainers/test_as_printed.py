@@ -14,25 +14,25 @@ from whyrec.ranking import ListRule
 from whyrec.search import Batch, explain_pairs, propose
 
 
-def pairs_for(context, users):
-    wanted = [(user, None) for user in context.model.histories.user_ids[:users]]
-    return pairs_of(context.model, ListRule(), wanted)
+def pairs_for(setup, users):
+    wanted = [(user, None) for user in setup.model.histories.user_ids[:users]]
+    return pairs_of(setup.model, ListRule(), wanted)
 
 
-def whole_matrix(context, pair, settings):
-    case = Case(context, pair)
-    return case, WholeMatrix(Batch(context, [case]), [case], [case.allowed.replaceable], settings)
+def whole_matrix(setup, pair, settings):
+    case = Case(setup, pair)
+    return case, WholeMatrix(Batch(setup, [case]), [case], [case.allowed.replaceable], settings)
 
 
 def test_a_step_on_the_whole_matrix_is_the_gradient_of_equation_7(shop_run):
-    context, settings = shop_run._workspace.context(), GumbelSettings(matrix="whole", beta=50)
-    pair, plain = pairs_for(context, 1)[0], Plain(context)
-    case, relaxed = whole_matrix(context, pair, settings)
+    setup, settings = shop_run._workspace.setup(), GumbelSettings(matrix="whole", beta=50)
+    pair, plain = pairs_for(setup, 1)[0], Plain(setup)
+    case, relaxed = whole_matrix(setup, pair, settings)
     words, (matrix,) = case.allowed.words, relaxed._live
-    offers = context.replacements([(case.allowed, n) for n in range(len(words))])
+    offers = setup.replacements([(case.allowed, n) for n in range(len(words))])
     pool = [edit for offer in offers for edit, _ in offer]
     candidates = torch.tensor(
-        np.stack(context.replacement_vectors([(case.allowed, e) for e in pool]))
+        np.stack(setup.replacement_vectors([(case.allowed, e) for e in pool]))
     )
     lists = [{edit.after.lower(): logit for edit, logit in offer} for offer in offers]
     fluency = torch.tensor(
@@ -45,7 +45,7 @@ def test_a_step_on_the_whole_matrix_is_the_gradient_of_equation_7(shop_run):
     theta = torch.tensor(before, requires_grad=True)
     noise = settings.temperature * torch.tensor(np.concatenate(matrix._samples)).log() - theta.data
     pi = ((theta + noise) / settings.temperature).softmax(1)
-    fields = context.items.word_vectors(pair.item)
+    fields = setup.items.word_vectors(pair.item)
     soft = pi[:, :1] * torch.tensor(np.concatenate(fields)) + pi[:, 1:] @ candidates
     logit = plain._logit(pair)(torch.cat([f.mean(0) for f in soft.split(list(map(len, fields)))]))
     main = torch.eye(pi.shape[1])[0]
@@ -61,22 +61,22 @@ def test_a_step_on_the_whole_matrix_is_the_gradient_of_equation_7(shop_run):
 @pytest.mark.parametrize("corpus", ["shop_run", "venues_run"])
 def test_the_whole_matrix_proposes_only_what_works_on_stored_vectors(request, corpus):
     changes = {"matrix": "whole", "shortlist": 0, "steps": 30, "learning_rate": 5, "min_shift": 0}
-    context, gumbel = request.getfixturevalue(corpus)._workspace.ready(
+    setup, gumbel = request.getfixturevalue(corpus)._workspace.ready(
         "gumbel", None, changes, "sampled"
     )
-    pairs = pairs_for(context, 1)
-    together = propose(context, gumbel, pairs)
+    pairs = pairs_for(setup, 1)
+    together = propose(setup, gumbel, pairs)
     replay = Explainer("replay", lambda batch: together)
-    results = explain_pairs(context, replay, pairs)
+    results = explain_pairs(setup, replay, pairs)
     assert [one.found_on_stored for one in results] == [bool(one.edits) for one in together]
     assert any(one.found for one in results)
-    (alone,) = propose(context, gumbel, pairs[-1:])
+    (alone,) = propose(setup, gumbel, pairs[-1:])
     assert alone.edits == together[-1].edits
 
 
 def test_the_whole_matrix_offers_a_field_all_its_values(venues_run):
-    context = venues_run._workspace.context()
-    case, relaxed = whole_matrix(context, pairs_for(context, 1)[0], GumbelSettings())
+    setup = venues_run._workspace.setup()
+    case, relaxed = whole_matrix(setup, pairs_for(setup, 1)[0], GumbelSettings())
     block = relaxed._live[0].blocks[-1]
     offered = {
         block.edit(*cell) for cell in zip(*np.nonzero(block.logits[:, 1:] > -100), strict=True)
@@ -87,8 +87,8 @@ def test_the_whole_matrix_offers_a_field_all_its_values(venues_run):
 
 @pytest.mark.parametrize(("least", "kept"), [(0.1, 1), (0, 2)])
 def test_min_shift_decides_which_numbers_count(venues_run, least, kept):
-    context = venues_run._workspace.context()
-    case = Case(context, pairs_for(context, 1)[0])
+    setup = venues_run._workspace.setup()
+    case = Case(setup, pairs_for(setup, 1)[0])
     soft = SoftEdits([Menu(case)], GumbelSettings(min_shift=least))
     towards_room = np.where(soft.high > -soft.low, 1, -1)[:, :2]
     soft.shifts[:, :2] = towards_room * [0.05, 0.3]
@@ -99,15 +99,15 @@ def test_counter_finds_what_a_flat_sigmoid_hides_from_the_first_descent(shop_run
     def answers(retry):
         # So weak a hinge stands for a score close to 1: it cannot outpull gamma.
         changes = {"hinge_weight": 1, "retry": retry}
-        context, counter = shop_run._workspace.ready("counter", None, changes, "sampled")
-        return context, explain_pairs(context, counter, pairs_for(context, 3))
+        setup, counter = shop_run._workspace.ready("counter", None, changes, "sampled")
+        return setup, explain_pairs(setup, counter, pairs_for(setup, 3))
 
     assert not any(one.found for one in answers(False)[1])
-    context, results = answers(True)
-    for pair, result in zip(pairs_for(context, 3), results, strict=True):
-        vectors = Case(context, pair).vectors
+    setup, results = answers(True)
+    for pair, result in zip(pairs_for(setup, 3), results, strict=True):
+        vectors = Case(setup, pair).vectors
         lowest = np.where(vectors.user_vector > 0, 0, vectors.item_vector)
-        if vectors.gaps(context.vectors.project(lowest[None]))[0] < -0.2:
+        if vectors.gaps(setup.vectors.project(lowest[None]))[0] < -0.2:
             assert result.verified
     assert sum(one.verified for one in results) >= 10
 
@@ -115,10 +115,10 @@ def test_counter_finds_what_a_flat_sigmoid_hides_from_the_first_descent(shop_run
 @pytest.mark.parametrize("method", ["counter", "counter_text"])
 def test_only_a_random_start_lets_seeds_disagree(shop_run, method):
     def stability(start):
-        context, explainer = shop_run._workspace.ready(
+        setup, explainer = shop_run._workspace.ready(
             method, None, {"start": start, "steps": 20}, "sampled"
         )
-        return measure_stability(context, explainer, pairs_for(context, 2), 2, 10)
+        return measure_stability(setup, explainer, pairs_for(setup, 2), 2, 10)
 
     assert stability("original") in (None, 1)
     assert stability("random") < 1

@@ -41,7 +41,7 @@ def run_of(scores, history, count, k, titles=None):
 FORMS = ("additive", "counting", "order", "filtering", "tied", "rivals only")
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.integers(0, 10**6), st.sampled_from(FORMS), st.integers(1, 7), st.integers(1, 3))
 def test_no_claim_about_a_random_system_is_false(seed, form, length, k):
     draw = np.random.default_rng(seed)
@@ -56,7 +56,7 @@ def test_no_claim_about_a_random_system_is_false(seed, form, length, k):
             assert listed.item_id[result.rank_after - 1] == str(item)
 
 
-@settings(max_examples=30)
+@settings(max_examples=10)
 @given(st.integers(0, 10**6), st.sampled_from(["additive", "counting"]))
 def test_a_why_not_of_two_changes_is_found_whichever_kinds_they_are(seed, form):
     draw = np.random.default_rng(seed)

@@ -12,9 +12,9 @@ from whyrec.ranking import ListRule
 from whyrec.search import propose
 
 
-def pairs_for(context, users):
+def pairs_for(setup, users):
     return pairs_of(
-        context.model, ListRule(), [(u, None) for u in context.model.histories.user_ids[:users]]
+        setup.model, ListRule(), [(u, None) for u in setup.model.histories.user_ids[:users]]
     )
 
 
@@ -24,22 +24,20 @@ def pairs_for(context, users):
 )
 def test_a_descent_equals_its_plain_form(shop_run, method, changes):
     changes = changes | {"steps": 60, "patience": 0}
-    context, explainer = shop_run._workspace.ready(method, None, changes, "sampled")
-    pairs, plain = pairs_for(context, 4), getattr(Plain(context), method)
+    setup, explainer = shop_run._workspace.ready(method, None, changes, "sampled")
+    pairs, plain = pairs_for(setup, 4), getattr(Plain(setup), method)
     fast = [
-        positions(context, pair, proposal.edits)
-        for pair, proposal in zip(pairs, propose(context, explainer, pairs), strict=True)
+        positions(setup, pair, proposal.edits)
+        for pair, proposal in zip(pairs, propose(setup, explainer, pairs), strict=True)
     ]
     assert fast == [plain(pair, METHODS[method].settings(**changes)) for pair in pairs]
     assert sum(map(bool, fast)) >= 5
 
 
 def test_genetic_scores_each_chromosome_as_the_whole_network_does(shop_run):
-    context = shop_run._workspace.context()
-    pairs, plain = pairs_for(context, 1), Plain(context)
-    populations = _Populations(
-        [Case(context, pair) for pair in pairs], METHODS["genetic"].settings()
-    )
+    setup = shop_run._workspace.setup()
+    pairs, plain = pairs_for(setup, 1), Plain(setup)
+    populations = _Populations([Case(setup, pair) for pair in pairs], METHODS["genetic"].settings())
     off = populations._first_generation()
     # The second time, every score comes from the table of those already met.
     for _ in range(2):
@@ -55,9 +53,9 @@ def test_genetic_scores_each_chromosome_as_the_whole_network_does(shop_run):
 def test_a_random_search_does_as_well_as_its_plain_form(shop_run, method, changes):
     """They draw other random numbers, so only their rates and sizes can be compared."""
     constraints = {"kinds": ["remove", "replace"]}
-    context, explainer = shop_run._workspace.ready(method, constraints, changes, "sampled")
-    pairs, plain = pairs_for(context, 3), getattr(Plain(context), method)
-    fast = np.array([len(proposal.edits) for proposal in propose(context, explainer, pairs)])
+    setup, explainer = shop_run._workspace.ready(method, constraints, changes, "sampled")
+    pairs, plain = pairs_for(setup, 3), getattr(Plain(setup), method)
+    fast = np.array([len(proposal.edits) for proposal in propose(setup, explainer, pairs)])
     slow = np.array([len(plain(pair, explainer.search.keywords["settings"])) for pair in pairs])
     both = (fast > 0) & (slow > 0)
     assert both.sum() >= max((fast > 0).sum(), (slow > 0).sum(), 10) - 2

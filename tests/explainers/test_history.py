@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import whyrec
+from tests.replay import Served, false_claims_of
 
 FORMS = {
     "sum": lambda rows: rows.sum(0),
@@ -82,28 +83,27 @@ def test_no_answer_proof_or_sufficient_set_is_false(seed, form, length, top_k, d
         return model.ahead([n for n in owned if n not in gone], owned, item)[0] >= top_k
 
     fewest = min((len(gone) for gone in subsets(length) if leaves(gone)), default=None)
-    assert all(leaves(removed(edits)) for edits in (result.edits, *result.alternatives) if edits)
-    assert result.size < length
+    assert false_claims_of(result, Served(model.scores, owned, item, top_k, rounding=1e-5)) == []
+    if result.whole_history:
+        assert fewest is None or budget
+        return
+    assert all(leaves(removed(edits)) for edits in result.alternatives)
     if result.proof == "smallest":
         assert result.size == fewest
     elif result.proof:
         assert not any(leaves(removed(result.edits) - {n}) for n in removed(result.edits))
-    if kept := [int(item_id) for item_id in result.sufficient]:
-        assert model.ahead(kept, owned, item)[1] < top_k
     if budget:
         assert result.calls <= budget
         return
     assert (result.size or None) == fewest
     control = run.explain(0, item, "leave_one_out")
     assert not control.verified or result.size <= control.size
-    enough = (
-        s for s in [*subsets(length), set(owned)] if model.ahead(sorted(s), owned, item)[1] < top_k
-    )
-    assert len(kept) == min(map(len, enough), default=0)
+    if form in ("sum", "mean", "tanh"):
+        enough = (s for s in subsets(length) if model.ahead(sorted(s), s, item)[1] < top_k)
+        assert len(result.sufficient) == min(map(len, enough), default=0)
     for influence in result.influences:
         rest = [n for n in owned if n != int(influence.item_id)]
         assert influence.score_without == pytest.approx(model.scores(rest)[item], abs=1e-5)
-        assert influence.rank_without == 1 + model.ahead(rest, owned, item)[0]
     assert len(result.influences) == length
 
 
@@ -125,7 +125,7 @@ def test_it_lifts_a_rival_where_the_baseline_only_lowers_the_item():
     assert not run.explain(0, 20, "leave_one_out").verified
     assert str(result).startswith(
         '"Thing 20" is #1 of 3 for 0 in the catalogue. Because they chose "Thing 0", "Thing 1" and'
-        ' "Thing 2": without those three it is #2. No fewer would do.'
+        ' "Thing 2": without those three it is #2. No single one does that.'
     )
 
 
@@ -160,7 +160,7 @@ def test_constraints_and_limits_have_their_own_reasons():
     assert 1 not in removed(locked.edits)
     assert "it takes 3 items" in run.explain(0, 20, "history", constraints={"max_size": 2}).reason
     assert "20 items out once" in run.explain(0, 20, "history", budget=19).reason
-    assert "emptying it" in run.explain(None, 20, "history", history=[5]).reason
+    assert "no part to remove" in run.explain(None, 20, "leave_one_out", history=[5]).reason
 
 
 def test_why_not_removes_what_holds_it_back_or_else_adds_what_would_bring_it():

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 import whyrec
 from whyrec import Edit
 from whyrec.assembly import METHODS
+from whyrec.core import describe
 from whyrec.evaluation import pairs_of
 from whyrec.ranking import ListRule
 from whyrec.search import explain_pairs, propose
-from whyrec.wording import describe
 
 WORD_METHODS = ["minimal", "counter_text", "genetic", "gumbel", "random"]
 
@@ -30,10 +30,10 @@ def top_pairs(run, users):
 @pytest.mark.parametrize("method", WORD_METHODS)
 def test_answers_do_not_depend_on_batch_size_or_order(shop_run, method):
     pairs, chosen = top_pairs(shop_run, 2), shop_run._workspace.explainer(method, {})
-    together = explain_pairs(shop_run._workspace.context(), chosen, pairs)
+    together = explain_pairs(shop_run._workspace.setup(), chosen, pairs)
     assert any(result.found for result in together)
     for part in (slice(None, None, -1), slice(3, 4), slice(5, 8)):
-        again = explain_pairs(shop_run._workspace.context(), chosen, pairs[part])
+        again = explain_pairs(shop_run._workspace.setup(), chosen, pairs[part])
         assert [r.edits for r in again] == [r.edits for r in together[part]]
 
 
@@ -58,11 +58,11 @@ def test_explainers_name_planted_words_three_times_as_often_as_random(shop):
 
 def test_gumbel_finds_planted_categories_hours_and_numbers(venues, venues_run):
     # Words are left alone: on an untrained encoder, any change to a tip upsets the model.
-    context = venues_run._workspace.context({"kinds": ["category", "hours", "number"]})
+    setup = venues_run._workspace.setup({"kinds": ["category", "hours", "number"]})
     planted = json.loads(next(venues.data_dir.rglob("planted.json")).read_text())["users"]
-    fields = context.items.tabular.fields
+    fields = setup.items.tabular.fields
     pairs = [pair for pair in top_pairs(venues_run, 39) if planted[pair.user.id][0] in fields]
-    results = explain_pairs(context, default("gumbel"), pairs)
+    results = explain_pairs(setup, default("gumbel"), pairs)
     edits = [(edit, planted[result.user_id][0]) for result in results for edit in result.edits]
     hits = [edit for edit, cause in edits if edit.field == cause]
     assert np.mean([result.verified for result in results]) >= 0.9
@@ -106,7 +106,7 @@ def test_no_edit_of_an_irreducible_explanation_can_be_dropped(shop_run):
         for user in shop_run.users[:4]
         for p in ListRule(top_k=60).rank(shop_run._model, user).top()[:2]
     ]
-    results = explain_pairs(shop_run._workspace.context(), default("minimal"), pairs)
+    results = explain_pairs(shop_run._workspace.setup(), default("minimal"), pairs)
     longer = [
         (pair, r.edits) for pair, r in zip(pairs, results, strict=True) if r.size > 1 and r.proof
     ]
@@ -115,7 +115,7 @@ def test_no_edit_of_an_irreducible_explanation_can_be_dropped(shop_run):
         (pair, part) for pair, edits in longer for part in combinations(edits, len(edits) - 1)
     ]
     assert all(
-        whyrec.Case(shop_run._workspace.context(), pair).gaps([part]) >= 0 for pair, part in smaller
+        whyrec.Case(shop_run._workspace.setup(), pair).gaps([part]) >= 0 for pair, part in smaller
     )
 
 
@@ -160,10 +160,10 @@ def test_no_explainer_breaks_a_constraint(
         "numbers": {"latitude": {"direction": direction, "max_shift": 0.004}},
         "max_size": max_size,
     }
-    user_id, context = venues_run.users[user], venues_run._workspace.context(constraints)
+    user_id, setup = venues_run.users[user], venues_run._workspace.setup(constraints)
     pairs = ListRule().rank(venues_run._model, user_id).top()
     # The searches' own proposals, since the verifier would hide a breach by refusing it.
-    for proposal in propose(context, venues_run._workspace.explainer(method, {}), pairs):
+    for proposal in propose(setup, venues_run._workspace.explainer(method, {}), pairs):
         assert len(proposal.edits) <= max_size
         for edit in proposal.edits:
             group = "location" if edit.field.endswith("itude") else edit.field.split(".")[0]
@@ -180,11 +180,11 @@ def test_no_explainer_breaks_a_constraint(
 def test_counter_keeps_constraints_too(shop_run):
     def proposed(**constraints):
         """The search's own proposals, since the verifier would hide a breach by refusing it."""
-        context, counter = shop_run._workspace.ready(
+        setup, counter = shop_run._workspace.ready(
             "counter", constraints, {"hinge_on": "logit"}, "sampled"
         )
-        pairs = pairs_of(context.model, ListRule(), [(user, None) for user in shop_run.users[:14]])
-        return [{edit.field for edit in one.edits} for one in propose(context, counter, pairs)]
+        pairs = pairs_of(setup.model, ListRule(), [(user, None) for user in shop_run.users[:14]])
+        return [{edit.field for edit in one.edits} for one in propose(setup, counter, pairs)]
 
     free = proposed()
     locked = [name for name, _ in Counter(chain(*free)).most_common(3)]
@@ -208,9 +208,9 @@ def test_nouns_only_and_typical_attributes():
         items,
         ranker=lambda _, rows: rows.item_id * 1.0,
     )
-    context = run._workspace.context({"nouns_only": True, "typical_attributes": True})
+    setup = run._workspace.setup({"nouns_only": True, "typical_attributes": True})
     ranking = ListRule("catalogue").rank(run._model, "0")
-    bar, bank = (whyrec.Case(context, ranking.pair(item)).allowed for item in (1, 2))
+    bar, bank = (whyrec.Case(setup, ranking.pair(item)).allowed for item in (1, 2))
     assert [edit.before for edit in bar.removals(bar.removable)] == ["guitar"]
     assert ("beer" in bar.switches, "beer" in bank.switches) == (True, False)
 

@@ -173,7 +173,8 @@ def test_an_item_that_the_user_has_is_not_called_recommended_unless_it_was_serve
     result = run.explain(0, 0)
     assert (result.recommended, result.excluded, result.found) == (False, "owned", False)
     assert str(result).startswith(
-        '"oak box" is not recommended to 0. No explanation: the user already'
+        '"oak box" is not recommended to 0: it is not listed at all. No explanation: the user'
+        " already"
     )
     assert run.explain(0, 0, candidates=pd.Series([2, 0, 1])).causes == ("oak",)
 
@@ -197,4 +198,4 @@ def test_a_ranker_gets_replacements_from_the_encoder_that_was_named(encoder):
     )
     (edit,) = run.explain(0, 1).edits
     assert (edit.kind, edit.before) == ("replace", "oak")
-    assert run._workspace.context().replacer.predictor.settings.model == encoder
+    assert run._workspace.setup().replacer.predictor.settings.model == encoder

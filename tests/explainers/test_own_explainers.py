@@ -13,7 +13,6 @@ import pytest
 import whyrec
 from tests.support import REPOSITORY
 from whyrec import Edit, Proposal
-from whyrec.assembly import METHODS
 
 OWN = runpy.run_path(str(REPOSITORY / "docs/own_explainers.py"))
 WORLD = runpy.run_path(str(REPOSITORY / "docs/example_shop.py"))
@@ -78,12 +77,11 @@ def test_a_missing_shortcut_is_said_plainly_and_skips_only_that_explainer():
 
 
 def test_the_built_in_searches_use_only_what_a_users_own_can():
-    folder = Path(whyrec.__file__).parent / "explainers"
-    searches = (getattr(m.explainer.search, "func", m.explainer.search) for m in METHODS.values())
-    modules = {search.__module__.rpartition(".")[2] for search in searches}
-    modules |= {"_bounds", "_left_out", "_plans", "_sufficient"}
-    for module in modules | {"_descent", "_guide", "_measurements", "_screening", "_steps"}:
-        for node in ast.walk(ast.parse((folder / f"{module}.py").read_text())):
+    source = Path(whyrec.__file__).parent
+    searches = [*source.glob("methods/_*.py"), *source.glob("paper/methods/_*.py")]
+    assert len(searches) > 20
+    for module in (*searches, source / "search/_record.py", source / "search/_steps.py"):
+        for node in ast.walk(ast.parse(module.read_text())):
             if isinstance(node, ast.Attribute) and node.attr.startswith("_"):
                 assert ast.unparse(node.value) in ("self", "super()"), (
                     f"{module}: {ast.unparse(node)}"
@@ -131,7 +129,7 @@ def test_an_explainer_cannot_widen_its_constraints_or_vouch_for_itself():
 
 def test_a_history_edit_moves_the_rivals_too_and_may_stand_beside_another_edit():
     result = WORLD["run"].explain("ann", 3, lambda case: [FLOUR_TIN, BIN])
-    assert (result.rank_after, result.score_after) == (4, pytest.approx(-0.18))
+    assert (result.rank_after, result.score_after) == (5, pytest.approx(-0.18))
     # With an oak board in her past, the oak board and tray pass the bin, whose own score stays.
     added = WORLD["run"].explain("ann", 3, lambda case: [Edit("history", "history", None, "5")])
     assert (added.verified, added.rank_after, added.score_after) == (True, 3, added.score_before)

@@ -104,7 +104,7 @@ def test_the_verifier_refuses_half_a_trait():
 
 
 @pytest.fixture
-def explain_in_context(encoder, monkeypatch):
+def explain_in_setup(encoder, monkeypatch):
     """A word's vector is its `own` number, plus the `spread` of each word in its sentence.
 
     The score is the mean of these, and the only rival has the `margin`.
@@ -135,37 +135,37 @@ def explain_in_context(encoder, monkeypatch):
 
 
 @pytest.mark.parametrize("causes", [("bamboo",), ("bamboo", "wicker")])
-def test_traits_are_found_that_stored_vectors_miss(explain_in_context, causes):
+def test_traits_are_found_that_stored_vectors_miss(explain_in_setup, causes):
     filler = [f"{a}ax{b}" for a in "bdgkpz" for b in "bdgkmnpqtvw"]
-    result = explain_in_context([*filler, *causes], {}, dict.fromkeys(causes, 1), margin=0.5)
+    result = explain_in_setup([*filler, *causes], {}, dict.fromkeys(causes, 1), margin=0.5)
     assert (result.causes, result.verified, result.found_on_stored) == (causes, True, False)
     assert result.proof == "smallest"
 
 
-def test_the_fewest_traits_win_and_then_those_that_work_on_stored_vectors(explain_in_context):
+def test_the_fewest_traits_win_and_then_those_that_work_on_stored_vectors(explain_in_setup):
     own, spread = {"copper": 4, "kettle": 4}, {"lid": 5}
     # The score is 7. It is 6.33 without copper or kettle, 5 without both, and 2.67 without lid.
-    one = explain_in_context(["copper", "kettle", "lid", "base"], own, spread, margin=6.5)
+    one = explain_in_setup(["copper", "kettle", "lid", "base"], own, spread, margin=6.5)
     assert (one.causes, one.found_on_stored) == (("copper",), True)
-    two = explain_in_context(["copper", "kettle", "lid", "base"], own, spread, margin=5.5)
+    two = explain_in_setup(["copper", "kettle", "lid", "base"], own, spread, margin=5.5)
     assert (two.causes, two.found_on_stored) == (("lid",), False)
 
 
 @pytest.mark.parametrize("seed", range(1, 8))
-def test_on_a_short_title_in_context_it_agrees_with_brute_force(explain_in_context, seed):
+def test_on_a_short_title_in_setup_it_agrees_with_brute_force(explain_in_setup, seed):
     draw, words = np.random.default_rng(seed), WORDS[:7]
     own = dict(zip(words, draw.normal(0, 2, 7), strict=True))
     spread = dict(zip(words, draw.normal(0.3, 0.5, 7), strict=True))
 
-    def score(gone, context_gone):
-        shift = sum(spread[word] for word in words if word not in context_gone)
+    def score(gone, setup_gone):
+        shift = sum(spread[word] for word in words if word not in setup_gone)
         return np.mean([own[word] for word in words if word not in gone]) + shift
 
     margin = score((), ()) - 2
     sets = (gone for size in range(1, 7) for gone in combinations(words, size))
     working = [gone for gone in sets if score(gone, gone) < margin]
     best = min(working, key=lambda s: (len(s), score(s, ()) >= margin, score(s, s)))
-    result = explain_in_context(words, own, spread, margin)
+    result = explain_in_setup(words, own, spread, margin)
     assert (result.causes, result.proof) == (best, "smallest")
 
 
@@ -217,8 +217,8 @@ def test_planted_causes_are_named_and_lead_the_summary(own_shop, tmp_path, monke
 
 
 def test_a_venues_traits_carry_their_values(venues_run):
-    context, items = venues_run._workspace.context(), venues_run._model.items
+    setup, items = venues_run._workspace.setup(), venues_run._model.items
     late = items.table.index[items.table["hours.Friday"] == "11:00-02:00"][0]
     free = items.table.index[items.table.WiFi == "free"][0]
-    causes = {trait.cause for item in (late, free) for trait in context.traits(item).open}
+    causes = {trait.cause for item in (late, free) for trait in setup.traits(item).open}
     assert {"open until 2 am on Friday", "WiFi: free"} <= causes

@@ -16,9 +16,10 @@ from hypothesis import strategies as st
 
 from tests.support import make_tiny_encoder
 from whyrec import WhyrecError, load
-from whyrec.paper import EncodedText, Encoder, EncoderSettings, Place, Replacer, encode_corpus
+from whyrec.paper import EncodedText, Encoder, EncoderSettings, Replacer, encode_corpus
 from whyrec.paper.encoder._layers import Bfloat16
 from whyrec.runtime import Cache, Compute
+from whyrec.text import Place
 
 BERT = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
 BERT |= {"intermediate_size": 16, "max_position_embeddings": 40, "initializer_range": 0.3}
@@ -146,13 +147,13 @@ def test_a_head_that_the_files_lack_is_never_used(save, encoder, monkeypatch):
     assert Replacer(encoder_of(folder, language_model=encoder)).candidates([PLACE]) == expected
     with pytest.raises(WhyrecError, match="no trained head"):
         Replacer(encoder_of(encoder, language_model=folder)).candidates([PLACE])
-    monkeypatch.setattr("whyrec.features._replacements.DEFAULT_MODEL", encoder)
+    monkeypatch.setattr("whyrec.paper.encoder._replacements.DEFAULT_MODEL", encoder)
     assert Replacer(encoder_of(folder)).candidates([PLACE]) == expected
 
 
 def test_an_encoder_with_no_head_can_do_without_berts(save, monkeypatch):
     folder, _ = save("Bert")
-    monkeypatch.setattr("whyrec.features._replacements.DEFAULT_MODEL", "nobody/not-cached")
+    monkeypatch.setattr("whyrec.paper.encoder._replacements.DEFAULT_MODEL", "nobody/not-cached")
     with pytest.raises(WhyrecError, match=r"encoder\.language_model to null"):
         Replacer(encoder_of(folder)).candidates([PLACE])
     assert Replacer(encoder_of(folder, language_model=None)).candidates([PLACE]) == [[]]
@@ -171,7 +172,7 @@ def wide(tmp_path_factory):
 
 def on_a_processor(monkeypatch, with_bfloat16):
     for module in ("_models", "_layers"):
-        monkeypatch.setattr(f"whyrec.features.{module}.processor_has", lambda _: with_bfloat16)
+        monkeypatch.setattr(f"whyrec.paper.encoder.{module}.processor_has", lambda _: with_bfloat16)
 
 
 def test_auto_takes_bfloat16_only_where_it_pays(wide, encoder, monkeypatch):

@@ -95,6 +95,8 @@ def test_int8_gives_the_same_numbers_on_any_processor(monkeypatch):
     torch.manual_seed(0)
     weight, tokens, results = torch.randn(24, 64), torch.randn(2, 9, 64), []
     for vnni in (True, False):
-        monkeypatch.setattr("whyrec.features._layers.can_multiply_integers", lambda vnni=vnni: vnni)
+        monkeypatch.setattr(
+            "whyrec.paper.encoder._layers.can_multiply_integers", lambda vnni=vnni: vnni
+        )
         results.append(Int8(weight, None)(tokens))
     assert torch.equal(*results)

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import torch
 
-from whyrec.paper import Encoder, EncoderSettings, Place, Replacer
+from whyrec.paper import Encoder, EncoderSettings, Replacer
 from whyrec.runtime import Compute
-from whyrec.text import word_spans
+from whyrec.text import Place, word_spans
 
 WORDS = "oak lamp steel stool tall round office small tray wool".split()
 SENTENCES = [" ".join(np.random.default_rng(n).choice(WORDS, 2 + n % 7)) for n in range(24)]

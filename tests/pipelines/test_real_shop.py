@@ -197,7 +197,7 @@ def test_your_own_model_gets_every_row(tmp_path, monkeypatch):
     )
     monkeypatch.syspath_prepend(tmp_path)
     run_on(tmp_path, orders(4, 3), recommender__model="by_length:score")
-    assert queried(whyrec.load(data_dir=tmp_path / "data"), "back") == ("p1",)
+    assert queried(whyrec.load(data_dir=tmp_path / "data"), "back") == ("p1", "p1")
     del sys.modules["by_length"]
 
 

@@ -80,10 +80,11 @@ def test_init_then_cleaning_alone_on_a_corpus_too_small_to_split(tmp_path, monke
 
 
 def test_a_file_of_pairs_stands_in_for_the_sample(own_shop, shop_run, tmp_path):
-    user = shop_run.users[0]
-    ranked = shop_run.recommend(user, 50, "sampled").item_id
+    # Only an item that the user went on to review has a precision.
+    tops = ((user, shop_run.recommend(user, 50, "sampled")) for user in shop_run.users)
+    user, top = next((u, top) for u, top in tops if top.item_id[2] in top.attrs["held_out"])
     path = tmp_path / "pairs.csv"
-    path.write_text(f"user_id,item_id\n{user},{ranked[2]}\n{user},{ranked[7]}\n")
+    path.write_text(f"user_id,item_id\n{user},{top.item_id[2]}\n{user},{top.item_id[7]}\n")
     own_shop.run("--stale", explanation__pairs=path, evaluation__by_meaning="true")
     assert list(own_shop.load("explanations_minimal").rank_before) == [3, 8]
     assert "not in the top K" in own_shop.load("explanations_genetic").reason[1]

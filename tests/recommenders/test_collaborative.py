@@ -74,7 +74,8 @@ def test_validation_chooses_a_half_life_where_tastes_drift_and_a_set_value_stays
     assert not chosen.recommender.additive
     fixed = whyrec.from_frames(rows, recommender={"model": "ease", "ease": {"half_life": 0}})
     assert fixed.recommender.additive
-    assert "Use method='history'" in fixed.explain(0, fixed.recommend(0).item_id[0]).reason
+    best = fixed.recommend(0).item_id[0]
+    assert "Use method='history'" in fixed.explain(0, best, "minimal").reason
     with pytest.raises(whyrec.WhyrecError, match=r"limit is 79\. Set recommender.model=neighbours"):
         whyrec.from_frames(rows, recommender={"model": "ease", "ease": {"max_items": 79}})
 

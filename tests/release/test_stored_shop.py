@@ -19,7 +19,9 @@ def test_sampled_answers_stay_and_the_others_use_whole_histories(released_shop):
     top = run.recommend("c1", candidates="sampled")
     assert list(top.item_id) == expected["top"]["item_id"]
     assert list(top.score) == pytest.approx(expected["top"]["score"], abs=1e-5)
-    assert str(run.why("c1", top.item_id[0], "sampled")).startswith(expected["why"]["text"])
+    answer = run.why("c1", top.item_id[0], "sampled").history.to_dict()
+    for name in ("edits", "rank_before", "rank_after", "proof"):
+        assert answer[name] == expected["why"]["history"][name]
     bought = set(pd.read_csv("orders.csv").query("customer == 'c7'").sku)
     assert history_of(run, "c7") == bought
     assert not bought & set(run.recommend("c7", k=99).item_id)

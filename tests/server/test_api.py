@@ -42,14 +42,15 @@ def test_why_is_pythons_own(server, run, given):
     assert without_timings(ask(server, "why", **given)) == without_timings(expected)
 
 
-def test_another_history_ranks_the_same_candidates_as_python_does(server, run):
+def test_another_history_is_ranked_as_python_ranks_it(server, run):
     before = run.recommend("U1", k=30)
-    after = run.recommend("U1", 30, before.item_id, history=[25, 18, 7])
+    after = run.recommend("U1", 30, history=[25, 18, 7])
     answer = ask(server, "what-if", user="U1", remove=[0], add=[7], k=30)
     assert [(p["id"], p["rank"], p["score"]) for p in answer["top"]] == list(
         after.itertuples(index=False, name=None)
     )
-    assert {p["id"]: p["rank_before"] for p in answer["top"]} == dict(before.values[:, :2])
+    ranks = dict(before.values[:, :2])
+    assert [p["rank_before"] for p in answer["top"]] == list(map(ranks.get, after.item_id))
     assert [p["state"] for p in answer["history"]] == ["kept", "kept", "removed", "added"]
 
 
@@ -214,7 +215,7 @@ def test_a_filtered_item_is_in_no_list_and_has_no_score():
     run = make_run(lambda queries, rows: np.where(rows.item_id == 1, -np.inf, plain(queries, rows)))
     with run.serve(port=0, wait=False) as server:
         answer = ask(server, "what-if", **_PAIR, remove=[25], k=30)
-        assert (answer["item"]["score"], len(answer["top"])) == (None, 26)
+        assert (answer["item"]["score"], len(answer["top"])) == (None, 27)
         assert "filters it out" in ask(server, "answer", **_PAIR)["notes"][0]
 
 

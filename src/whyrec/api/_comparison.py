@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from whyrec import evaluation, recommenders, reporting
+from whyrec import evaluation, reporting
 from whyrec.api._arguments import several, user_count
 from whyrec.api._workspace import Methods, Workspace
 from whyrec.assembly import METHODS
@@ -55,7 +55,7 @@ class Comparison:
         workspace = self._workspace
         if methods is None:
             # The methods that need only scores are also the quick ones.
-            plain = [n for n, method in METHODS.items() if method.explainer.needs == "scores"]
+            plain = [n for n, method in METHODS.items() if method.needs == "scores"]
             names = [*plain, *workspace.parameters.explanation.custom.by_name()]
             every = (workspace.explainer(name, {}) for name in names)
             return [one for one in every if not workspace.why_skipped(one)]
@@ -79,20 +79,20 @@ class Comparison:
     def _table(self, explainer: Explainer) -> pd.DataFrame:
         if reason := self._workspace.why_skipped(explainer):
             return to_table([], {"skipped": reason})
-        context = self._workspace.context(
+        setup = self._workspace.setup(
             self._constraints, self._workspace.model_for(explainer, self._rule.candidates)
         )
         wanted = self._wanted
         rows: list[dict[str, Any]] = []
         try:
             for start in progress(range(0, len(wanted), _USERS_A_BATCH), explainer.name, "batches"):
-                pairs = pairs_of(context.model, self._rule, wanted[start : start + _USERS_A_BATCH])
-                rows += map(to_row, explain_pairs(context, explainer, pairs))
+                pairs = pairs_of(setup.model, self._rule, wanted[start : start + _USERS_A_BATCH])
+                rows += map(to_row, explain_pairs(setup, explainer, pairs))
         except MissingShortcut as error:
             return to_table([], {"skipped": f"{explainer.name}: {error}"})
         settings = self._workspace.parameters.explanation.stability
-        first = pairs_of(context.model, self._rule, wanted[: settings.pairs])
-        stability = measure_stability(context, explainer, first, settings.seeds, settings.pairs)
+        first = pairs_of(setup.model, self._rule, wanted[: settings.pairs])
+        stability = measure_stability(setup, explainer, first, settings.seeds, settings.pairs)
         return to_table(rows, {"stability": stability, "edits": explainer.edits})
 
     def as_frame(self) -> pd.DataFrame:
@@ -122,7 +122,7 @@ class Comparison:
     def _page(self) -> str:
         workspace, parameters = self._workspace, self._workspace.parameters
         model = workspace.model.for_lists(self._rule.candidates)
-        quality = recommenders.measure_quality(model, self._rule, parameters.recommender.ease)
+        quality = evaluation.measure_quality(model, self._rule, parameters.recommender.ease)
         if model.measured.histories.target is None:
             # Nothing was held out, however large the data.
             del quality["users"]

@@ -1,4 +1,4 @@
-"""Between tables and ranked pairs: `explain_many`'s rows, and `recommend`'s."""
+"""`explain_many`: from a table of pairs to a table of explanations."""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,8 +10,8 @@ import pandas as pd
 
 from whyrec.core import Explanation, WhyrecError
 from whyrec.data import as_pandas
-from whyrec.evaluation import to_row
-from whyrec.ranking import ListRule, Model, Pair, Ranking, User
+from whyrec.evaluation import to_plain_table, to_row
+from whyrec.ranking import ListRule, Model, Pair, User
 from whyrec.wording import plural
 
 Explain = Callable[[Model, list[Pair]], list[Explanation]]
@@ -20,15 +20,6 @@ _PAIRS_A_BATCH = 200
 _SCORES_A_BATCH = 20_000_000
 # After so many, the recommender is taken to be down.
 _FAILURES_IN_A_ROW = 50
-
-
-def top_table(model: Model, ranking: Ranking) -> pd.DataFrame:
-    top, ids = ranking.top(), model.items.ids
-    rows = [(ids[pair.item], pair.rank, float(model.to_probability(pair.score))) for pair in top]
-    frame = pd.DataFrame(rows, columns=["item_id", "rank", "score"])
-    frame.attrs["held_out"] = [ids[p.item] for p in top if p.item in ranking.user.held_out]
-    frame.attrs["candidate_count"] = ranking.count
-    return frame
 
 
 def as_table(pairs: pd.DataFrame | Iterable[tuple[Any, Any]], has_history: bool) -> pd.DataFrame:
@@ -48,7 +39,7 @@ def as_table(pairs: pd.DataFrame | Iterable[tuple[Any, Any]], has_history: bool)
     return pairs
 
 
-class Asked(NamedTuple):
+class PairRow(NamedTuple):
     """One row of `explain_many`'s table. Without an `item`, it asks for the whole top K."""
 
     label: Any
@@ -64,7 +55,7 @@ class Asked(NamedTuple):
 
 def read_rows(
     table: pd.DataFrame, lists_for: Callable[[Any], tuple[Model, ListRule]], history: Any
-) -> list[Asked]:
+) -> list[PairRow]:
     """Every id is checked before any work is done. `lists_for` takes a row's own candidates."""
     names = ("user_id", "item_id", "history", "candidates")
     columns = [table[name].tolist() if name in table else [None] * len(table) for name in names]
@@ -81,14 +72,14 @@ def read_rows(
                 list(map(model.items.position, rule.candidates))
         except WhyrecError as error:
             raise WhyrecError(f"pairs, row {label}: {error}") from None
-        rows.append(Asked(label, model, rule, user, item))
+        rows.append(PairRow(label, model, rule, user, item))
     return rows
 
 
-def explained_rows(asked: Sequence[Asked], explain: Explain) -> list[dict[str, Any]]:
+def explained_table(asked: Sequence[PairRow], explain: Explain) -> pd.DataFrame:
     """A row for each pair. One that fails has the error as its `reason`, and the rest are kept."""
     rows: list[dict[str, Any]] = []
-    failures: list[tuple[Asked, Exception]] = []
+    failures: list[tuple[PairRow, Exception]] = []
     in_a_row = 0
     for batch in _batches(asked):
         if len(batch) > 1 and in_a_row < _FAILURES_IN_A_ROW:
@@ -109,10 +100,10 @@ def explained_rows(asked: Sequence[Asked], explain: Explain) -> list[dict[str, A
                 in_a_row += 1
     if failures:
         _report(failures, any_finished=any("score_before" in row for row in rows))
-    return rows
+    return to_plain_table(rows)
 
 
-def _report(failures: Sequence[tuple[Asked, Exception]], any_finished: bool) -> None:
+def _report(failures: Sequence[tuple[PairRow, Exception]], any_finished: bool) -> None:
     first, error = failures[0]
     if not any_finished:
         raise WhyrecError(f"pairs, {first}: {error}") from error
@@ -122,15 +113,15 @@ def _report(failures: Sequence[tuple[Asked, Exception]], any_finished: bool) -> 
     )
 
 
-def _failed(asked: Asked, reason: str) -> dict[str, Any]:
+def _failed(asked: PairRow, reason: str) -> dict[str, Any]:
     item_id = None if asked.item is None else asked.model.items.ids[asked.item]
     row = {"user_id": asked.user.id, "item_id": item_id, "reason": reason}
     return row | {"found": False, "verified": False, "size": 0, "edits": [], "causes": []}
 
 
-def _batches(asked: Sequence[Asked]) -> Iterator[list[Asked]]:
+def _batches(asked: Sequence[PairRow]) -> Iterator[list[PairRow]]:
     """Each pair holds its whole list, so a long table is ranked a part at a time."""
-    batch: list[Asked] = []
+    batch: list[PairRow] = []
     lists: set[tuple[User, ListRule]] = set()
     pairs = scores = 0
     for one in asked:
@@ -147,7 +138,7 @@ def _batches(asked: Sequence[Asked]) -> Iterator[list[Asked]]:
         yield batch
 
 
-def _explained(batch: Sequence[Asked], explain: Explain) -> list[dict[str, Any]]:
+def _explained(batch: Sequence[PairRow], explain: Explain) -> list[dict[str, Any]]:
     model, pairs = batch[0].model, list[Pair]()
     rank = cache(lambda rule, user: rule.rank(model, user))
     for one in batch:

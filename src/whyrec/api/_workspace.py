@@ -8,13 +8,20 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 
+from whyrec import project, questions
 from whyrec.api._arguments import constraint_changes, several, whole_number
 from whyrec.api._kept_lists import KeptLists
-from whyrec.assembly import METHOD_NAMES, METHODS, CustomSettings, why_skipped, why_unfit
-from whyrec.causes import Constraints, Context, check_constraints, replacer_for
+from whyrec.assembly import (
+    METHOD_NAMES,
+    METHODS,
+    CustomSettings,
+    replacer_for,
+    why_skipped,
+    why_unfit,
+)
+from whyrec.causes import Constraints, Setup, check_constraints
 from whyrec.core import WhyrecError, id_text, suggest
-from whyrec.project import DataAge, Parameters, StoredRecommender, with_tuned
-from whyrec.questions import Audience
+from whyrec.project import Parameters, with_tuned
 from whyrec.ranking import ListRule, Model, Pair
 from whyrec.search import Explainer, as_explainer
 
@@ -32,23 +39,27 @@ class Workspace:
         model: Model,
         parameters: Parameters,
         tuned: Mapping[str, dict[str, Any]],
-        baseline: StoredRecommender | None,
+        baseline: "project.StoredRecommender | None",
         is_generated: bool,
-        age: DataAge | None,
+        age: "project.DataAge | None",
     ) -> None:
         self.age = age
         self.model, self.parameters, self.is_generated = model, parameters, is_generated
         self._tuned, self._baseline = tuned, baseline
         self._compute = parameters.where_to_compute()
         self._replacer = replacer_for(model, parameters.encoder, self._compute)
-        self._own_context = cached({}, lock=Lock())(
-            partial(self._new_context, constraints=parameters.constraints)
+        self._own_setup = cached({}, lock=Lock())(
+            partial(self._new_setup, constraints=parameters.constraints)
         )
         self.lists = KeptLists(self._compute.memory_mb)
         self.audience = cached(LRUCache(2), lock=Lock())(self._audience)
 
-    def _audience(self, rule: ListRule, max_users: int) -> Audience:
-        return Audience(self.model.for_lists(rule.candidates), rule, max_users)
+    @cached_property
+    def directory(self) -> "questions.Directory":
+        return questions.Directory(self.model)
+
+    def _audience(self, rule: ListRule, max_users: int) -> "questions.Audience":
+        return questions.Audience(self.model.for_lists(rule.candidates), rule, max_users)
 
     def rule(self, candidates: Candidates, k: int | None) -> ListRule:
         parameters = self.parameters
@@ -68,9 +79,7 @@ class Workspace:
         user = model.user(user_id, history)
         return self.lists.pair(model, rule, user, model.items.position(item_id))
 
-    def context(
-        self, changes: Mapping[str, Any] | None = None, model: Model | None = None
-    ) -> Context:
+    def setup(self, changes: Mapping[str, Any] | None = None, model: Model | None = None) -> Setup:
         """`changes` are to the run's own constraints. By default, `model` is the served one."""
         own, model = self.parameters.constraints, model or self.model
         constraints = Constraints.parse(
@@ -78,15 +87,15 @@ class Workspace:
         )
         check_constraints(constraints, self.model.items)
         if constraints == own:
-            return self._own_context(model)
-        return self._new_context(model, constraints)
+            return self._own_setup(model)
+        return self._new_setup(model, constraints)
 
     def model_for(self, explainer: Explainer | None, candidates: Candidates) -> Model:
         model = self.aspect_model if explainer and explainer.edits == "aspects" else self.model
         return model.for_lists(candidates)
 
-    def _new_context(self, model: Model, constraints: Constraints) -> Context:
-        return Context(model, constraints, self.parameters.seed, self._compute, self._replacer)
+    def _new_setup(self, model: Model, constraints: Constraints) -> Setup:
+        return Setup(model, constraints, self.parameters.seed, self._compute, self._replacer)
 
     @property
     def has_aspect_model(self) -> bool:
@@ -148,6 +157,19 @@ class Workspace:
         constraints: Mapping[str, Any] | None,
         settings: Mapping[str, Any],
         candidates: Candidates = "catalogue",
-    ) -> tuple[Context, Explainer]:
+    ) -> tuple[Setup, Explainer]:
         explainer = self.fit_explainer(method, settings)
-        return self.context(constraints, self.model_for(explainer, candidates)), explainer
+        return self.setup(constraints, self.model_for(explainer, candidates)), explainer
+
+
+class Verbs:
+    """A group of `Run`'s verbs, and what they share."""
+
+    _model: Model
+    _workspace: Workspace
+
+    @property
+    def as_of(self) -> str | None:
+        """Up to when a stored run's data runs, and whether its files or a newer run outdate it."""
+        age = self._workspace.age
+        return age.sentence() if age else None

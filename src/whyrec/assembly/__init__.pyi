@@ -1,12 +1,12 @@
 from ._custom import CustomSettings as CustomSettings
 from ._fitting import make_checkpoint as make_checkpoint
-from ._fitting import train_aspect_network as train_aspect_network
-from ._fitting import train_collaborative as train_collaborative
-from ._fitting import train_network as train_network
 from ._methods import METHOD_NAMES as METHOD_NAMES
 from ._methods import METHODS as METHODS
 from ._methods import known_method as known_method
 from ._methods import why_skipped as why_skipped
 from ._methods import why_unfit as why_unfit
+from ._own_model import OwnModel as OwnModel
+from ._setups import replacer_for as replacer_for
+from ._setups import setup_of as setup_of
 from ._stored_models import aspect_model as aspect_model
 from ._stored_models import model_of as model_of

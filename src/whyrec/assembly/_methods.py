@@ -1,83 +1,88 @@
 """The built-in methods by name. A new one is a file and a line here."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, Literal
 
+from whyrec import methods, paper
+from whyrec.causes import kind_for
 from whyrec.core import DifferentiableHead, suggest
-from whyrec.methods import _greedy, _history, _history_controls, _minimal, _random, _traits
-from whyrec.paper.methods import _counter, _counter_text, _genetic, _gumbel
+from whyrec.methods import (
+    GreedySettings,
+    HistoryControlSettings,
+    HistorySettings,
+    MinimalSettings,
+    RandomSettings,
+    TraitsSettings,
+)
+from whyrec.paper import CounterSettings, CounterTextSettings, GeneticSettings, GumbelSettings
 from whyrec.ranking import Model
 from whyrec.runtime import Settings
-from whyrec.search import Explainer, as_explainer
+from whyrec.search import Explainer
 
 
 @dataclass(frozen=True)
 class Method:
-    """An explainer whose search takes `settings`."""
+    """An explainer whose search takes `settings`. `load` gives the search, and imports it."""
 
-    explainer: Explainer
+    name: str
+    load: Callable[[], Callable[..., Any]]
     settings: type[Settings]
+    edits: str
+    needs: Literal["scores", "vectors", "gradients"] = "scores"
     # Methods that encode as they search are slow, and save their work more often.
     users_a_shard: int = 100
-    # Whether it is newer than stored format 1.
-    is_added: bool = False
+
+    @property
+    def is_added(self) -> bool:
+        """Whether it is newer than stored format 1."""
+        return self.name not in (
+            "minimal",
+            "counter_text",
+            "genetic",
+            "gumbel",
+            "counter",
+            "random",
+        )
 
     def configured(self, settings: Settings) -> Explainer:
-        return as_explainer(self.explainer, options={"settings": settings})
+        return Explainer(
+            self.name,
+            partial(self.load(), settings=settings),
+            needs=self.needs,
+            edits=self.edits,
+            # The paper's methods only take an item out of the top K.
+            why_not=self.needs == "scores",
+            _may_empty=self.name == "history",
+        )
+
+
+def _minimal_removals() -> Callable[..., Any]:
+    return partial(methods.search_minimal, removals_only=True)
 
 
 _METHODS = (
-    Method(Explainer("traits", _traits.search, edits="traits"), _traits.TraitsSettings, 20, True),
-    Method(Explainer("minimal", _minimal.search, edits="listing"), _minimal.MinimalSettings, 20),
+    Method("traits", lambda: methods.search_traits, TraitsSettings, "traits", users_a_shard=20),
+    Method("minimal", lambda: methods.search_minimal, MinimalSettings, "listing", users_a_shard=20),
+    Method("minimal_removals", _minimal_removals, MinimalSettings, "removals", users_a_shard=20),
+    Method("greedy", lambda: methods.search_greedy, GreedySettings, "removals"),
     Method(
-        Explainer(
-            "minimal_removals", partial(_minimal.search, removals_only=True), edits="removals"
-        ),
-        _minimal.MinimalSettings,
-        20,
-        True,
+        "counter_text",
+        lambda: paper.search_counter_text,
+        CounterTextSettings,
+        "removals",
+        "gradients",
     ),
-    Method(
-        Explainer("greedy", _greedy.search, edits="removals"), _greedy.GreedySettings, is_added=True
-    ),
-    Method(
-        Explainer(
-            "counter_text", _counter_text.search, needs="gradients", edits="removals", why_not=False
-        ),
-        _counter_text.CounterTextSettings,
-    ),
-    Method(
-        Explainer("genetic", _genetic.search, needs="vectors", edits="removals", why_not=False),
-        _genetic.GeneticSettings,
-    ),
-    Method(
-        Explainer("gumbel", _gumbel.search, needs="gradients", edits="listing", why_not=False),
-        _gumbel.GumbelSettings,
-        10,
-    ),
-    Method(
-        Explainer("counter", _counter.search, needs="gradients", edits="aspects", why_not=False),
-        _counter.CounterSettings,
-    ),
-    Method(Explainer("random", _random.search, edits="removals"), _random.RandomSettings),
-    Method(
-        Explainer("history", _history.search, edits="history", _may_empty=True),
-        _history.HistorySettings,
-        25,
-        True,
-    ),
-    Method(
-        Explainer("leave_one_out", _history_controls.leave_one_out, edits="history"),
-        _history_controls.HistoryControlSettings,
-        is_added=True,
-    ),
-    Method(
-        Explainer("random_history", _history_controls.random_order, edits="history"),
-        _history_controls.HistoryControlSettings,
-        is_added=True,
-    ),
+    Method("genetic", lambda: paper.search_genetic, GeneticSettings, "removals", "vectors"),
+    Method("gumbel", lambda: paper.search_gumbel, GumbelSettings, "listing", "gradients", 10),
+    Method("counter", lambda: paper.search_counter, CounterSettings, "aspects", "gradients"),
+    Method("random", lambda: methods.search_random, RandomSettings, "removals"),
+    Method("history", lambda: methods.search_history, HistorySettings, "history", users_a_shard=25),
+    Method("leave_one_out", lambda: methods.leave_one_out, HistoryControlSettings, "history"),
+    Method("random_history", lambda: methods.random_order, HistoryControlSettings, "history"),
 )
-METHODS = {method.explainer.name: method for method in _METHODS}
+METHODS = {method.name: method for method in _METHODS}
 # Each has a node and a table. All of a user's own explainers share the last.
 METHOD_NAMES = (*METHODS, "custom")
 
@@ -90,34 +95,26 @@ def known_method(name: str) -> str:
 
 def why_unfit(explainer: Explainer, model: Model) -> str | None:
     """Why an explainer cannot explain this recommender, if it cannot."""
-    offers, name = ["scores"], explainer.name
-    if model.vectors is not None:
-        offers += ["vectors"] + ["gradients"] * isinstance(model.vectors.head, DifferentiableHead)
+    offers = ["scores", "vectors"] if model.vectors else ["scores"]
+    if model.vectors and isinstance(model.vectors.head, DifferentiableHead):
+        offers.append("gradients")
     if explainer.needs not in offers:
-        fit = [
-            other.name
-            for other in (method.explainer for method in _METHODS)
-            if other.needs in offers and _reads(model, other)
-        ]
+        fit = (m.name for m in _METHODS if m.needs in offers and not _why_unread(m.edits, model))
         return (
-            f"{name} needs {explainer.needs}, which this recommender lacks. Use {', '.join(fit)}."
+            f"{explainer.name} needs {explainer.needs}, which this recommender lacks."
+            f" Use {', '.join(fit)}."
         )
-    if explainer.edits == "removals" and not model.items.text_fields:
-        return f"{name} removes words, and this experiment has no text. Use another method."
-    if explainer.edits == "history" and not model.declares.reads_history:
-        return f"{name} edits the history, but {model.why_no_history}."
-    return None
+    kind = kind_for(explainer.edits)
+    reason = kind and kind.why_unfit(model, explainer.edits)
+    return f"{explainer.name} {reason}" if reason else None
 
 
-def _reads(model: Model, explainer: Explainer) -> bool:
-    """Whether the recommender reads the half of a request that the explainer edits."""
-    if explainer.edits in ("listing", "removals", "traits"):
-        return model.declares.reads_listing
-    return explainer.edits != "history" or model.declares.reads_history
+def _why_unread(scope: str, model: Model) -> str | None:
+    kind = kind_for(scope)
+    return kind.why_skipped(model, scope) if kind else None
 
 
 def why_skipped(explainer: Explainer, model: Model) -> str | None:
     """Why a scoreboard leaves an explainer out, if it does."""
-    if explainer.edits != "history" and not _reads(model, explainer):
-        return f"{explainer.name} edits the listing, which {model.name} does not read."
-    return why_unfit(explainer, model)
+    reason = _why_unread(explainer.edits, model)
+    return f"{explainer.name} {reason}" if reason else why_unfit(explainer, model)

@@ -1,15 +1,17 @@
 """Put a checkpoint and stored features together as a model."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import pandas as pd
 
+from whyrec.assembly._own_model import OwnModel
 from whyrec.core import Recommender
-from whyrec.data import EncodedItems, EventLog, Histories
-from whyrec.models import COLLABORATIVE, collaborative_model
-from whyrec.paper import AspectMatrices, Checkpoint, NetworkHead, VectorRecommender, scorer_head
-from whyrec.ranking import ByUserId, Model
-from whyrec.runtime import Compute, import_object
+from whyrec.data import EventLog, Histories
+from whyrec.models import COLLABORATIVE, Checkpoint, collaborative_model
+from whyrec.paper import AspectMatrices, EncodedItems, NetworkHead, VectorRecommender
+from whyrec.ranking import Model
+from whyrec.runtime import Compute
 
 
 def model_of(
@@ -28,23 +30,17 @@ def model_of(
     whole = histories.whole()
     if log and not is_built_in:
         whole = Histories.of_events(log.served(), items.ids, histories.all_user_ids)
-    hidden = Model(
-        about["name"], measured, items, histories, with_validation=about["with_validation"]
-    )
-    return Model(about["name"], served, items, whole, measured=hidden, unlisted=unlisted, log=log)
+    make = partial(Model, about["name"], learns_from_choices=about["name"] in COLLABORATIVE)
+    hidden = make(measured, items, histories, with_validation=about["with_validation"])
+    return make(served, items, whole, measured=hidden, unlisted=unlisted, log=log)
 
 
 def _recommender(checkpoint: Checkpoint, items: EncodedItems) -> Recommender:
     about = checkpoint.about
     if about.get("model") in COLLABORATIVE:
         return collaborative_model(checkpoint, items.ids)
-    if about.get("model"):
-        return import_object(about["model"])
-    if about.get("ranker"):
-        return ByUserId(import_object(about["ranker"]))
-    if about.get("scorer"):
-        head = scorer_head(import_object(about["scorer"]), items.vectors.shape[1])
-        return VectorRecommender(items, head)
+    if own := OwnModel.named(about):
+        return own.recommender(items)
     return VectorRecommender(items, NetworkHead(checkpoint.weights), about["half_life"])
 
 

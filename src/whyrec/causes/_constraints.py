@@ -6,10 +6,14 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from whyrec.core import Kind, WhyrecError, id_text, suggest
+from whyrec import text
+from whyrec.core import WhyrecError, id_text, suggest
 from whyrec.data import Items
 from whyrec.runtime import Settings, added
-from whyrec.text import content_words
+
+EditKind = Literal[
+    "remove", "replace", "insert", "category", "hours", "number", "aspect", "history", "label"
+]
 
 
 class NumberRule(Settings):
@@ -42,11 +46,19 @@ class Constraints(Settings):
     allowed_values: dict[str, list[str]] = {}
     numbers: dict[str, NumberRule] = {}
     max_size: int | None = Field(None, ge=1)
-    kinds: list[Kind] | None = None
+    kinds: list[EditKind] | None = None
     insert_words: list[str] = []
     allow_names: bool = False
     nouns_only: bool = False
     typical_attributes: bool = False
+
+    @property
+    def most_causes(self) -> int:
+        return self.max_size or 10**9
+
+    def allows(self, kind: str, field: str) -> bool:
+        """Whether that kind of edit may be made to the field."""
+        return not is_locked(self, field) and (self.kinds is None or kind in self.kinds)
 
     @field_validator("locked_fields", "locked_words", "kinds", "insert_words", mode="before")
     @classmethod
@@ -111,7 +123,7 @@ def check_constraints(constraints: Constraints, items: Items) -> None:
     for item_id in (one for one in constraints.locked_items if one not in items.positions):
         raise WhyrecError(f"constraints.locked_items: there is no item '{item_id}'. Give item ids.")
     for word in constraints.insert_words:
-        if items.clean(word) != word or len(content_words(word)) != 1 or " " in word:
+        if items.clean(word) != word or len(text.content_words(word)) != 1 or " " in word:
             raise WhyrecError(
                 f"constraints.insert_words: '{word}' is not one word that survives cleaning. Give"
                 " single words, without stop words or mixed digits and letters."

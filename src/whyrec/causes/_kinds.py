@@ -1,48 +1,95 @@
-"""What the constraints allow on one pair, and what a set of edits counts as."""
+"""Every kind of cause, and sets of edits that may span several."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
 
-from whyrec.causes._setup import Context
-from whyrec.causes.history._kind import AllowedHistory
-from whyrec.causes.listing._allowed import AllowedEdits
-from whyrec.core import Edits, in_order
-from whyrec.ranking import Pair
-from whyrec.search import Explainer
-from whyrec.wording import cause_of
+from whyrec.causes._kind import Kind
+from whyrec.causes._setup import Setup
+from whyrec.causes.history._kind import HistoryKind
+from whyrec.causes.listing._kind import ListingKind
+from whyrec.core import Edit, Edits, Explanation, Sentences, WhyrecError, suggest
+from whyrec.data import Items
+from whyrec.ranking import Pair, Request, User
+from whyrec.wording import after_edits, standing
+
+# In the order in which `why` gives their reasons.
+KINDS: list[type[Kind]] = [HistoryKind, ListingKind]
 
 
-class Permits:
-    """It is worked out anew, as an explainer could alter its own. `traits` is None for others."""
+def kind_for(scope: str) -> type[Kind] | None:
+    """The kind that an explainer searches, by the `edits` that it declares. None is any."""
+    return next((kind for kind in KINDS if kind.covers(scope)), None)
 
-    def __init__(self, context: Context, explainer: Explainer, pair: Pair) -> None:
-        self.listing = AllowedEdits(context.rules, pair.item, pair.goal.kind == "enter")
-        self.history = AllowedHistory(context.rules, pair, context.model.declares.reads_history)
-        self.traits = context.traits(pair.item) if explainer.edits == "traits" else None
-        self._may_empty = explainer._may_empty
 
-    def is_whole_history(self, edits: Edits) -> bool:
-        return bool(edits) and set(edits) == set(self.history.whole)
+def by_kind(edits: Iterable[Edit]) -> dict[type[Kind], Edits]:
+    owners = {name: kind for kind in KINDS for name in kind.edit_kinds}
+    groups: dict[type[Kind], list[Edit]] = {}
+    for edit in edits:
+        if edit.kind not in owners:
+            raise WhyrecError(f"No edit is of the kind '{edit.kind}'. {suggest(edit.kind, owners)}")
+        groups.setdefault(owners[edit.kind], []).append(edit)
+    return {kind: tuple(own) for kind, own in groups.items()}
+
+
+class Kinds:
+    """Each kind of cause for one pair, as one explainer may edit it."""
+
+    def __init__(self, setup: Setup, pair: Pair, scope: str = "any", may_empty: bool = False):
+        self._setup, self._pair = setup, pair
+        self.all = {kind: kind(setup, pair, scope, may_empty) for kind in KINDS}
+        searched = kind_for(scope)
+        self.searched = self.all[searched] if searched else None
+
+    def of(self, edits: Iterable[Edit]) -> list[tuple[Kind, Edits]]:
+        return [(self.all[kind], own) for kind, own in by_kind(edits).items()]
+
+    def single(self, edits: Edits) -> Kind | None:
+        """The kind of the edits, if they are all of one."""
+        groups = self.of(edits)
+        return groups[0][0] if len(groups) == 1 else None
+
+    def request(self, edits: Iterable[Edit]) -> Request:
+        request = Request(self._pair)
+        for kind, own in self.of(edits):
+            request = kind.apply(request, own)
+        return request
 
     def violation(self, edits: Edits) -> str | None:
-        if self._may_empty and self.traits and any(edits == t.edits for t in self.traits.open):
-            return None
-        if self.traits:
-            return self.traits.violation(edits)
-        if len(edits) > self.listing.max_size:
-            return "there are more edits than max_size"
-        if self._may_empty and self.is_whole_history(edits):
-            return None
-        to_listing = [edit for edit in edits if edit.kind != "history"]
-        to_history = [edit for edit in edits if edit.kind == "history"]
-        return self.listing.violation(to_listing) or (
-            self.history.violation(to_history) if to_history else None
-        )
+        try:
+            groups = self.of(edits)
+        except WhyrecError as error:
+            return str(error).removesuffix(".")
+        if problem := next(filter(None, (kind.violation(own) for kind, own in groups)), None):
+            return problem
+        is_large = len(self.names(edits)) > self._setup.constraints.most_causes
+        return "there are more edits than max_size" if is_large else None
 
-    def causes(self, edits: Edits, titles: Mapping[str, str]) -> tuple[str, ...]:
-        if self.traits:
-            return tuple(trait.cause for trait in self.traits.among(edits))
-        return tuple(cause_of(edit, titles) for edit in in_order(edits))
+    def names(self, edits: Edits) -> tuple[str, ...]:
+        return tuple(name for kind, own in self.of(edits) for name in kind.names(own))
 
 
-def violation_of(context: Context, explainer: Explainer, pair: Pair, edits: Edits) -> str | None:
-    return Permits(context, explainer, pair).violation(edits)
+def worded(result: Explanation, items: Items, user: User | None) -> Explanation:
+    """The result with its sentences."""
+
+    def changes(edits: Edits) -> str:
+        return "; ".join(kind.changes(own, result, items) for kind, own in by_kind(edits).items())
+
+    kinds = list(by_kind(result.edits))
+    only = kinds[0] if len(kinds) == 1 else None
+    reason = only.reason(result, items, user) if only else None
+    outcome = reason or f"No explanation: {result.reason}."
+    if result.found and not reason:
+        outcome = after_edits(result, changes(result.edits))
+    others = only.alternatives(result) if only else None
+    if others is None:
+        others = [f"Or: {changes(edits)}." for edits in result.alternatives]
+    asides = [aside for kind in KINDS for aside in kind.asides(result, items, user)]
+    first = standing(result, items.title_of)
+    return replace(result, _sentences=Sentences(first, reason, outcome, (*asides, *others)))
+
+
+def what_if_of(result: Explanation) -> dict[str, Any]:
+    """The arguments of `Run.what_if` that try an explanation."""
+    parts = (kind.what_if(own, result) for kind, own in by_kind(result.edits).items())
+    return {name: value for part in parts for name, value in part.items() if value}

@@ -39,7 +39,7 @@ def serve(
 
     with plain_errors():
         run = load_chosen(env, corpus, experiment, data_dir)
-        own = run._workspace.parameters
+        own = run.parameters
         metrics = _scoreboard(Path(data_dir), str(own.corpus), own.experiment)
         server.serve(run, port, host, allow_host, True, data_dir, metrics, token=token)
 

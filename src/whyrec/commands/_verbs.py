@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 # Each package's names are imported on first use, so a verb pays only for its own.
-from whyrec import api, recommenders, reporting
+from whyrec import api, reporting
 from whyrec.commands._choosing import load_chosen
 from whyrec.commands._errors import plain_errors
 from whyrec.commands._options import CORPUS, DATA_DIR, ENV, EXPERIMENT
@@ -62,10 +62,10 @@ def _verb(*extra: Callable[..., Any]) -> Callable[[Callable[..., None]], click.C
         ) -> None:
             with plain_errors(), _rare_collections():
                 run = load_chosen(env, corpus, experiment, data_dir)
-                known = run._model.items.positions
+                known = run.titles
                 among = _candidates(candidates, known)
                 if "lock_field" in rest:
-                    own = run._workspace.parameters.constraints
+                    own = run.parameters.constraints
                     rest["constraints"] = {
                         "locked_fields": [*own.locked_fields, *rest.pop("lock_field")],
                         "locked_words": [*own.locked_words, *rest.pop("lock_word")],
@@ -75,8 +75,7 @@ def _verb(*extra: Callable[..., Any]) -> Callable[[Callable[..., None]], click.C
                     rest["user_id"] = None if rest["user_id"] == "-" else rest["user_id"]
                 function(run, candidates=among, **rest)
                 if rest["as_json"]:
-                    age = run._workspace.age
-                    for warning in age.warnings() if age else ():
+                    for warning in run.warnings:
                         click.echo(warning, err=True)
                 elif function.__name__ != "improve":
                     click.echo(
@@ -112,7 +111,7 @@ def _rare_collections() -> Iterator[None]:
 
 def _repeated(run: "api.Run", verb: str, among: Any, given: dict[str, Any], data_dir: str) -> str:
     """The command with its list spelt out, since another list gives another rank."""
-    own = run._workspace.parameters
+    own = run.parameters
     ids = [given["user_id"] or "-"] if "user_id" in given else []
     ids += [given["item_id"]] if given.get("item_id") else []
     flags = [] if given.get("history") is None else ["--history", joined_ids(given["history"])]
@@ -166,17 +165,17 @@ def exposure(run: "api.Run", as_json: bool, max_users: str | None, **arguments: 
 @_verb(*_USER)
 def recommend(run: "api.Run", as_json: bool, **arguments: Any) -> None:
     """Show a user's top K."""
-    recommenders.rank_without_torch(run._model.for_lists(arguments["candidates"]))
-    top, items = run.recommend(**arguments), run._model.items
+    api.without_torch(run)
+    top = run.recommend(**arguments)
     top["held_out"] = top.item_id.isin(top.attrs["held_out"])
     if as_json:
         click.echo(json.dumps(top.to_dict("records")))
         return
-    among = run._workspace.rule(arguments["candidates"], None).label
+    among = arguments["candidates"] if isinstance(arguments["candidates"], str) else "given"
     whom, count = arguments["user_id"] or "this visitor", top.attrs["candidate_count"]
     click.echo(f"The top {len(top)} of {count:,} for {whom} in {LIST_NAMES[among]}:")
     for row in top.itertuples():
-        label = items.label(items.position(row.item_id))
+        label = run.titles[row.item_id]
         mark = "  (held out: they went on to choose it)" * row.held_out
         click.echo(f"{row.rank:3}  {row.score:.3f}  {row.item_id}  {label}{mark}")
     click.echo(run.as_of)

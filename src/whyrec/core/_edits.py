@@ -1,15 +1,16 @@
-"""An edit is data: one change to the history, or to one item's listing."""
+"""An edit is data: one change to a request."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-from whyrec.wording import describe
+from whyrec.core._hours import day_of, describe_hours
 
-Kind = Literal[
-    "remove", "replace", "insert", "category", "hours", "number", "aspect", "history", "label"
-]
 WORD_KINDS = ("remove", "replace", "insert")
+LISTING_KINDS = (*WORD_KINDS, "category", "hours", "number", "aspect", "label")
+
+_METRES_A_DEGREE = 111_195
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Edit:
         remove item 17 from the history
     """
 
-    kind: Kind
+    kind: str
     field: str
     before: str | None
     after: str | None
@@ -40,14 +41,22 @@ class Edit:
     end: int | None = None
 
     def __str__(self) -> str:
-        return describe(self, {}, {})
+        return describe(self, {})
 
 
 Edits = tuple[Edit, ...]
 
 
 @dataclass(frozen=True)
-class Trait:
+class Cause:
+    """One thing that an answer may name, with the edits that take it away."""
+
+    cause: str
+    edits: Edits
+
+
+@dataclass(frozen=True)
+class Trait(Cause):
     """One thing that a person would say of an item. Get them from `Case.traits`.
 
     Args:
@@ -59,15 +68,16 @@ class Trait:
         ['Enamel', 'bread', 'bin', 'brand: Harbor', 'price: 18']
     """
 
-    cause: str
-    edits: Edits
+
+def edits_of(causes: Iterable[Cause]) -> Edits:
+    return tuple(edit for cause in causes for edit in cause.edits)
 
 
-def edits_of(traits: Iterable[Trait]) -> Edits:
-    return tuple(edit for trait in traits for edit in trait.edits)
+def listing_edits(edits: Iterable[Edit]) -> Edits:
+    return tuple(edit for edit in edits if edit.kind in LISTING_KINDS)
 
 
-def number_edit(kind: Kind, field: str, before: float, after: float) -> Edit:
+def number_edit(kind: str, field: str, before: float, after: float) -> Edit:
     return Edit(kind, field, repr(float(before)), repr(float(after)))
 
 
@@ -84,9 +94,7 @@ def history_ids(edits: Iterable[Edit]) -> list[str]:
 
 
 def slot(edit: Edit) -> tuple[Any, ...]:
-    """The word, field or history item that an edit changes. No two edits may share one."""
-    if edit.kind == "history":
-        return None, edit.before or edit.after
+    """The word or field of a listing that an edit changes. No two edits may share one."""
     if edit.kind == "label":
         return edit.field, edit.before or edit.after
     return edit.field, edit.after if edit.kind == "insert" else edit.start
@@ -101,15 +109,51 @@ def feature(edit: Edit) -> str:
     """What metrics match an edit by. A replacement stands for the word it replaced."""
     if edit.kind in WORD_KINDS:
         return spelling(edit.before or edit.after or "")
-    if edit.kind == "history":
+    if edit.kind not in LISTING_KINDS:
         return edit.before or edit.after or ""
     return edit.field.removeprefix("aspect.") if edit.kind == "aspect" else edit.field
 
 
 def in_order(edits: Iterable[Edit]) -> Edits:
-    """By field and place. History edits keep their order, since a history has one."""
+    """By field and place. Edits outside the listing keep their order, since it may matter."""
 
     def place(edit: Edit) -> tuple[str, int, str]:
-        return edit.field, edit.start or 0, "" if edit.kind == "history" else edit.after or ""
+        return edit.field, edit.start or 0, edit.after or "" if edit.kind in LISTING_KINDS else ""
 
     return tuple(sorted(edits, key=place))
+
+
+def describe(edit: Edit, listing: Mapping[str, Any]) -> str:
+    """The edit in the user's units. `listing` gives the latitude that sizes a move east."""
+    match edit.kind:
+        case "remove":
+            return f'remove "{edit.before}"'
+        case "replace":
+            return f'"{edit.before}" -> "{edit.after}"'
+        case "insert":
+            return f'add "{edit.after}"'
+        case "category":
+            return f"{edit.field}: {edit.before or 'not stated'} -> {edit.after or 'not stated'}"
+        case "hours":
+            return describe_hours(day_of(edit.field), edit.before, edit.after)
+        case "label":
+            return f"{edit.field}: {'drop' if edit.before else 'add'} {edit.before or edit.after}"
+        case "history":
+            verb, side = ("remove", "from") if edit.before else ("add", "to")
+            return f"{verb} item {edit.before or edit.after} {side} the history"
+        case kind if kind not in LISTING_KINDS:
+            return f"{edit.field}: {edit.before} -> {edit.after}"
+    before, after = float(edit.before or 0), float(edit.after or 0)
+    metres = abs(after - before) * _METRES_A_DEGREE
+    if edit.kind == "number" and edit.field == "latitude":
+        return f"moved {_distance(metres)} {'north' if after > before else 'south'}"
+    if edit.kind == "number" and edit.field == "longitude" and listing.get("latitude") is not None:
+        metres *= math.cos(math.radians(listing["latitude"]))
+        return f"moved {_distance(metres)} {'east' if after > before else 'west'}"
+    if edit.kind == "aspect":
+        return f"{edit.field.removeprefix('aspect.')}: {before:.3g} -> {after:.3g}"
+    return f"{edit.field}: {before:.12g} -> {after:.12g}"
+
+
+def _distance(metres: float) -> str:
+    return f"{metres:.0f} m" if metres < 1000 else f"{metres / 1000:.1f} km"

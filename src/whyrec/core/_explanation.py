@@ -3,11 +3,10 @@
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from whyrec.core._edits import Edits
 from whyrec.core._markup import as_html
-from whyrec.wording import sentence
 
 
 @dataclass(frozen=True)
@@ -52,12 +51,21 @@ class Influence:
         >>> def effects_only(batch):
         ...     return [None for _ in batch.history_effects()]
         >>> run.explain("ann", 3, method=whyrec.Explainer("effects", effects_only)).influences[0]
-        Influence(item_id='1', rank_without=4, score_without=-0.18)
+        Influence(item_id='1', rank_without=5, score_without=-0.18)
     """
 
     item_id: str
     rank_without: int | None
     score_without: float
+
+
+class Sentences(NamedTuple):
+    """An explanation in words. `reason` is None for edits that only move the item."""
+
+    standing: str = ""
+    reason: str | None = None
+    outcome: str = ""
+    asides: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -151,7 +159,7 @@ class Explanation:
     found_on_stored: bool | None = None
     encoder_precision: str | None = None
     _listing: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
-    _titles: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    _sentences: Sentences = field(default=Sentences(), repr=False, compare=False)
     _as_of: str | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -160,7 +168,8 @@ class Explanation:
         return self.rank_before is not None and self.rank_before <= self.top_k
 
     def __str__(self) -> str:
-        return sentence(self)
+        standing, _, outcome, asides = self._sentences
+        return " ".join(filter(None, [standing, outcome, *asides, self.stand_in, self._as_of]))
 
     def _repr_html_(self) -> str:
         return as_html(str(self), self._listing, self.edits)

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from html import escape
 from typing import Any, Literal
 
-from whyrec.core._edits import WORD_KINDS, Edits, in_order
-from whyrec.wording import describe
+from whyrec.core._edits import WORD_KINDS, Edits, describe, in_order, listing_edits
 
 Piece = tuple[Literal["kept", "removed", "added"], str]
 
@@ -43,8 +42,9 @@ def _shortened(text: str, keep_start: bool, keep_end: bool) -> str:
     return f"{start}…{' ' + text[-_CONTEXT:].partition(' ')[2] if keep_end else ''}"
 
 
-def other_changes(listing: Mapping[str, Any], edits: Edits, titles: Mapping[str, str]) -> list[str]:
-    return [describe(edit, listing, titles) for edit in edits if edit.kind not in WORD_KINDS]
+def other_changes(listing: Mapping[str, Any], edits: Edits) -> list[str]:
+    """The edits to the listing that `marked` cannot show."""
+    return [describe(e, listing) for e in listing_edits(edits) if e.kind not in WORD_KINDS]
 
 
 def as_html(sentences: str, listing: Mapping[str, Any], edits: Edits) -> str:
@@ -52,7 +52,5 @@ def as_html(sentences: str, listing: Mapping[str, Any], edits: Edits) -> str:
     for field, pieces in marked(listing, edits).items():
         text = "".join(_TAGS[kind].format(escape(piece)) for kind, piece in pieces)
         lines.append(f'<small style="opacity: 0.7">{escape(field)}</small><br>{text}')
-    # The sentence names the history's items already.
-    changes = other_changes(listing, tuple(e for e in edits if e.kind != "history"), {})
-    lines += [f"<ins>{escape(change)}</ins>" for change in changes]
+    lines += [f"<ins>{escape(change)}</ins>" for change in other_changes(listing, edits)]
     return f'<div style="line-height: 1.6">{"".join(f"<p>{line}</p>" for line in lines)}</div>'

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -26,6 +26,8 @@ class Recommender(Protocol):
     - `thread_safe = True` if threads may call it at once. Otherwise they take turns.
     - `stand_in`, a sentence, if it only stands in for the real model. Every answer repeats it.
     - `caveat(query)`, a sentence that answers for this query must add, or None.
+    - `history_effects(query, items)`: for each distinct history item, in order, how far each
+      score falls without it. That saves a query an item, and the verifier does not rely on it.
     - `to_probability(scores)`, an increasing function that turns scores into what results show.
 
     It takes a sequence of `Query`, and rows of your item table, in which an id may occur more than
@@ -103,3 +105,35 @@ class DifferentiableHead(Head, Protocol):
 
     def probability_slope(self, logits: np.ndarray) -> np.ndarray:
         """The derivative of `to_probability`."""
+
+
+@runtime_checkable
+class HistoryEffects(Protocol):
+    """A shortcut for searches of the history, which otherwise ask once for each of its items."""
+
+    def history_effects(self, query: Query, items: "pd.DataFrame") -> np.ndarray | None:
+        """How far each score falls without each history item, or None if it cannot say.
+
+        It has a row for each distinct item, in the order of their first events.
+        """
+
+
+@runtime_checkable
+class HasOwnLists(Protocol):
+    """A recommender made from another library's model, which can rank without whyrec."""
+
+    def __call__(self, queries: Sequence[Query], items: "pd.DataFrame", /) -> Any: ...
+
+    def for_run(self, events: "pd.DataFrame", top_k: int) -> tuple[Self, np.ndarray]:
+        """The recommender for a run of these events, and which of them its library reads."""
+
+    def own_lists(
+        self, queries: Sequence[Query], items: "pd.DataFrame", length: int
+    ) -> "list[pd.Series | None]":
+        """For each user the library's best scores by id, in order, or None if it has no list.
+
+        A list that the library can fill holds `length` of the `items`, and may hold others.
+        """
+
+    def why_different(self, query: Query) -> str:
+        """The likely cause of a list that is not the library's, and the fix."""

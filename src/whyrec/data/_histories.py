@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError, known_id
-from whyrec.data._splits import HELD_OUT, LABELS
+
+HELD_OUT = ("validation", "test")
+LABELS = ("unused", "train", *HELD_OUT, "seen")
 
 
 def _positions(cells: pd.Series, among: Sequence[str]) -> np.ndarray:

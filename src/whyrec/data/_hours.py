@@ -2,8 +2,7 @@
 
 from functools import lru_cache
 
-from whyrec.core import day_of, parse_hours
-from whyrec.sources import DAYS
+from whyrec.core import DAYS, day_of, parse_hours
 
 WEEK_HOURS = 168
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError, suggest
-from whyrec.data._settings import ColumnSettings, Kind
+from whyrec.data._settings import ColumnKind, ColumnSettings
 from whyrec.data.cells._cells import cell_text
 from whyrec.data.cells._kinds import TEXT_COLUMNS, infer_kind
 from whyrec.data.cells._labels import label_separator, split_labels
@@ -83,7 +83,7 @@ class ItemColumns:
         ours, names = {key: self._columns.our_name(key) for key in values}, self.headers
         return {k if ours[k] not in names and k in names else ours[k]: values[k] for k in ours}
 
-    def kind(self, name: str) -> tuple[Kind, str]:
+    def kind(self, name: str) -> tuple[ColumnKind, str]:
         """With the reason for it."""
         if name in self.asked:
             return self.asked[name], "you set its kind"

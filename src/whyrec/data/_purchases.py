@@ -1,14 +1,9 @@
 """Which events count as a choice, for the built-in recommenders."""
 
-from typing import Literal
-
 import numpy as np
 import pandas as pd
 
 from whyrec.data._meanings import event_meaning, rating_scale
-
-# A shop keeps every user and item. The paper drops the rare ones, and shuffles equal times.
-Protocol = Literal["shop", "paper"]
 
 REPEATED = "repeated user and item"
 # Sums of weights such as 0.1 + 0.2 - 0.3 are not quite 0.

@@ -54,7 +54,7 @@ Names = Annotated[
     list[str], BeforeValidator(lambda v: str(v).split() if type(v) in (str, int) else v)
 ]
 Header = StrictBool | Annotated[int, Field(ge=1)] | Names
-Kind = Literal["text", "category", "labels", "number", "ignore"]
+ColumnKind = Literal["text", "category", "labels", "number", "ignore"]
 
 
 class FileSettings(Settings):
@@ -96,7 +96,7 @@ class ColumnSettings(Settings):
     split: str | None = "split"
     title: str | None = "title"
     description: str | None = "description"
-    kinds: dict[str, Kind] = {}
+    kinds: dict[str, ColumnKind] = {}
     unlisted: Literal["infer", "ignore"] | None = added(None)
     label_separators: dict[str, Separator] = added({})
     decimal: Literal["point", "comma"] | None = None
@@ -132,3 +132,15 @@ class ColumnSettings(Settings):
         of_lines = (role for role in ROLES if role not in ("title", "description"))
         roles = {role: role for role in of_lines} if self.is_written else {}
         return self.model_copy(update=roles | {"item_id": self.catalogue_id or self.item_id})
+
+
+MAX_ITEM_WORDS = 200_000
+
+
+# A shop keeps every user and item. The paper drops the rare ones, and shuffles equal times.
+Protocol = Literal["shop", "paper"]
+
+
+class SplitSettings(Settings):
+    min_history: int = Field(15, ge=0)
+    held_out: int = Field(5, ge=1)

@@ -2,20 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from whyrec.core import WhyrecError, digest
-from whyrec.data._purchases import Protocol
-from whyrec.runtime import Settings
-from whyrec.sources import MAX_ITEM_WORDS
-
-HELD_OUT = ("validation", "test")
-LABELS = ("unused", "train", *HELD_OUT, "seen")
-
-
-class SplitSettings(Settings):
-    min_history: int = Field(15, ge=0)
-    held_out: int = Field(5, ge=1)
+from whyrec.data._histories import HELD_OUT, LABELS
+from whyrec.data._settings import MAX_ITEM_WORDS, Protocol, SplitSettings
 
 
 def split_by_time(

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from whyrec.core import Explanation, generator
+from whyrec.core import Explanation, generator, history_ids
 from whyrec.ranking import Model, Pair
 
 PERCENTS = range(10, 100, 10)
@@ -16,7 +16,7 @@ def still_in_top_k(model: Model, pair: Pair, explanation: Explanation) -> list[b
     counts = (min(math.ceil(len(order) * percent / 100), len(order) - 1) for percent in PERCENTS)
     turn = {item: n for n, item in enumerate(order)}
     turns = np.array([turn.get(item, len(order)) for item in history.tolist()])
-    queries = (model.query(pair.user, history[turns >= n]) for n in counts)
+    queries = (pair.user.keeping(turns >= n).query for n in counts)
     lists = np.stack(list(model.score_lists((query, pair.ranking.items) for query in queries)))
     return (~(pair.goal.list_gaps(lists, pair.rank - 1) < 0)).tolist()
 
@@ -24,7 +24,7 @@ def still_in_top_k(model: Model, pair: Pair, explanation: Explanation) -> list[b
 def _removal_order(model: Model, pair: Pair, explanation: Explanation) -> list[int]:
     """The explanation's items, then the rest by their effect on the score, or else at random."""
     effects = sorted(explanation.influences, key=lambda influence: influence.score_without)
-    named = [edit.before for edit in explanation.edits if edit.kind == "history" and edit.before]
+    named = history_ids(edit for edit in explanation.edits if edit.before)
     known = map(model.items.position, [*named, *(influence.item_id for influence in effects)])
     draw = generator("removal", pair.ranking.rule.seed, pair.user.id, explanation.item_id)
     return list(dict.fromkeys([*known, *draw.permutation(pair.user.items).tolist()]))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from whyrec.assembly import METHODS
-from whyrec.causes import Constraints, Context
+from whyrec.assembly import METHODS, setup_of
+from whyrec.causes import Constraints, Setup
 from whyrec.core import WhyrecError, digest, feature, generator, shuffled
 from whyrec.data import Histories
 from whyrec.evaluation._table import to_row
@@ -53,15 +53,13 @@ def pairs_of(model: Model, rule: ListRule, wanted: Sequence[Wanted]) -> list[Pai
 
 
 def measure_stability(
-    context: Context, explainer: Explainer, pairs: Sequence[Pair], seeds: int, pair_count: int
+    setup: Setup, explainer: Explainer, pairs: Sequence[Pair], seeds: int, pair_count: int
 ) -> float | None:
     """Eq. 9 on a seeded choice of the pairs. Only the search's own seed varies."""
-    order = generator("stability", context.seed).permutation(len(pairs))
+    order = generator("stability", setup.seed).permutation(len(pairs))
     pairs, runs = [pairs[n] for n in order[:pair_count]], []
     for seed in range(seeds):
-        seeded = Context(
-            context.model, context.constraints, seed, context.compute, context.replacer
-        )
+        seeded = setup.with_seed(seed)
         runs.append([set(map(feature, one.edits)) for one in propose(seeded, explainer, pairs)])
         # A built-in method that draws nothing gives these answers under every seed.
         if explainer.name in METHODS and not seeded.has_drawn:
@@ -82,16 +80,16 @@ class Job:
     compute: Compute
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "context"}
+        return {name: value for name, value in vars(self).items() if name != "setup"}
 
     @cached_property
-    def context(self) -> Context:
+    def setup(self) -> Setup:
         model = self.make_model(self.compute).for_lists(self.rule.candidates)
-        return Context(model, self.constraints, self.rule.seed, self.compute)
+        return setup_of(model, self.constraints, self.rule.seed, self.compute)
 
     def __call__(self, wanted: Sequence[Wanted]) -> bytes:
-        pairs = pairs_of(self.context.model, self.rule, wanted)
-        results = explain_pairs(self.context, self.make_explainer(), pairs)
+        pairs = pairs_of(self.setup.model, self.rule, wanted)
+        results = explain_pairs(self.setup, self.make_explainer(), pairs)
         return json.dumps([to_row(result) for result in results]).encode()
 
     def rows(self, wanted: list[Wanted], size: int, cache: Cache) -> list[dict[str, Any]]:

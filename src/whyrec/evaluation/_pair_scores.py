@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.core import WORD_KINDS, Explanation, feature, generator
+from whyrec.causes import by_kind, kind_for
+from whyrec.core import WORD_KINDS, Explanation, feature, generator, listing_edits
 from whyrec.evaluation._history_removal import still_in_top_k
 from whyrec.evaluation._readability import readability
 from whyrec.evaluation._removal import Features, Removal
@@ -63,7 +64,7 @@ class PairScorer:
         if not (explanation.found and row["recommended"]):
             return row
         pair, edits = self._pair(explanation), explanation.edits
-        if any(edit.kind == "history" for edit in edits):
+        if listing_edits(edits) != edits:
             return row
         named = Features(
             {w for e in edits if e.kind in WORD_KINDS for w in content_words(feature(e))},
@@ -147,14 +148,16 @@ class PairScorer:
 
 def _by_cause(explanation: Explanation) -> list[set[str]]:
     """For each cause, its field or its words."""
-    fields = {cause_of(e, {}): feature(e) for e in explanation.edits if e.kind not in WORD_KINDS}
+    fields = {cause_of(e): feature(e) for e in explanation.edits if e.kind not in WORD_KINDS}
     return [{fields[c]} if c in fields else set(content_words(c)) for c in explanation.causes]
 
 
 def _half(declared: str, explanations: list[Explanation]) -> str:
     """The half of a request that a method edits. One that may edit any is judged by its answers."""
-    kinds = {edit.kind for explanation in explanations for edit in explanation.edits}
-    return "history" if declared == "history" or kinds == {"history"} else "listing"
+    if kind := kind_for(declared):
+        return kind.part()
+    kinds = list(by_kind(edit for explanation in explanations for edit in explanation.edits))
+    return kinds[0].part() if len(kinds) == 1 else "listing"
 
 
 def score_tables(

@@ -9,8 +9,7 @@ import pandas as pd
 
 from whyrec.data import WEEK_HOURS, open_hours
 from whyrec.metrics import leaves_top_k, stays_in_top_k
-from whyrec.paper import VectorRecommender
-from whyrec.ranking import Pair
+from whyrec.ranking import Pair, ScoresVectors
 from whyrec.text import content_words
 
 
@@ -24,7 +23,7 @@ class Features(NamedTuple):
 class Removal:
     """Works on stored vectors, and scores again only the items that hold one of the features."""
 
-    def __init__(self, recommender: VectorRecommender) -> None:
+    def __init__(self, recommender: ScoresVectors) -> None:
         self._recommender, self._items = recommender, recommender.catalogue
         self._blank = np.zeros(self._items.vectors.shape[1], np.float32)
         self._blank[self._items.tabular_columns] = self._items.tabular.encode({})

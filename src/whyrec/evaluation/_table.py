@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from whyrec.core import Edit, Edits, Explanation, Influence, history_ids
+from whyrec.causes import worded
+from whyrec.core import Edit, Edits, Explanation, Influence
 from whyrec.data import Items
 from whyrec.wording import cause_of
 
@@ -67,7 +68,7 @@ def with_added_columns(stored: pa.Table) -> pa.Table:
     rows = stored.to_pylist()
     for row in rows:
         own, *others = (
-            [cause_of(edit, {}) for edit in _edits(e)] for e in (row["edits"], *row["alternatives"])
+            [cause_of(edit) for edit in _edits(e)] for e in (row["edits"], *row["alternatives"])
         )
         added: dict[str, Any] = {name: [] for name in (*_NAMES, "influences", "nearest")}
         added |= {"causes": own, "alternative_causes": others}
@@ -81,24 +82,20 @@ def from_table(table: pd.DataFrame, items: Items) -> list[Explanation]:
 
 def _from_row(row: Mapping[str, Any], items: Items) -> Explanation:
     edits, others = _edits(row["edits"]), tuple(map(_edits, row["alternatives"]))
-    nearest = _edits(row["nearest"])
-    named = [item_id for one in (edits, nearest, *others) for item_id in history_ids(one)]
-    return Explanation(
+    result = Explanation(
         **{
             **row,
             "edits": edits,
             "alternatives": others,
             "edited_item": json.loads(row["edited_item"] or "null"),
-            "nearest": nearest,
+            "nearest": _edits(row["nearest"]),
             **{name: tuple(row[name]) for name in _NAMES},
             "alternative_causes": tuple(map(tuple, row["alternative_causes"])),
             "influences": tuple(map(_influence, row["influences"])),
             "_listing": items.listing(items.position(row["item_id"])),
-            "_titles": items.titles(
-                [row["item_id"], *named, *row["sufficient"], *row["held_back"]]
-            ),
         }
     )
+    return worded(result, items, None)
 
 
 def _edits(stored: Iterable[Mapping[str, Any]]) -> Edits:

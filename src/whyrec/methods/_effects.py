@@ -4,21 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from whyrec.causes import best_leads
 from whyrec.core import Goal
 
 # Rivals that a plan watches. The real check that follows it watches them all.
 _RIVALS = {"leave": 128, "enter": 64}
 _STARTS, _ALTERNATIONS, _SWAPS = 4, 3, 8
 _SWAPPED_IN, _SWAPPED_OUT, _SWAP_RIVALS = 96, 24, 24
-
-
-def best_leads(table: np.ndarray, at: int) -> np.ndarray:
-    """For each candidate, its greatest lead over candidate `at` in any row of `table`."""
-    blocks = np.array_split(table, 1 + table.size // 2**20)
-    with np.errstate(invalid="ignore"):
-        leads = [np.fmax.reduce(block - block[:, at, None]) for block in blocks if len(block)]
-    # Two masked scores tie.
-    return np.nan_to_num(np.fmax.reduce(leads).astype(float), posinf=1e100, neginf=-1e100)
 
 
 def watched(goal: Goal, at: int, scores: np.ndarray, table: np.ndarray | None) -> np.ndarray:

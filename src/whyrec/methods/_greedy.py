@@ -1,19 +1,13 @@
 """A baseline: remove the word whose loss helps most, measure again, and so on."""
 
 import numpy as np
-from pydantic import Field
 
-from whyrec.causes import GREEDY_EDITS
 from whyrec.core import Proposal
-from whyrec.runtime import Settings
+from whyrec.methods._settings import GREEDY_EDITS, GreedySettings
 from whyrec.search import BUDGET_SPENT, Batch, Case
 
 
-class GreedySettings(Settings):
-    budget: int = Field(400, ge=1, description="Items scored a pair, where there are no vectors")
-
-
-def search(batch: Batch, settings: GreedySettings) -> list[Proposal]:
+def search_greedy(batch: Batch, settings: GreedySettings) -> list[Proposal]:
     return [_search(case, settings.budget) for case in batch]
 
 

@@ -9,15 +9,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from whyrec.core import Edit, Edits, slot
-from whyrec.methods._edit_record import Measurements
+from whyrec.methods._edit_record import EditRecord
 from whyrec.ranking import ProjectedItem
 
 
 class Guide:
     """For a recommender that shows only scores: edits are taken to add up as they did alone."""
 
-    def __init__(self, measured: Measurements) -> None:
-        self.measured, self.allowed = measured, measured.case.allowed
+    def __init__(self, record: EditRecord) -> None:
+        self.record, self.allowed = record, record.case.allowed
 
     def needs_measuring(self, edit: Edit) -> bool:
         """Whether the edit must be tried alone before its effect can be estimated."""
@@ -29,20 +29,20 @@ class Guide:
 
     def next_gaps(self, chosen: Edits, edits: Sequence[Edit]) -> np.ndarray:
         """The gap after each edit, on top of `chosen`, which has been measured."""
-        effects = [self.measured.effect([edit]) for edit in edits]
-        return self.measured.gaps[frozenset(chosen)] + np.array(effects)
+        effects = [self.record.effect([edit]) for edit in edits]
+        return self.record.gaps[frozenset(chosen)] + np.array(effects)
 
     def set_gaps(self, sets: Sequence[Edits]) -> np.ndarray:
         """The gap after each set of edits."""
-        effects = [sum(self.measured.effect([edit]) for edit in edits) for edits in sets]
-        return self.measured.gaps[frozenset()] + np.array(effects)
+        effects = [sum(self.record.effect([edit]) for edit in edits) for edits in sets]
+        return self.record.gaps[frozenset()] + np.array(effects)
 
     def plan(self, chosen: Edits, edits: Sequence[Edit], most: int) -> list[Edit]:
         """Up to `most` further edits, taken greedily until the gap should be below 0."""
-        gap = self.measured.gaps[frozenset(chosen)]
+        gap = self.record.gaps[frozenset(chosen)]
         plan: list[Edit] = []
-        for edit in sorted(edits, key=lambda edit: self.measured.effect([edit])):
-            effect = self.measured.effect([edit])
+        for edit in sorted(edits, key=lambda edit: self.record.effect([edit])):
+            effect = self.record.effect([edit])
             if gap < 0 or len(plan) == most or effect >= 0:
                 break
             if self.allowed.fits((*chosen, *plan, edit)):
@@ -54,9 +54,9 @@ class Guide:
 class VectorGuide(Guide):
     """Estimates from word vectors, taken from the item as it is after the edits so far."""
 
-    def __init__(self, measured: Measurements) -> None:
-        super().__init__(measured)
-        self.vectors = measured.case.vectors
+    def __init__(self, record: EditRecord) -> None:
+        super().__init__(record)
+        self.vectors = record.case.vectors
         self._last: tuple[Edits, ProjectedItem] = (), self.vectors.item
 
     def needs_measuring(self, edit: Edit) -> bool:
@@ -115,7 +115,7 @@ class VectorGuide(Guide):
 
     def plan(self, chosen: Edits, edits: Sequence[Edit], most: int) -> list[Edit]:
         state, present = self._after(chosen), self._present(chosen)
-        here, gap = state.weighted(present[None])[0], self.measured.gaps[frozenset(chosen)]
+        here, gap = state.weighted(present[None])[0], self.record.gaps[frozenset(chosen)]
         plan: list[Edit] = []
         edits = list(edits)
         while gap >= 0 and len(plan) < most:

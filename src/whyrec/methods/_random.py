@@ -1,18 +1,13 @@
 """The control: remove words in a seeded order until the margin is crossed."""
 
 import numpy as np
-from pydantic import Field
 
 from whyrec.core import Proposal
-from whyrec.runtime import Settings
+from whyrec.methods._settings import RandomSettings
 from whyrec.search import BUDGET_SPENT, Batch, Case
 
 
-class RandomSettings(Settings):
-    budget: int = Field(200, ge=1, description="Items scored a pair, where there are no vectors")
-
-
-def search(batch: Batch, settings: RandomSettings) -> list[Proposal]:
+def search_random(batch: Batch, settings: RandomSettings) -> list[Proposal]:
     return [_search(case, settings) for case in batch]
 
 

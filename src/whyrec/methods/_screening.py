@@ -1,12 +1,11 @@
 """Find the edits that matter to a recommender that shows only scores, by testing groups."""
 
 import heapq
-import math
 from collections.abc import Iterator, Sequence
-from itertools import chain, combinations, count, islice, zip_longest
+from itertools import chain, count, islice, zip_longest
 
 from whyrec.core import Edit, Edits, feature
-from whyrec.methods._edit_record import Measurements
+from whyrec.methods._edit_record import EditRecord
 from whyrec.search import Steps
 
 _TESTS_A_ROUND = 8
@@ -50,33 +49,33 @@ def _split(edits: Sequence[Edit], parts: int) -> Iterator[Edits]:
     )
 
 
-def screen(measured: Measurements, edits: Sequence[Edit]) -> Steps[None]:
+def screen(record: EditRecord, edits: Sequence[Edit]) -> Steps[None]:
     """Measure the single edits that matter, within half of the budget."""
-    reserve = measured.room // 2
-    if sum(not measured.knows([edit]) for edit in edits) <= measured.room - reserve:
-        yield from measured.measure([(edit,) for edit in edits])
+    reserve = record.room // 2
+    if sum(not record.knows([edit]) for edit in edits) <= record.room - reserve:
+        yield from record.measure([(edit,) for edit in edits])
         return
     fields = [_Tests(group) for group in _by_field(edits)]
-    while (share := measured.room - reserve) > 0 and (fields := [f for f in fields if f.waiting]):
+    while (share := record.room - reserve) > 0 and (fields := [f for f in fields if f.waiting]):
         each = min(_TESTS_A_ROUND, max(1, share // (2 * len(fields))))
         if not any(field.splits for field in fields):
             # No test waits on another's result, so one call can take them all.
             each = max(1, share // len(fields))
         tests = [(field, group) for field in fields[:share] for group in field.take(each)]
-        yield from measured.measure([group for _, group in tests])
+        yield from record.measure([group for _, group in tests])
         for field, group in tests:
-            effect = measured.effect(group)
-            if len(group) > 1 and abs(effect) > measured.case.goal.tolerance:
+            effect = record.effect(group)
+            if len(group) > 1 and abs(effect) > record.case.goal.tolerance:
                 field.split(group, effect)
 
 
-def from_everything(measured: Measurements, edits: Sequence[Edit]) -> Steps[None]:
+def from_everything(record: EditRecord, edits: Sequence[Edit]) -> Steps[None]:
     """Make every edit that does no harm at once, then take back all that is not needed.
 
     This finds causes that cover for each other, such as a word that occurs twice.
     """
-    harmless = [e for e in edits if measured.effect([e]) <= measured.case.goal.tolerance]
-    ranked = sorted(harmless, key=lambda edit: (measured.effect([edit]), feature(edit)))
+    harmless = [e for e in edits if record.effect([e]) <= record.case.goal.tolerance]
+    ranked = sorted(harmless, key=lambda edit: (record.effect([edit]), feature(edit)))
     words = [edit for edit in ranked if edit.kind == "remove"]
     options = [edit for edit in ranked if edit.kind not in ("remove", "insert")]
     others = [
@@ -84,7 +83,7 @@ def from_everything(measured: Measurements, edits: Sequence[Edit]) -> Steps[None
         *(e for e in ranked if e.kind == "insert"),
     ]
     # One word must stay, and it could be a cause itself, so a few choices are tried.
-    empties = len(words) == len(measured.case.allowed.words)
+    empties = len(words) == len(record.case.allowed.words)
     choices = (
         [words[:-1], [*words[:-2], *words[-1:]][: len(words) - 1], words[1:]]
         if empties
@@ -92,36 +91,30 @@ def from_everything(measured: Measurements, edits: Sequence[Edit]) -> Steps[None
     )
     starts = [start for kept in choices for start in ((*kept, *others), tuple(kept)) if start]
     for start in starts:
-        if (yield from measured.measure([start]))[0] < 0:
-            yield from shrink(measured, start)
+        if (yield from record.measure([start]))[0] < 0:
+            yield from shrink(record, start)
             return
 
 
-def shrink(measured: Measurements, edits: Edits) -> Steps[None]:
+def shrink(record: EditRecord, edits: Sequence[Edit]) -> Steps[None]:
     """Drop halves of a set that works, then quarters, and so on, the least helpful first."""
-    kept = sorted(edits, key=lambda edit: -measured.effect([edit]))
+    kept = sorted(edits, key=lambda edit: -record.effect([edit]))
     length = len(kept)
     while length > 1:
         length, start = -(-length // 2), 0
         while start < len(kept):
             rest = (*kept[:start], *kept[start + length :])
-            if rest and (yield from measured.measure([rest]))[0] < 0:
+            if rest and (yield from record.measure([rest]))[0] < 0:
                 kept = list(rest)
             else:
                 start += length
 
 
-def exhaust(measured: Measurements, edits: Sequence[Edit], reserve: int) -> Steps[None]:
+def exhaust(record: EditRecord, edits: Sequence[Edit], reserve: int) -> Steps[None]:
     """Spend all but `reserve` on every single edit, then on the smaller sets that it can pay for.
 
     The single edits show which is the strongest, and the sets can prove an answer smallest.
     """
-    singles = ((edit,) for edit in fair_order(edits) if not measured.knows([edit]))
-    yield from measured.measure(list(islice(singles, max(0, measured.room - reserve))))
-    for size in range(2, len(measured.best)):
-        if size >= len(measured.best) or math.comb(len(edits), size) > 4 * measured.room:
-            return
-        sets = [s for s in combinations(edits, size) if measured.case.allowed.fits(s)]
-        if sum(not measured.knows(one) for one in sets) > measured.room - reserve:
-            return
-        yield from measured.measure(sets)
+    singles = ((edit,) for edit in fair_order(edits) if not record.knows([edit]))
+    yield from record.measure(list(islice(singles, max(0, record.room - reserve))))
+    yield from record.exhaust(edits, len(record.best) - 1, reserve)

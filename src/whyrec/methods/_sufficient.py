@@ -7,9 +7,9 @@ from itertools import combinations, compress
 
 import numpy as np
 
-from whyrec.core import as_finite
+from whyrec.causes import moves_any_score
+from whyrec.core import id_text
 from whyrec.methods._left_out import by_own_effect
-from whyrec.ranking import Trial, run_trials
 from whyrec.search import Allowance, Ask, Case, OutOfBudget, Steps
 
 _FIRST_TRIED = 1
@@ -23,18 +23,17 @@ def sufficient_items(
     case: Case, table: np.ndarray, causes: Collection[str], allowance: Allowance
 ) -> Steps[Ids]:
     """`table` is from leaving each item out. One that moves no score is named only as a cause."""
-    everything = case._history.item_ids
-    if len(everything) < 2 or _stays_without_history(case):
+    everything = list(map(id_text, dict.fromkeys(case.query.history)))
+    if len(everything) < 2 or allowance.room < 1:
         return ()
-    removable = [edit.before or "" for edit in case.history_edits]
-    # The best rivals are nearly always enough to show that an item moves something.
-    scores, near = case.list_scores, slice(max(case.rank, 64))
+    allowance.spend(1)
+    if (yield Ask(alone=[()]))[0]:
+        return ()
+    removable, scores = [edit.before or "" for edit in case.history_edits], case.list_scores
     strongest = [
         removable[n]
         for n in by_own_effect(case, table)
-        if removable[n] in causes
-        or _differ(case, table[n, near], scores[near])
-        or _differ(case, table[n], scores)
+        if removable[n] in causes or moves_any_score(scores, table[n], case.goal.tolerance)
     ]
     locked = set(everything) - set(removable)
     order = (*strongest, *(item_id for item_id in reversed(everything) if item_id in locked))
@@ -75,31 +74,3 @@ def _search(order: Ids, most: int, allowance: Allowance, found: list[Ids]) -> St
         for item_id in reversed(pruned):
             if len(found[-1]) > 1:
                 yield from holds([tuple(other for other in found[-1] if other != item_id)])
-
-
-def is_sufficient(case: Case, item_ids: Ids, causes: Collection[str], drift: float) -> bool:
-    """The verifier's test: the items keep it in the top K, and each is needed for that.
-
-    Each must also do something in the real history, which one that is too old to be read does not.
-    """
-    model, pair, history = case._context.model, case._pair, case._pair.user.history
-    items = [model.items.position(item_id) for item_id in item_ids]
-    alone = history[np.isin(history, items)]
-    smaller = [alone[alone != item] for item in items if len(items) > 1]
-    unproven = compress(items, (item_id not in causes for item_id in item_ids))
-    histories = [alone, *smaller, *(history[history != item] for item in unproven)]
-    whole, *others = run_trials(model, (Trial(pair, {}, one) for one in histories), plainly=True)
-    return (
-        whole.gap_to_stay + 2 * drift < 0
-        and not _stays_without_history(case)
-        and not any(one.gap_to_stay < 0 for one in others[: len(smaller)])
-        and all(_differ(case, one.scores, case.list_scores) for one in others[len(smaller) :])
-    )
-
-
-def _stays_without_history(case: Case) -> bool:
-    return case._without_history is not None and case._without_history.gap_to_stay < 0
-
-
-def _differ(case: Case, first: np.ndarray | None, second: np.ndarray) -> bool:
-    return bool((np.abs(as_finite(first) - as_finite(second)) > case.goal.tolerance).any())

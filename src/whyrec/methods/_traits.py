@@ -5,19 +5,18 @@ from contextlib import suppress
 from itertools import combinations, islice
 
 import numpy as np
-from pydantic import Field
 
 from whyrec.core import Proposal, Trait
-from whyrec.runtime import Settings
+from whyrec.methods._settings import TraitsSettings
 from whyrec.search import (
     BUDGET_SPENT,
     Allowance,
     Batch,
     Case,
+    CauseRecord,
     OutOfBudget,
     Plan,
     Steps,
-    Trials,
     run_together,
 )
 
@@ -32,16 +31,11 @@ _TRIES_A_SIZE = 8
 _TRIED_A_STEP = 12
 
 
-class TraitsSettings(Settings):
-    budget: int | None = Field(None, ge=1, description="Edited items scored a pair")
-    alternatives: int = Field(2, ge=0)
-
-
-def search(batch: Batch, settings: TraitsSettings) -> list[Proposal]:
+def search_traits(batch: Batch, settings: TraitsSettings) -> list[Proposal]:
     return run_together(batch, [_explain(case, settings) for case in batch])
 
 
-class _TraitTrials(Trials):
+class _TraitRecord(CauseRecord):
     def __init__(self, case: Case, budget: int | None) -> None:
         self.traits = case.traits
         allowance = Allowance(budget or _BASE_BUDGET + _BUDGET_A_TRAIT * len(self.traits))
@@ -60,23 +54,23 @@ class _TraitTrials(Trials):
 
 
 def _explain(case: Case, settings: TraitsSettings) -> Steps[Proposal]:
-    trials, reason = _TraitTrials(case, settings.budget), BUDGET_SPENT
-    stored = _Stored(case, trials.traits) if case.has_vectors else None
+    record, reason = _TraitRecord(case, settings.budget), BUDGET_SPENT
+    stored = _Stored(case, record.traits) if case.has_vectors else None
     with suppress(OutOfBudget):
         if stored:
-            yield from _with_vectors(trials, stored)
+            yield from _with_vectors(record, stored)
         else:
-            yield from _by_scores_alone(trials)
+            yield from _by_scores_alone(record)
         reason = "no set of its traits that was tried decides it"
-    if not trials.best:
+    if not record.best:
         # Like the paper's methods, it then gives what works on stored vectors alone.
         first, estimated = (stored.first, stored.calls) if stored else ((), 0)
-        return Proposal(trials.as_edits(first), reason, estimated)
-    plans = trials.equals_of_best()
+        return Proposal(record.as_edits(first), reason, estimated)
+    plans = record.equals_of_best()
     if stored:
         # A plan that fails on stored vectors may work only because the other words shift.
         plans = [plans[n] for n in np.argsort(stored.gaps(plans) >= 0, kind="stable")]
-    best, *others = map(trials.as_edits, plans[: 1 + settings.alternatives])
+    best, *others = map(record.as_edits, plans[: 1 + settings.alternatives])
     return Proposal(best, None, stored.calls if stored else 0, tuple(others))
 
 
@@ -115,40 +109,40 @@ class _Stored:
         return self._vectors.gaps(points).round(4)
 
 
-def _with_vectors(trials: _TraitTrials, stored: _Stored) -> Steps[None]:
+def _with_vectors(record: _TraitRecord, stored: _Stored) -> Steps[None]:
     """A beam search, size by size. Estimates choose what is encoded, and real scores decide."""
-    plans: list[Plan] = [(n,) for n in range(len(trials.traits)) if trials.fits([n])]
+    plans: list[Plan] = [(n,) for n in range(len(record.traits)) if record.fits([n])]
     if not plans:
         return
     gaps = stored.gaps(plans)
-    yield from _try_those_that_cross(trials, stored, plans, gaps, most=len(plans))
-    if trials.best:
+    yield from _try_those_that_cross(record, stored, plans, gaps, most=len(plans))
+    if record.best:
         return
     # Encoding a trait's loss also shifts the other words. That is added to later estimates.
-    shifts = np.zeros(len(trials.traits))
-    shifts[np.ravel(plans)] = ((yield from trials.measure(plans)) - gaps).round(4)
+    shifts = np.zeros(len(record.traits))
+    shifts[np.ravel(plans)] = ((yield from record.measure(plans)) - gaps).round(4)
     doubt = np.abs(shifts).max()
     plans = _best_by_either(plans, gaps, gaps + shifts[plans].sum(1))
-    options, leaps = [plan[0] for plan in plans[:_OPTIONS]], _leaps(trials.traits)
-    while not trials.best and (plans := list(filter(trials.fits, _grown(plans, options, leaps)))):
+    options, leaps = [plan[0] for plan in plans[:_OPTIONS]], _leaps(record.traits)
+    while not record.best and (plans := list(filter(record.fits, _grown(plans, options, leaps)))):
         gaps = stored.gaps(plans)
         estimates = gaps + shifts[plans].sum(1)
-        yield from _try_those_that_cross(trials, stored, plans, gaps, _TRIES_A_SIZE)
-        if not trials.best:
+        yield from _try_those_that_cross(record, stored, plans, gaps, _TRIES_A_SIZE)
+        if not record.best:
             near = [plans[n] for n in np.argsort(estimates, kind="stable") if estimates[n] < doubt]
             is_short = len(options) <= _ALL_ENCODED
-            yield from trials.measure(plans if is_short else trials.unknown(near)[:_TRIES_A_SIZE])
+            yield from record.measure(plans if is_short else record.unknown(near)[:_TRIES_A_SIZE])
         plans = _best_by_either(plans, gaps, estimates)
-    yield from trials.prune(trials.best)
+    yield from record.prune(record.best)
 
 
 def _try_those_that_cross(
-    trials: _TraitTrials, stored: _Stored, plans: Sequence[Plan], gaps: np.ndarray, most: int
+    record: _TraitRecord, stored: _Stored, plans: Sequence[Plan], gaps: np.ndarray, most: int
 ) -> Steps[None]:
     """Plans that work on stored vectors are preferred, so they are encoded before the others."""
     crossing = [plans[n] for n in np.argsort(gaps, kind="stable")[:most] if gaps[n] < 0]
     stored.first = stored.first or next(iter(crossing), ())
-    yield from trials.measure(crossing)
+    yield from record.measure(crossing)
 
 
 def _best_by_either(plans: Sequence[Plan], first: np.ndarray, second: np.ndarray) -> list[Plan]:
@@ -179,23 +173,23 @@ def _leaps(traits: Sequence[Trait]) -> list[Plan]:
     return [plan for own in short for plan in (tuple(own), *combinations(own, len(own) - 1))]
 
 
-def _by_scores_alone(trials: _TraitTrials) -> Steps[None]:
+def _by_scores_alone(record: _TraitRecord) -> Steps[None]:
     """Each trait alone, then greedily the strongest together, then all that do no harm."""
-    count, start = len(trials.traits), trials.case.gap
-    effects = (yield from trials.measure([[n] for n in range(count)])) - start
+    count, start = len(record.traits), record.case.gap
+    effects = (yield from record.measure([[n] for n in range(count)])) - start
     order = np.argsort(effects, kind="stable").tolist()
     plan, gap = order[:1], start + effects.min()
-    while not trials.best:
-        steps = [[*plan, n] for n in order if n not in plan and trials.fits([*plan, n])]
-        gaps = yield from trials.measure(steps[:_TRIED_A_STEP])
-        if not steps or gaps.min() >= gap - trials.case.goal.tolerance:
+    while not record.best:
+        steps = [[*plan, n] for n in order if n not in plan and record.fits([*plan, n])]
+        gaps = yield from record.measure(steps[:_TRIED_A_STEP])
+        if not steps or gaps.min() >= gap - record.case.goal.tolerance:
             break
         plan, gap = steps[int(gaps.argmin())], gaps.min()
     # Traits may cover for each other, so that none matters until all are gone.
-    harmless = [n for n in order if effects[n] <= trials.case.goal.tolerance]
+    harmless = [n for n in order if effects[n] <= record.case.goal.tolerance]
     spared = (harmless[:n] + harmless[n + 1 :] for n in reversed(range(len(harmless))))
     for plan in [harmless, *islice(spared, _TRIED_A_STEP)]:
-        if not trials.best and plan and (yield from trials.measure([plan]))[0] < 0:
-            yield from trials.prune(plan)
-    yield from trials.prune(trials.best)
-    yield from trials.exhaust(order, largest=len(trials.best))
+        if not record.best and plan and (yield from record.measure([plan]))[0] < 0:
+            yield from record.prune(plan)
+    yield from record.prune(record.best)
+    yield from record.exhaust(order, len(record.best) or record.most)

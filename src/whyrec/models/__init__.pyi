@@ -1,10 +1,11 @@
 from ._als import FoldIn as FoldIn
+from ._checkpoint import Checkpoint as Checkpoint
 from ._collaborative import Collaborative as Collaborative
+from ._collaborative import history_weights as history_weights
 from ._ease import Ease as Ease
-from ._fitting import SERVED as SERVED
 from ._fitting import Fitter as Fitter
 from ._fitting import collaborative_model as collaborative_model
-from ._fitting import interactions_of as interactions_of
+from ._fitting import train_collaborative as train_collaborative
 from ._settings import COLLABORATIVE as COLLABORATIVE
 from ._settings import EaseSettings as EaseSettings
 from ._settings import RecommenderSettings as RecommenderSettings

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import Query, WhyrecError, id_text, importing
-from whyrec.paper import history_weights
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -105,6 +104,15 @@ class Collaborative:
         """As `score_numbers`, but quicker where the histories have little in common."""
         return self.score_histories(history_matrix(histories, self._numbers.count, self._half_life))
 
+    def numbers_of(self, item_ids: Iterable[Any]) -> np.ndarray:
+        """Positions in `item_ids`. An unknown id gets their count."""
+        return np.fromiter(map(self._numbers.__getitem__, item_ids), int)
+
+    def numbers_in(self, items: pd.DataFrame) -> np.ndarray:
+        if "item_id" not in items:
+            raise WhyrecError("This recommender needs the items' ids in a column named item_id.")
+        return self.numbers_of(items["item_id"].tolist())
+
     def _score_queries(self, queries: Sequence[Query]) -> np.ndarray:
         number = self._numbers.__getitem__
         # These models are fitted on sets, in which an item stands where it was first chosen.
@@ -115,13 +123,12 @@ class Collaborative:
         return self._score_queries(queries).take(positions, axis=1)
 
     def __call__(self, queries: Sequence[Query], items: pd.DataFrame) -> np.ndarray:
-        wanted = np.fromiter(map(self._numbers.__getitem__, _ids_in(items)), int, len(items))
+        wanted = self.numbers_in(items)
         scores = self._score_queries(queries).take(wanted, axis=1, mode="clip")
         scores[:, wanted == self._numbers.count] = 0
         return scores
 
 
-def _ids_in(items: pd.DataFrame) -> list[Any]:
-    if "item_id" not in items:
-        raise WhyrecError("This recommender needs the items' ids in a column named item_id.")
-    return items["item_id"].tolist()
+def history_weights(ages: np.ndarray, half_life: float | None) -> np.ndarray:
+    """An item's weight halves every `half_life` items back in time."""
+    return np.ones(ages.shape) if half_life is None else 0.5 ** (ages / half_life)

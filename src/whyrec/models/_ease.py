@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from whyrec.core import WhyrecError
+from whyrec.core import Query, WhyrecError
 from whyrec.models._collaborative import Collaborative, related_histories
 from whyrec.runtime import one_blas_thread
 
@@ -55,6 +56,12 @@ class Ease(Collaborative):
         self.weights = weights
         # With a half-life, removing an item makes all the older ones newer.
         self.additive = not half_life
+
+    def history_effects(self, query: Query, items: pd.DataFrame) -> np.ndarray | None:
+        rows, columns = self.numbers_of(dict.fromkeys(query.history)), self.numbers_in(items)
+        if not self.additive or len(self.weights) in (rows.max(initial=0), columns.max(initial=0)):
+            return None
+        return self.weights[rows].take(columns, axis=1)
 
     def score_numbers(self, histories: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
         """It needs no SciPy, whose import takes longer than a whole answer."""

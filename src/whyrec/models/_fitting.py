@@ -10,10 +10,10 @@ import numpy as np
 from whyrec.core import WhyrecError, shuffled
 from whyrec.data import Histories
 from whyrec.models._als import FoldIn, fit_als
+from whyrec.models._checkpoint import Checkpoint
 from whyrec.models._collaborative import Collaborative, history_matrix
 from whyrec.models._ease import Ease, Neighbours, fit_ease, gram_of
-from whyrec.models._settings import EaseSettings, NeighbourSettings
-from whyrec.paper import Checkpoint
+from whyrec.models._settings import EaseSettings, NeighbourSettings, RecommenderSettings
 from whyrec.ranking import ListRule
 
 if TYPE_CHECKING:
@@ -167,3 +167,25 @@ def _climb(objective: Callable[[int], float], start: int, count: int) -> int:
             return best
     objective(start)
     return start
+
+
+def train_collaborative(
+    choice: RecommenderSettings,
+    tuned: dict[str, Any],
+    histories: Histories,
+    item_ids: list[str],
+    rule: ListRule,
+    to_measure: bool = True,
+) -> Checkpoint:
+    """Values are chosen on validation. It is fitted `to_measure` it, and again on everything."""
+    values, sources = choice.values(tuned)
+    fitter, count = Fitter(histories, item_ids, rule), len(item_ids)
+    first = histories if to_measure else histories.whole()
+    checkpoint = fitter.fit(choice.model, values, interactions_of(first, count, True))
+    if first.target == "test" and histories.measured_ids:
+        everything = interactions_of(histories.whole(), count, True)
+        served = fitter.fit(choice.model, checkpoint.about["settings"], everything)
+        checkpoint.weights |= {SERVED + name: array for name, array in served.weights.items()}
+    sources |= {name: "chosen on validation" for name, value in values.items() if value is None}
+    checkpoint.about |= {"model": choice.model, "with_validation": True, "sources": sources}
+    return checkpoint

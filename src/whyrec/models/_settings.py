@@ -63,6 +63,12 @@ class RecommenderSettings(Settings):
         return self.scorer or self.ranker or (None if self.model in _BUILT_IN else self.model)
 
     @property
+    def own_paths(self) -> dict[str, str | None]:
+        """The user's own code, under the key that names it."""
+        own = {} if self.model in _BUILT_IN else {"model": self.model}
+        return {**own, "scorer": self.scorer, "ranker": self.ranker}
+
+    @property
     def reads_vectors(self) -> bool:
         return self.model == "network" and self.ranker is None
 

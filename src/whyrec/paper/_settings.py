@@ -1,12 +1,33 @@
-"""How the network is trained, and where each value came from."""
+"""The parameters of the paper's features, its network and its methods."""
 
-from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import numpy as np
 from pydantic import Field
 
-from whyrec.runtime import Settings
+from whyrec.runtime import Settings, UserCount, added
+
+DEFAULT_MODEL = "google-bert/bert-base-uncased"
+
+
+class EncoderSettings(Settings):
+    model: str = DEFAULT_MODEL
+    precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
+    language_model: str | None = added("auto")
+
+
+class FeatureSettings(Settings):
+    text: bool = True
+    tabular: bool = True
+    brand: bool = False
+    price: bool = False
+    min_value_count: int = Field(5, ge=1)
+    min_scale: float = Field(0.25, gt=0)
+
+
+class AspectSettings(Settings):
+    max_aspects: int = Field(500, ge=1)
+    min_mentions: int = Field(5, ge=1)
+    rating_scale: int = Field(5, ge=2)
 
 
 class Recipe(Settings):
@@ -74,9 +95,56 @@ class TrainingSettings(Settings):
         return Recipe(**RECIPES[self.recipe].model_dump() | tuned | given), sources
 
 
-@dataclass
-class Checkpoint:
-    """A model's weights, or none for a user's own recommender, and how it was made."""
+class DescentSettings(Settings):
+    alpha: float = Field(0.2, ge=0)
+    hinge_weight: float = Field(100, gt=0)
+    hinge_on: Literal["logit", "score"] = "score"
+    learning_rate: float = Field(0.01, gt=0)
+    steps: int = Field(1000, ge=1)
+    patience: int = Field(100, ge=0)
 
-    weights: dict[str, np.ndarray] = field(default_factory=dict)
-    about: dict[str, Any] = field(default_factory=dict)
+
+class CounterSettings(DescentSettings):
+    gamma: float = Field(1.0, ge=0)
+    threshold: float = Field(0.1, gt=0)
+    patience: int = Field(50, ge=0)
+    start: Literal["original", "random"] = added("original")
+    retry: bool = added(True)
+
+
+class CounterTextSettings(DescentSettings):
+    gamma: float = Field(0.7, ge=0)
+    threshold: float = Field(0.3, gt=0, lt=1)
+    start: Literal["original", "random"] = added("original")
+
+
+class GeneticSettings(Settings):
+    population: int = Field(200, ge=2)
+    alpha: float = Field(1.0, gt=0)
+    score_weight: float = Field(10, gt=0)
+    beta: float = Field(10, ge=0)
+    gene_on: float = Field(0.9, ge=0, le=1)
+    crossover: float = Field(0.99, ge=0, le=1)
+    mutation: float = Field(0.1, ge=0, le=1)
+    mutated_population: float = Field(0.5, ge=0, le=1)
+    mutated_genes: float = Field(0.1, ge=0, le=1)
+    good_fitness: float = 1.0
+    generations: int = Field(10, ge=1)
+    max_generations: int = Field(50, ge=1)
+
+
+class GumbelSettings(DescentSettings):
+    max_users: UserCount = 20
+    temperature: float = Field(2.0, gt=0)
+    learning_rate: float = Field(0.5, gt=0)
+    beta: float = Field(1000, ge=0)
+    gamma: float = Field(1.0, ge=0)
+    steps: int = Field(200, ge=1)
+    patience: int = Field(0, ge=0)
+    original_logit: float = 3.0
+    hinge_on: Literal["logit", "score"] = "logit"
+    number_learning_rate: float = Field(0.01, gt=0)
+    shortlist: int = Field(4, ge=0, description="0 is the paper's way: every word")
+    max_shortlist: int = Field(16, ge=1)
+    matrix: Literal["narrow", "whole"] = added("narrow")
+    min_shift: float = added(0.1, ge=0)

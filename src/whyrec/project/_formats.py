@@ -16,9 +16,10 @@ import safetensors
 import safetensors.numpy
 
 from whyrec.core import digest
-from whyrec.data import ItemVectors, TabularLayout
+from whyrec.data import TabularLayout
 from whyrec.evaluation import with_added_columns
-from whyrec.paper import AspectMatrices, Checkpoint, EncodedText
+from whyrec.models import Checkpoint
+from whyrec.paper import AspectMatrices, EncodedText, ItemVectors
 from whyrec.project._digests import file_digest
 from whyrec.runtime import concealed
 

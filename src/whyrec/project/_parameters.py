@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from whyrec.assembly import METHOD_NAMES, CustomSettings, known_method
 from whyrec.causes import Constraints
 from whyrec.core import WhyrecError
-from whyrec.data import ColumnSettings, FeatureSettings, FileSettings, Protocol, SplitSettings
+from whyrec.data import ColumnSettings, FileSettings, Protocol, SplitSettings
 from whyrec.methods import (
     GreedySettings,
     HistoryControlSettings,
@@ -23,6 +23,7 @@ from whyrec.paper import (
     CounterSettings,
     CounterTextSettings,
     EncoderSettings,
+    FeatureSettings,
     GeneticSettings,
     GumbelSettings,
     TrainingSettings,

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from whyrec.assembly import aspect_model, model_of
-from whyrec.data import EncodedItems, EventLog, Histories
-from whyrec.paper import Checkpoint
+from whyrec.data import EventLog, Histories
+from whyrec.models import Checkpoint
+from whyrec.paper import EncodedItems
 from whyrec.project._versions import Stored
 from whyrec.ranking import Model
 from whyrec.runtime import Compute

@@ -1,12 +1,12 @@
 from ._advice import Advice as Advice
+from ._directory import Directory as Directory
 from ._exposure import measure_exposure as measure_exposure
 from ._exposure_answer import Exposure as Exposure
+from ._fields import describe_item as describe_item
 from ._improve import Audience as Audience
 from ._improve import improve as improve
-from ._probes import usual_method as usual_method
 from ._what_if import Changes as Changes
-from ._what_if import editable_fields as editable_fields
-from ._what_if import known_values as known_values
-from ._what_if import rank_again as rank_again
+from ._what_if import what_if as what_if
 from ._why import explain_why as explain_why
+from ._why import usual_method as usual_method
 from ._why_answer import Why as Why

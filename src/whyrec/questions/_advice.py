@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from whyrec.core import Edits, as_html
-from whyrec.wording import LIST_NAMES, capitalised, describe_all, item_name, listed
+from whyrec.wording import LIST_NAMES, capitalised, item_name, listed, listing_changes
 
 CAVEAT = "These edits describe the model. Make only those that keep the listing true."
 _USERS_NAMED = 3
@@ -64,7 +64,7 @@ class Advice:
         )
         if not self.edits:
             return f"{now} No edit held up: none was found that gains beyond chance."
-        changes = describe_all(self.edits, self._listing, {})
+        changes = listing_changes(self.edits, self._listing)
         effect = f"The edits ({changes}) gain {self.gained} and lose {self.lost}."
         return " ".join(filter(None, [now, effect, self._who_is_gained(), CAVEAT]))
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from whyrec.causes import AllowedEdits, Context, words_of_similar_items
+from whyrec.causes import AllowedEdits, Setup, words_of_similar_items
 from whyrec.core import Edit, spelling
 from whyrec.data import labels_in
 from whyrec.text import MATERIALS, SIZES_AND_GRADES, STYLES, content_words, sentence_spans
@@ -30,11 +30,11 @@ _USE = re.compile(r"(?<= )for (?:the |your )?[^\W\d_]+(?: [^\W\d_]+)?$", re.IGNO
 class Advisable:
     """Only listed words leave the title, so its head noun, its material and its names stay."""
 
-    def __init__(self, context: Context, item: int) -> None:
-        self._context, self._item = context, item
-        self._allowed: AllowedEdits = context.allowed(item, True)
-        self._listing, self._terms = self._allowed.listing, context.items.terms_of(item)
-        fields = context.items.text_fields
+    def __init__(self, setup: Setup, item: int) -> None:
+        self._setup, self._item = setup, item
+        self._allowed: AllowedEdits = setup.allowed(item, True)
+        self._listing, self._terms = self._allowed.listing, setup.items.terms_of(item)
+        fields = setup.items.text_fields
         self._field = next((f for f in ("title", "name", *fields) if f in fields), "")
         self._title: str = self._listing[self._field] if self._field else ""
         if self._field not in ("title", "name"):
@@ -87,7 +87,7 @@ class Advisable:
         """Whole sentences and bullets that name no material, no brand and nothing of the title."""
         brand = content_words(str(self._listing.get("brand") or ""))
         kept = MATERIALS | self._title_words | set(brand)
-        for field in self._context.items.text_fields:
+        for field in self._setup.items.text_fields:
             text = self._listing[field]
             for start, end in sentence_spans(text):
                 sentence = text[start:end]
@@ -100,11 +100,11 @@ class Advisable:
 
     def additions(self) -> list[Edit]:
         """The seller's own words or, for a title that has none, a style that similar items use."""
-        if self._context.constraints.insert_words or not self._field:
+        if self._setup.constraints.insert_words or not self._field:
             return self._allowed.insertions
         if not STYLES.isdisjoint(self._title_words):
             return []
-        styles = [w for w in words_of_similar_items(self._context, self._item) if w in STYLES]
+        styles = [w for w in words_of_similar_items(self._setup, self._item) if w in STYLES]
         # In brackets at the end, a word can neither split a name nor be read as the head noun.
         return [
             replace(edit, after=f"({(edit.after or '').capitalize()})")
@@ -116,7 +116,7 @@ class Advisable:
         return [edit for edit in self._allowed.other_edits() if not self._changes_identity(edit)]
 
     def _changes_identity(self, edit: Edit) -> bool:
-        constraints = self._context.constraints
+        constraints = self._setup.constraints
         if edit.kind not in ("category", "label") or edit.field in constraints.allowed_values:
             return False
         if edit.field.lower() == "brand":
@@ -133,5 +133,5 @@ class Advisable:
         """Whether the edits may stand together. Two styles could contradict each other."""
         words = [n for edit in edits if edit.kind == "remove" for n in self._allowed.covered(edit)]
         added = sum(edit.kind == "insert" for edit in edits)
-        are_few = added < 2 or bool(self._context.constraints.insert_words)
+        are_few = added < 2 or bool(self._setup.constraints.insert_words)
         return are_few and len(set(words)) == len(words) and self._allowed.fits(edits)

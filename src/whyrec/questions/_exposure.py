@@ -106,9 +106,8 @@ def _standing(table: pd.DataFrame, closest: pd.DataFrame, rivals: pd.DataFrame) 
     ]
     if len(closest):
         users = [f"{user_id} (#{rank:,})" for user_id, rank in closest["rank"][:_NAMED].items()]
-        names = item_names(
-            list(rivals.item_id[:_NAMED]), dict(zip(rivals.item_id, rivals.title, strict=True))
-        )
+        titles = dict(zip(rivals.item_id, rivals.title, strict=True))
+        names = item_names(list(rivals.item_id[:_NAMED]), titles.__getitem__)
         notes.append(f"Closest to getting it: {listed(users)}.")
         notes.append(f"The {len(closest)} closest most often get {names} in its place.")
     return notes

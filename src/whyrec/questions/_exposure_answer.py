@@ -1,13 +1,12 @@
 """What `exposure` returns."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
 
 from whyrec.core import as_html
-from whyrec.wording import LIST_NAMES, capitalised, item_name
-
-if TYPE_CHECKING:
-    import pandas as pd
+from whyrec.wording import LIST_NAMES, capitalised, item_name, plural
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +36,8 @@ class Exposure:
     top_k: int
     users: int
     shown: int
-    ranks: "pd.Series" = field(repr=False)
-    rivals: "pd.DataFrame" = field(repr=False)
+    ranks: pd.Series = field(repr=False)
+    rivals: pd.DataFrame = field(repr=False)
     notes: list[str]
     _title: str = field(default="", repr=False)
     as_of: str | None = None
@@ -46,8 +45,8 @@ class Exposure:
     def __str__(self) -> str:
         first = (
             f"{capitalised(item_name(self.item_id, self._title))} is in the top {self.top_k} of"
-            f" {LIST_NAMES[self.candidates]} for {self.shown:,} of the {self.users:,}"
-            f" user{'s' * (self.users != 1)} who could be given it."
+            f" {LIST_NAMES[self.candidates]} for {self.shown:,} of the "
+            f"{plural(self.users, 'user')} who could be given it."
         )
         return "\n".join(filter(None, [first, *self.notes, self.as_of]))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyrec.causes import Context, apply_edits, changed_fields, listing_too_long
+from whyrec.causes import Setup, apply_edits, changed_fields, listing_too_long
 from whyrec.core import Edit, Edits, WhyrecError, as_finite, in_order, shuffled
 from whyrec.questions._advice import Advice
 from whyrec.questions._advisable import Advisable
@@ -86,30 +86,30 @@ def is_beyond_chance(gained: int, lost: int) -> bool:
     return bool((2 * fewer_lost + math.comb(changed, lost)) / 2 ** (changed + 1) < _LEVEL)
 
 
-def improve(context: Context, audience: Audience, item: int, max_edits: int) -> Advice:
-    if too_long := listing_too_long(context, item):
+def improve(setup: Setup, audience: Audience, item: int, max_edits: int) -> Advice:
+    if too_long := listing_too_long(setup, item):
         raise WhyrecError(f"improve cannot search: {too_long}.")
     search, unseen = audience.halves(item)
-    advisable = Advisable(context, item)
-    edits = _best_edits(search, advisable, edits_to_try(context, advisable, search), max_edits)
+    advisable = Advisable(setup, item)
+    edits = _best_edits(search, advisable, edits_to_try(setup, advisable, search), max_edits)
     # Only this one set meets the unseen users, so the test needs no correction for the search.
     effect = unseen.effect(edits)
     if not is_beyond_chance(len(effect.gained), effect.lost):
         edits, effect = (), Effect((), 0, effect.before)
     return Advice(
-        item_id=context.items.ids[item],
+        item_id=setup.items.ids[item],
         candidates=audience.rule.label,
         top_k=audience.rule.top_k,
         edits=in_order(edits),
-        edited_item=apply_edits(context.items, item, edits),
+        edited_item=apply_edits(setup.items, item, edits),
         users=len(unseen.users),
         lists_before=effect.before,
         gained=len(effect.gained),
         lost=effect.lost,
-        encoder_precision=context.model.encoder_precision,
+        encoder_precision=setup.model.encoder_precision,
         gained_users=effect.gained,
-        _listing=context.items.listing(item),
-        _title=context.items.title(item),
+        _listing=setup.items.listing(item),
+        _title=setup.items.own_title(item),
     )
 
 
@@ -141,11 +141,11 @@ def _best_edits(
     return best
 
 
-def edits_to_try(context: Context, advisable: Advisable, sample: UserSample) -> list[Edit]:
+def edits_to_try(setup: Setup, advisable: Advisable, sample: UserSample) -> list[Edit]:
     """On a long item, only the removals that would help most are tried."""
-    removals, allowed = advisable.removals(), context.allowed(sample.item, True)
-    if len(removals) > _SHORTLIST and (vectors := context.model.vectors):
-        item = context.projected(sample.item)
+    removals, allowed = advisable.removals(), setup.allowed(sample.item, True)
+    if len(removals) > _SHORTLIST and (vectors := setup.model.vectors):
+        item = setup.projected(sample.item)
         states = vectors.states([user.query for user in sample.users[:64]])
         moves = item.removal_moves(np.ones(len(item.words), bool))
         without = (item.whole + moves[allowed.covered(edit)].sum(0) for edit in removals)

@@ -1,16 +1,16 @@
 """What `why` returns."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html import escape
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
 
 from whyrec.core import Explanation, as_html
-from whyrec.wording import asides, outcome, place, standing
-
-if TYPE_CHECKING:
-    import pandas as pd
+from whyrec.wording import place
 
 _BARS = 12
 _COLOURS = {"history": "#1f5fa8", "trait": "#c2570c"}
@@ -31,8 +31,7 @@ class Why:
         recommended: Whether it is in the top K.
         for_everyone: Whether a visitor with no history gets it too or, where the recommender
             cannot serve one, every stranger who was tried.
-        history: The `Explanation` by the history, or None if the history plays no part.
-        traits: The `Explanation` by the listing, or None if the listing plays no part.
+        reasons: By kind of cause, its `Explanation`, or None if that kind plays no part.
         influences: A row for each history item and trait, those that matter most first: `kind`
             ("history" or "trait"), `cause`, `rank_without` (NA if it is then not listed) and
             `score_without`.
@@ -54,13 +53,26 @@ class Why:
     score: float
     recommended: bool
     for_everyone: bool
-    history: Explanation | None
-    traits: Explanation | None
-    influences: "pd.DataFrame" = field(repr=False)
+    reasons: Mapping[str, Explanation | None]
+    influences: pd.DataFrame = field(repr=False)
     notes: list[str]
     # The pair with no edits.
     _plain: Explanation = field(repr=False)
     as_of: str | None = None
+
+    @property
+    def history(self) -> Explanation | None:
+        """The reason in the history, or None if the history plays no part."""
+        return self.reasons["history"]
+
+    @property
+    def traits(self) -> Explanation | None:
+        """The reason in the listing, or None if the listing plays no part."""
+        return self.reasons["traits"]
+
+    @property
+    def _verified(self) -> list[Explanation]:
+        return [result for result in self.reasons.values() if result and result.verified]
 
     @property
     def _leading_notes(self) -> int:
@@ -69,14 +81,13 @@ class Why:
 
     def __str__(self) -> str:
         first = self._leading_notes
-        lines = [standing(self._plain), *self.notes[:first]]
+        lines = [self._plain._sentences.standing, *self.notes[:first]]
         opening = "It is also there because" if self.for_everyone else "Because"
-        for result in (self.history, self.traits):
-            if result and result.verified:
-                reason = outcome(result)
-                if reason.startswith("Because"):
-                    reason, opening = opening + reason.removeprefix("Because"), "And because"
-                lines.append(" ".join([reason, *asides(result)]))
+        for result in self._verified:
+            _, _, reason, asides = result._sentences
+            if reason.startswith("Because"):
+                reason, opening = opening + reason.removeprefix("Because"), "And because"
+            lines.append(" ".join([reason, *asides]))
         return "\n".join(filter(None, [*lines, *self.notes[first:], self.as_of]))
 
     def _repr_html_(self) -> str:
@@ -93,8 +104,9 @@ class Why:
         lines = []
         for row in rows.itertuples():
             width = 100 * abs(row.effect) / widest
+            colour = _COLOURS.get(row.kind, "#666")
             bar = (
-                f'<div style="height: 12px; width: {width:.0f}px; background: {_COLOURS[row.kind]};'
+                f'<div style="height: 12px; width: {width:.0f}px; background: {colour};'
                 f' margin-left: {100 - width * (row.effect < 0):.0f}px"></div>'
             )
             rank = int(row.rank_without) if isinstance(row.rank_without, Integral) else None
@@ -108,10 +120,10 @@ class Why:
         """The attributes as plain JSON values, and the sentences as `text`."""
         row = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         influences = self.influences.replace(-math.inf, math.nan).astype(object)
+        reasons = row.pop("reasons")
         return row | {
             "score": None if self.score == -math.inf else self.score,
-            "history": self.history and self.history.to_dict(),
-            "traits": self.traits and self.traits.to_dict(),
+            **{name: result and result.to_dict() for name, result in reasons.items()},
             "influences": influences.where(influences.notna(), None).to_dict("records"),
             "text": str(self),
         }

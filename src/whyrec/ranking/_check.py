@@ -17,7 +17,6 @@ from whyrec.core import (
     typical_step,
 )
 from whyrec.data import as_pandas
-from whyrec.paper import Scorer, scorer_head
 from whyrec.ranking._by_user_id import Ranker
 from whyrec.ranking._rounding import rounding_limit
 from whyrec.ranking._scores import checked_scores
@@ -53,7 +52,7 @@ def check_recommender(recommender: Recommender, query: Query, items: pd.DataFram
         frame = items.take(chosen).reset_index(drop=True)
         return checked_scores(recommender(queries, frame), (len(queries), len(chosen)))
 
-    _check_rows(lambda chosen: score([query], chosen)[0], len(rows), declares.tolerance)
+    check_rows(lambda chosen: score([query], chosen)[0], len(rows), declares.tolerance)
     twice = np.repeat(rows, 2)
     _require_equal(
         score([query], rows)[0][twice],
@@ -83,21 +82,6 @@ def check_recommender(recommender: Recommender, query: Query, items: pd.DataFram
         )
 
 
-def check_scorer(scorer: Scorer, width: int) -> None:
-    """As `check_recommender`, for a scorer, on random vectors.
-
-    Args:
-        scorer: A function or torch module of user vectors and item vectors, a row a pair.
-        width: The length of a vector.
-
-    Examples:
-        >>> whyrec.check_scorer(lambda users, items: (users * items).sum(1), width=8)
-    """
-    users, items = np.random.default_rng(0).normal(size=(2, _ROWS, width)).astype(np.float32)
-    head, tolerance = scorer_head(scorer, width), getattr(scorer, "tolerance", 0.0)
-    _check_rows(lambda rows: head.logits(users[rows], items[rows]), _ROWS, tolerance)
-
-
 def check_ranker(ranker: Ranker, user_id: Any, items: pd.DataFrame) -> None:
     """As `check_recommender`, for a ranker.
 
@@ -115,7 +99,7 @@ def check_ranker(ranker: Ranker, user_id: Any, items: pd.DataFrame) -> None:
         frame = items.take(rows).reset_index(drop=True)
         return checked_scores(ranker(user_id, frame), (len(rows),))
 
-    _check_rows(score, _row_count(items), 0)
+    check_rows(score, _row_count(items), 0)
 
 
 def _row_count(items: pd.DataFrame) -> int:
@@ -124,7 +108,7 @@ def _row_count(items: pd.DataFrame) -> int:
     return min(_ROWS, len(items))
 
 
-def _check_rows(score: Callable[[np.ndarray], np.ndarray], count: int, declared: float) -> None:
+def check_rows(score: Callable[[np.ndarray], np.ndarray], count: int, declared: float) -> None:
     rows = np.arange(count)
     scores = score(rows).copy()
     _require_equal(

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from whyrec.ranking._lists import Pair, Ranking
 from whyrec.ranking._model import Model
+from whyrec.ranking._ranking import Pair, Ranking
+from whyrec.ranking._scores import checked_scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,26 +44,33 @@ class LeftOut:
 
 def leave_out(model: Model, lists: Sequence[tuple[Ranking, np.ndarray]]) -> Iterator[LeftOut]:
     """For each ranking and items of its history. The lists share calls."""
-    rows = model.score_lists(
-        (model.query(r.user, r.user.history[r.user.history != item]), r.contenders)
-        for r, items in lists
+    shortcuts = [_by_effects(model, *one) for one in lists]
+    asked = model.score_lists(
+        (ranking.user.without([item]).query, ranking.contenders)
+        for (ranking, items), shortcut in zip(lists, shortcuts, strict=True)
+        if shortcut is None
         for item in items
     )
-    for ranking, items in lists:
+    for (ranking, items), shortcut in zip(lists, shortcuts, strict=True):
         count = ranking.count
         places = {item: count + n for n, item in enumerate(ranking.returning.tolist())}
         served = np.empty((len(items), count + 1), ranking.scores.dtype)
-        by_effects = _less_each_effect(model, ranking, items)
-        for row, item in zip(served, items.tolist(), strict=True):
-            scores = next(rows if model.effects is None else by_effects)
+        for row, item, scores in zip(served, items.tolist(), shortcut or asked, strict=False):
             row[:count] = scores[:count]
             row[count] = scores[places[item]] if item in places else -np.inf
         served.setflags(write=False)
         yield LeftOut(items, served)
 
 
-def _less_each_effect(model: Model, ranking: Ranking, items: np.ndarray) -> Iterator[np.ndarray]:
-    assert model.effects is not None
-    scores = model.score_list(ranking.user.query, ranking.contenders)
-    for item in items:
-        yield scores - model.effects[item].take(ranking.contenders)
+def _by_effects(model: Model, ranking: Ranking, items: np.ndarray) -> Iterator[np.ndarray] | None:
+    """The contenders' scores without each item, if the recommender can give them unasked."""
+    if model.effects is None:
+        return None
+    query, contenders = ranking.user.query, ranking.contenders
+    effects = model.effects.history_effects(query, model.rows.whole())
+    if effects is None:
+        return None
+    effects = checked_scores(effects, (len(ranking.user.items), len(model.items.ids)))
+    rows = pd.Index(ranking.user.items).get_indexer(items)
+    scores = model.score_list(query, contenders)
+    return (scores - effects[row].take(contenders) for row in rows)

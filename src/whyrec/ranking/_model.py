@@ -1,16 +1,17 @@
 """A recommender together with the items and the histories that it serves."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import groupby, islice
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
+from whyrec import data
 from whyrec.core import (
     Declarations,
+    HistoryEffects,
     Query,
     Recommender,
     ScoresByPosition,
@@ -19,11 +20,11 @@ from whyrec.core import (
     id_text,
     turn_of,
 )
-from whyrec.data import EventLog, Histories, Items
-from whyrec.models import COLLABORATIVE, Collaborative, Ease
-from whyrec.paper import VectorRecommender
+from whyrec.data import Histories, Items
 from whyrec.ranking._rows import EditedItem, ItemRows
 from whyrec.ranking._scores import checked_scores
+from whyrec.ranking._shortcuts import ScoresVectors
+from whyrec.ranking._user import User
 
 # A neural model may hold a hidden vector for every score of a call, so calls stay modest.
 _SCORES_A_CALL = 1_000_000
@@ -34,31 +35,12 @@ _HISTORY_ITEMS_A_CALL = 2_000_000
 _MANY_ROWS = 20_000
 
 
-@dataclass(frozen=True, eq=False)
-class User:
-    """Who asks. The arrays hold positions of items, and `id` is None for a visitor.
-
-    `history` is what the recommender is told: the item of every event. `owned` has all that is
-    not offered to them again.
-    """
-
-    id: str | None
-    query: Query
-    history: np.ndarray
-    owned: np.ndarray
-    held_out: np.ndarray
-
-    @cached_property
-    def items(self) -> np.ndarray:
-        """The history's items, each once."""
-        return pd.unique(self.history)
-
-
 class Model:
     """Turns our positions and strings into the rows and ids that `recommender` knows.
 
     It is the system as it is served. `measured` is the same with each user's last items held out
-    of their history and of the fit. `unlisted` items are in histories, but in no catalogue.
+    of their history and of the fit. `unlisted` items are in histories, but in no catalogue. A
+    model `learns_from_choices` if whyrec fitted it on these histories, and on nothing else.
     """
 
     def __init__(
@@ -73,14 +55,15 @@ class Model:
         with_validation: bool = True,
         measured: "Model | None" = None,
         unlisted: Iterable[str] = (),
-        log: EventLog | None = None,
+        log: "data.EventLog | None" = None,
+        learns_from_choices: bool = False,
     ) -> None:
         self.measured, self.log = measured or self, log
         self.unlisted = np.array([items.positions[item_id] for item_id in unlisted], int)
         self.name, self.recommender = name, recommender
         self.items, self.histories = items, histories
         self.rows, self._user_keys = rows or ItemRows(items), user_keys or {}
-        self.with_validation = with_validation
+        self.with_validation, self.learns_from_choices = with_validation, learns_from_choices
         self.declares = Declarations.of(recommender)
         self._caveat = lru_cache(maxsize=64)(getattr(recommender, "caveat", lambda query: None))
         self.scores_a_call = _SCORES_A_CALL
@@ -89,13 +72,10 @@ class Model:
         catalogue = recommender.catalogue if isinstance(recommender, ScoresByPosition) else None
         is_own = catalogue is items or catalogue is items.ids
         self._by_position: Any = recommender if is_own else None
-        # A shortcut: row h of an additive EASE's weights is the effect of history item h.
-        self.effects: np.ndarray | None = None
-        if is_own and isinstance(recommender, Ease):
-            self.effects = recommender.weights if recommender.additive else None
         self.vectors = (
-            recommender if is_own and isinstance(recommender, VectorRecommender) else None
+            cast(ScoresVectors, recommender) if is_own and _has_vectors(recommender) else None
         )
+        self.effects = recommender if isinstance(recommender, HistoryEffects) else None
 
     def for_lists(self, candidates: object) -> "Model":
         """Only sampled lists hold items out."""
@@ -107,19 +87,8 @@ class Model:
         return self.histories.counts()
 
     @property
-    def learns_from_choices(self) -> bool:
-        """Whether whyrec fitted it on these histories, and on nothing else."""
-        return self.name in COLLABORATIVE and isinstance(self.recommender, Collaborative)
-
-    @property
     def encoder_precision(self) -> str | None:
-        """The precision of the word vectors that the recommender reads, if it reads any."""
-        items = self.vectors.catalogue if self.vectors else None
-        return (
-            items.text.about["encoder"]["precision"]
-            if items and items.text and items.text_width
-            else None
-        )
+        return self.vectors.precision if self.vectors else None
 
     def user(self, user_id: Any, history: Iterable[Any] | None = None) -> User:
         """A known user, or with `history` anyone. It stands in for the items that they have."""
@@ -129,16 +98,16 @@ class Model:
         if history is None:
             if name is None:
                 raise WhyrecError("Give a user_id or, for a visitor, history=.")
-            past, owned = histories.past(name, self.with_validation), histories.owned(name)
-            held_out = histories.held_out(name)
+            past, held_out = histories.past(name, self.with_validation), histories.held_out(name)
+            seen = histories.owned(name)
+            seen = seen[len(past) :] if self.with_validation else np.setdiff1d(seen, past)
         else:
-            past = self._given_history(history)
-            owned = np.append(past, histories.items(known, "seen")) if known else past
-            later = histories.held_out(known) if known else np.zeros(0, int)
+            past, none = self._given_history(history), np.zeros(0, int)
+            seen = histories.items(known, "seen") if known else none
+            later = histories.held_out(known) if known else none
             held_out = later[~np.isin(later, past)]
-        owned = owned if self.declares.exclude_seen else owned[:0]
         key = user_id if known is None else self._user_keys.get(known, known)
-        return User(name, Query(key, self._keys(past)), past, owned, held_out)
+        return User(name, key, past, seen, held_out, self.rows.keys, self.declares.exclude_seen)
 
     def _given_history(self, history: Iterable[Any]) -> np.ndarray:
         if not self.declares.reads_history:
@@ -147,12 +116,6 @@ class Model:
         if isinstance(history, str | bytes) or not is_flat:
             raise WhyrecError(f"history is {history!r}. Give a list of item ids, oldest first.")
         return np.array(list(map(self.items.position, history)), int)
-
-    def with_history(self, user: User, history: np.ndarray) -> User:
-        """The same user with another history. What they rated low is still not offered."""
-        owned = np.append(history, np.setdiff1d(user.owned, user.history))
-        owned = owned if self.declares.exclude_seen else owned[:0]
-        return User(user.id, self.query(user, history), history, owned, user.held_out)
 
     def caveats(self, user: User) -> str | None:
         """What every answer about this user must add, if anything."""
@@ -164,13 +127,6 @@ class Model:
             f"{self.name} knows a user by id, and cannot score another history."
             " Give a recommender that reads query.history"
         )
-
-    def _keys(self, positions: np.ndarray) -> tuple[Any, ...]:
-        return tuple(self.rows.keys[positions].tolist())
-
-    def query(self, user: User, history: np.ndarray) -> Query:
-        """The user's query with another history."""
-        return Query(user.query.user_id, self._keys(history))
 
     def to_probability(self, scores: Any) -> Any:
         """The scores as results show them."""
@@ -273,3 +229,8 @@ class Model:
                 scores = self.call(list(asking), self.rows.edited([edited[n] for n in chunk]))
                 result[chunk] = scores[owners, np.arange(len(chunk))]
         return result
+
+
+def _has_vectors(recommender: Recommender) -> bool:
+    # isinstance would compute `projected`, a product over the whole catalogue.
+    return all(hasattr(type(recommender), name) for name in ("user_vector", "projected"))

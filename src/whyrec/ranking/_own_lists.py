@@ -1,43 +1,23 @@
 """Compares whyrec's lists with those that an adapter's library gives by itself."""
 
 import warnings
-from collections.abc import Sequence
-from typing import Any, Protocol, Self, runtime_checkable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whyrec.core import Query, WhyrecError, generator
+from whyrec.core import HasOwnLists, WhyrecError, generator
 from whyrec.data import Histories, Items, TabularLayout
-from whyrec.ranking._lists import ListRule, Ranking
-from whyrec.ranking._model import Model, User
+from whyrec.ranking._lists import ListRule
+from whyrec.ranking._model import Model
+from whyrec.ranking._ranking import Ranking
+from whyrec.ranking._user import User
 
 _USERS, _MOST_USERS_TRIED, _LEAST_LENGTH = 40, 400, 10
 # Where each row is costly, a few users and a part of the catalogue must do.
 _COSTLY_USERS, _COSTLY_ITEMS = 4, 50
 # As shares of a list's largest score: how far two sums in float32 may differ, and what is no gap.
 _SAME_SCORE, _ROUNDING = 1e-4, 1e-6
-
-
-@runtime_checkable
-class HasOwnLists(Protocol):
-    """A recommender made from another library's model, which can rank without whyrec."""
-
-    def __call__(self, queries: Sequence[Query], items: pd.DataFrame, /) -> Any: ...
-
-    def for_run(self, events: pd.DataFrame, top_k: int) -> tuple[Self, np.ndarray]:
-        """The recommender for a run of these events, and which of them its library reads."""
-
-    def own_lists(
-        self, queries: Sequence[Query], items: pd.DataFrame, length: int
-    ) -> list[pd.Series | None]:
-        """For each user the library's best scores by id, in order, or None if it has no list.
-
-        A list that the library can fill holds `length` of the `items`, and may hold others.
-        """
-
-    def why_different(self, query: Query) -> str:
-        """The likely cause of a list that is not the library's, and the fix."""
 
 
 def check_own_lists(model: Model, library: HasOwnLists, top_k: int, seed: int) -> None:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from whyrec.data import Listing
-from whyrec.paper import VectorRecommender
+from whyrec.ranking._shortcuts import ScoresVectors
 from whyrec.runtime import matmul
 
 
@@ -60,7 +60,7 @@ class ProjectedItem:
 
 
 def project_item(
-    recommender: VectorRecommender, words: Sequence[np.ndarray], listing: Listing
+    recommender: ScoresVectors, words: Sequence[np.ndarray], listing: Listing
 ) -> ProjectedItem:
     """`words` holds each text field's word vectors."""
     items, head = recommender.catalogue, recommender.head

@@ -1,50 +1,48 @@
 """Score edited requests for real."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from whyrec.causes import changed_fields, edited_history
-from whyrec.core import Edit, Goal
-from whyrec.ranking._lists import Pair
+from whyrec.core import Goal, as_finite
 from whyrec.ranking._model import Model
+from whyrec.ranking._ranking import Pair
+from whyrec.ranking._user import User
 
 
-class Trial(NamedTuple):
-    """A pair with some fields changed, and with another history unless that is None."""
+class Request(NamedTuple):
+    """A pair as it is asked again. `user` is None if who asks is unchanged, so no rival moves.
+
+    `changes` has the new value of each edited field of the item.
+    """
 
     pair: Pair
-    changes: Mapping[str, Any]
-    history: np.ndarray | None
-    adds_items: bool = False
+    user: User | None = None
+    changes: Mapping[str, Any] = {}
 
-
-def trial_of(model: Model, pair: Pair, edits: Sequence[Edit]) -> Trial:
-    to_listing = [edit for edit in edits if edit.kind != "history"]
-    changes = changed_fields(model.items, pair.item, to_listing) if to_listing else {}
-    history = edited_history(model.items, pair.user.history, edits)
-    return Trial(pair, changes, history, any(e.kind == "history" and e.after for e in edits))
+    @property
+    def asker(self) -> User:
+        return self.user or self.pair.user
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a trial gave. `contender_scores` is set where another history has moved them all.
+    """What a request gave. `contender_scores` is set where an edit has moved them all.
 
     A goal must be met twice: among the original candidates, so that it is not bought with new
     rivals, and as the edited request is served, where a removed item is a rival again.
     """
 
-    trial: Trial
+    request: Request
     score: float
     contender_scores: np.ndarray | None = None
 
     @property
     def pair(self) -> Pair:
-        return self.trial.pair
+        return self.request.pair
 
     @property
     def scores(self) -> np.ndarray | None:
@@ -61,10 +59,10 @@ class Outcome:
     @cached_property
     def _served_rivals(self) -> tuple[np.ndarray, np.ndarray]:
         """The other items of the list that is served for the edited history, and their scores."""
-        assert self.contender_scores is not None and self.trial.history is not None
+        assert self.contender_scores is not None
         ranking = self.pair.ranking
         is_candidate = np.ones(ranking.item_count, bool)
-        is_candidate[self.trial.history] = not ranking.follows_history
+        is_candidate[self.request.asker.history] = not ranking.follows_history
         is_candidate[self.pair.item] = False
         served = is_candidate[ranking.contenders]
         return ranking.contenders[served], self.contender_scores[served]
@@ -72,7 +70,7 @@ class Outcome:
     def _gap_to(self, goal: Goal) -> float:
         gap = goal.gap(self.score, self.margin)
         # Removals only add rivals, which cannot bring an item back that has left.
-        if self.scores is None or (goal.kind == "leave" and not self.trial.adds_items):
+        if self.scores is None or (goal.kind == "leave" and not self.request.asker.has_additions):
             return float(gap)
         return float(np.fmax(gap, goal.gap(self.score, goal.margin(self._served_rivals[1]))))
 
@@ -83,6 +81,16 @@ class Outcome:
     @property
     def gap_to_stay(self) -> float:
         return self._gap_to(replace(self.pair.goal, kind="stay"))
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether any score differs from the original by more than rounding."""
+        pair = self.pair
+        if self.scores is None:
+            return not pair.is_level(self.score)
+        before = as_finite(pair.ranking.scores)
+        changes = np.abs(as_finite(self.scores) - before)
+        return bool((changes > pair.ranking.tolerance + 1e-6 * np.abs(before)).any())
 
     @property
     def all_tie(self) -> bool:
@@ -103,28 +111,17 @@ class Outcome:
         return pair.shown(1 + int(ahead.sum()), self.score)
 
 
-def without_history(model: Model, pair: Pair) -> Outcome | None:
-    """None if the recommender cannot score an empty history. Not every one can."""
-    with suppress(Exception):
-        return next(run_trials(model, [Trial(pair, {}, pair.user.history[:0])], plainly=True))
-    return None
-
-
-def run_trials(model: Model, trials: Iterable[Trial], plainly: bool = False) -> Iterator[Outcome]:
+def ask(model: Model, requests: Iterable[Request], plainly: bool = False) -> Iterator[Outcome]:
     """With `plainly`, the recommender is called on rows of its table, and no shortcut is taken."""
-    asked = [
-        (t, t.pair.user.query if t.history is None else model.query(t.pair.user, t.history))
-        for t in trials
-    ]
-    own = [(trial, query) for trial, query in asked if trial.changes or trial.history is None]
+    requests = list(requests)
+    own = [request for request in requests if request.changes or request.user is None]
     score = model.score_edited if plainly else model.score_changed
-    scores = iter(score([q for _, q in own], [(t.pair.item, t.changes) for t, _ in own]).tolist())
-    moved = ((q, t.pair.ranking.contenders) for t, q in asked if t.history is not None)
+    scores = iter(score([r.asker.query for r in own], [(r.pair.item, r.changes) for r in own]))
+    moved = ((r.user.query, r.pair.ranking.contenders) for r in requests if r.user)
     lists = model.score_lists(moved, plainly)
-    for trial, _ in asked:
-        if trial.history is None:
-            yield Outcome(trial, next(scores))
+    for request in requests:
+        listed = None if request.user is None else next(lists)
+        if listed is None or request.changes:
+            yield Outcome(request, float(next(scores)), listed)
         else:
-            listed = next(lists)
-            own_score = next(scores) if trial.changes else float(listed[trial.pair.rank - 1])
-            yield Outcome(trial, own_score, listed)
+            yield Outcome(request, float(listed[request.pair.rank - 1]), listed)

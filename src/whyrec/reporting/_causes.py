@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from whyrec.core import WORD_KINDS, Edit, spelling
+from whyrec.core import LISTING_KINDS, WORD_KINDS, Edit, spelling
 from whyrec.wording import cause_of
 
 _COLUMNS = {"method": "str", "item_id": "str", "kind": "str", "feature": "str", "pairs": "int64"}
@@ -20,7 +20,7 @@ def count_causes(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
             table.verified & (table.rank_before <= table.top_k).fillna(False)
         ].itertuples():
             edits = (Edit(**edit) for edit in row.edits)
-            kinds = {cause_of(e, {}): e.kind for e in edits if e.kind not in WORD_KINDS}
+            kinds = {cause_of(e): e.kind for e in edits if e.kind not in WORD_KINDS}
             named = {_named(cause, kinds) for cause in row.causes}
             counts.update(
                 (row.method, i, *cause) for cause in sorted(named) for i in (None, row.item_id)
@@ -33,6 +33,6 @@ def count_causes(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
 
 def _named(cause: str, kinds: Mapping[str, str]) -> tuple[str, str]:
     """A cause's kind, and the form in which it is counted. A value keeps its field."""
-    if "history" in kinds.values():
-        return "history", cause
+    if other := next((kind for kind in kinds.values() if kind not in LISTING_KINDS), None):
+        return other, cause
     return (kinds[cause], cause) if cause in kinds else ("word", spelling(cause))

@@ -6,7 +6,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from whyrec.core import Edits, Explanation, marked, other_changes
+from whyrec.core import Edits, Explanation, listing_edits, marked, other_changes
 from whyrec.questions import Advice, Why
 from whyrec.runtime import tolerate_any_text
 from whyrec.wording import proof_sentence
@@ -38,9 +38,9 @@ def why_text(why: Why) -> Text:
 
 
 def result_text(result: Explanation | Advice) -> Text:
-    text, edits = Text(str(result)), tuple(e for e in result.edits if e.kind != "history")
+    text, edits = Text(str(result)), listing_edits(result.edits)
     text += _marked_fields(result._listing, edits)
-    for change in other_changes(result._listing, edits, {}):
+    for change in other_changes(result._listing, edits):
         text.append(f"\n  {change}")
     if isinstance(result, Explanation) and result.found:
         scores = f"score {result.score_before:.3f} -> {result.score_after:.3f}"

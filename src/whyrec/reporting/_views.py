@@ -6,32 +6,26 @@ from typing import Any
 
 import pandas as pd
 
-from whyrec.core import WORD_KINDS, Explanation, feature, marked, other_changes
+from whyrec.causes import what_if_of
+from whyrec.core import WORD_KINDS, Explanation, feature, listing_edits, marked, other_changes
 from whyrec.questions import Why
-from whyrec.wording import asides, outcome, proof_sentence
+from whyrec.wording import proof_sentence
 
 
 def result_view(explanation: Explanation, reviewed: Collection[str] = ()) -> dict[str, Any]:
     """`reviewed` are the words of the user's own review."""
     listing, edits = explanation._listing, explanation.edits
-    is_history = all(edit.kind == "history" for edit in edits)
-    says_why = explanation.found and (is_history or explanation.method == "traits")
+    _, reason, _, asides = explanation._sentences
     kept = ("method", "found", "verified", "reason", "size", "rank_after")
-    history = [edit for edit in edits if edit.kind == "history"]
-    # The what-if that applies it.
-    changes = {
-        "remove": [edit.before for edit in history if edit.before],
-        "add": [edit.after for edit in history if edit.after],
-        "without": list(explanation.causes) if explanation.method == "traits" else [],
-    }
+    mixed = [str(edit) for edit in edits if edit not in listing_edits(edits)]
     return {name: getattr(explanation, name) for name in kept} | {
         "fields": list(marked(listing, edits).items()),
-        "reason_in_words": outcome(explanation) if says_why else None,
-        "changes": [] if says_why else other_changes(listing, edits, explanation._titles),
-        "asides": asides(explanation),
-        "proof": None if is_history else proof_sentence(explanation),
+        "reason_in_words": reason,
+        "changes": [] if reason else [*other_changes(listing, edits), *mixed],
+        "asides": list(asides),
+        "proof": proof_sentence(explanation) if listing_edits(edits) else None,
         "reviewed": [e.before for e in edits if e.kind in WORD_KINDS and feature(e) in reviewed],
-        "what_if": {name: values for name, values in changes.items() if values},
+        "what_if": what_if_of(explanation),
     }
 
 
@@ -43,12 +37,11 @@ def influence_view(kind: str, cause: str, rank: Any, effect: float) -> dict[str,
 
 
 def why_view(why: Why) -> dict[str, Any]:
-    results = (result for result in (why.history, why.traits) if result and result.verified)
     return {
         "rank": why.rank,
         "among": why.candidate_count,
         "recommended": why.recommended,
-        "results": list(map(result_view, results)),
+        "results": list(map(result_view, why._verified)),
         "notes": why.notes,
         "leading_notes": why._leading_notes,
         "as_of": why.as_of,

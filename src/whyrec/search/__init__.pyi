@@ -4,11 +4,12 @@ from ._explain import explain_pairs as explain_pairs
 from ._explain import propose as propose
 from ._explainer import Explainer as Explainer
 from ._explainer import as_explainer as as_explainer
+from ._explainer import kinds_for as kinds_for
 from ._explainer import name_of as name_of
-from ._obstacles import reads_listing as reads_listing
 from ._record import Allowance as Allowance
+from ._record import CauseRecord as CauseRecord
 from ._record import Plan as Plan
-from ._record import Trials as Trials
+from ._record import Record as Record
 from ._shortcut import VectorShortcut as VectorShortcut
 from ._steps import BUDGET_SPENT as BUDGET_SPENT
 from ._steps import Ask as Ask

@@ -5,10 +5,10 @@ from itertools import compress
 
 import numpy as np
 
-from whyrec.causes import Context, Offer, history_too_long
+from whyrec.causes import Offer, Setup, history_too_long, stays_without_history
 from whyrec.core import Edit, WhyrecError
-from whyrec.ranking import Model, Trial, leave_out, run_trials
-from whyrec.search._case import Case, Request, measure, offers_for, real_gaps
+from whyrec.ranking import Model, Request, ask, leave_out
+from whyrec.search._case import Asked, Case, measure, offers_for, real_gaps
 from whyrec.wording import capitalised
 
 _FEW_RIVALS = 256
@@ -28,20 +28,20 @@ class Batch(list[Case]):
         True
     """
 
-    def __init__(self, context: Context, cases: Sequence[Case]) -> None:
+    def __init__(self, setup: Setup, cases: Sequence[Case]) -> None:
         super().__init__(cases)
-        self._context = context
-        self.memory_mb = context.compute.memory_mb
+        self._setup = setup
+        self.memory_mb = setup.compute.memory_mb
 
     def only(self, wanted: Sequence[bool]) -> "Batch":
         """The cases for which `wanted` is true, as a batch."""
-        return Batch(self._context, list(compress(self, wanted)))
+        return Batch(self._setup, list(compress(self, wanted)))
 
-    def gaps(self, requests: Sequence[Request]) -> np.ndarray:
+    def gaps(self, requests: Sequence[Asked]) -> np.ndarray:
         """As `Case.gaps`, for `requests` that are each a case and a set of edits."""
         return real_gaps(requests)
 
-    def list_scores(self, requests: Sequence[Request]) -> Iterator[tuple[float, np.ndarray]]:
+    def list_scores(self, requests: Sequence[Asked]) -> Iterator[tuple[float, np.ndarray]]:
         """For each of the `requests`, its gap and `Case.list_scores` after the edits."""
         for (case, _), outcome in zip(requests, measure(requests), strict=True):
             scores = case.list_scores if outcome.scores is None else outcome.scores.copy()
@@ -50,25 +50,32 @@ class Batch(list[Case]):
 
     def stays_with(self, requests: Sequence[tuple[Case, Sequence[str]]]) -> list[bool]:
         """For each (case, item ids), whether the item stays in the top K with only that history."""
-        model, trials = self._context.model, []
-        for case, item_ids in requests:
-            history, kept = case._pair.user.history, list(map(model.items.position, item_ids))
-            trials.append(Trial(case._pair, {}, history[np.isin(history, kept)]))
-            case._evidence.calls += 1
-        hopeful = [not _loses_to_a_few(model, trial) for trial in trials]
-        outcomes = run_trials(model, compress(trials, hopeful))
-        return [has_hope and next(outcomes).gap_to_stay < 0 for has_hope in hopeful]
+        model, answers, asked = self._setup.model, {}, {}
+        for n, (case, item_ids) in enumerate(requests):
+            pair, case._evidence.calls = case._pair, case._evidence.calls + 1
+            request = Request(pair, pair.user.only(list(map(model.items.position, item_ids))))
+            if not item_ids:
+                answers[n] = stays_without_history(model, pair)
+            elif not _loses_to_a_few(model, request):
+                asked[n] = request
+        answers |= {
+            n: one.gap_to_stay < 0 for n, one in zip(asked, ask(model, asked.values()), strict=True)
+        }
+        return [answers.get(n, False) for n in range(len(requests))]
 
     def history_effects(self) -> list[np.ndarray]:
         """For each case, `Case.list_scores` after each of its `history_edits` alone, a row each.
 
         The cases of one list share these queries.
         """
-        model, lists = self._context.model, {case._pair.ranking: case for case in self}
+        model, lists = self._setup.model, {case._pair.ranking: case for case in self}
         for reason in filter(None, (history_too_long(case._pair) for case in lists.values())):
             raise WhyrecError(f"{capitalised(reason)}.")
 
-        wanted = [(ranking, case._history.removable) for ranking, case in lists.items()]
+        wanted = [
+            (ranking, np.array(case._history.positions(case._history.removals), int))
+            for ranking, case in lists.items()
+        ]
         by_list = dict(zip(lists, leave_out(model, wanted), strict=True))
         for case in self:
             left_out = case._evidence.left_out = by_list[case._pair.ranking]
@@ -81,9 +88,13 @@ class Batch(list[Case]):
         """For each (case, position in `allowed.words`), its replacements with their logits."""
         return offers_for(words)
 
+    def replacement_vectors(self, edits: Sequence[tuple[Case, Edit]]) -> list[np.ndarray]:
+        """For each (case, replacement), the encoder's vector for the new word in that place."""
+        return self._setup.replacement_vectors([(case.allowed, edit) for case, edit in edits])
+
     def replacement_rows(self, edits: Sequence[tuple[Case, Edit]]) -> list[np.ndarray]:
         """For each (case, replacement), the new word's row of `vectors.item.words`."""
-        vectors = self._context.replacement_vectors([(case.allowed, e) for case, e in edits])
+        vectors = self.replacement_vectors(edits)
         return [
             case.vectors.word_rows(edit.field, vector[None])[0]
             for (case, edit), vector in zip(edits, vectors, strict=True)
@@ -105,10 +116,10 @@ class Batch(list[Case]):
             yield group
 
 
-def _loses_to_a_few(model: Model, trial: Trial) -> bool:
+def _loses_to_a_few(model: Model, request: Request) -> bool:
     """Where each score is a pass through a network, the best rivals alone often settle it."""
-    pair, history = trial.pair, trial.history
-    if model.vectors is None or history is None or pair.ranking.count < 4 * _FEW_RIVALS:
+    pair = request.pair
+    if model.vectors is None or pair.ranking.count < 4 * _FEW_RIVALS or pair.rank > _FEW_RIVALS:
         return False
-    scores = model.score_list(model.query(pair.user, history), pair.ranking.items[:_FEW_RIVALS])
-    return pair.rank <= _FEW_RIVALS and pair.goal.list_gaps(scores[None], pair.rank - 1)[0] < 0
+    scores = model.score_list(request.asker.query, pair.ranking.items[:_FEW_RIVALS])
+    return bool(pair.goal.list_gaps(scores[None], pair.rank - 1)[0] < 0)

@@ -1,25 +1,26 @@
 """One pair, as any explainer sees it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from whyrec.causes import AllowedEdits, AllowedHistory, Context, Offer
-from whyrec.core import Edit, Edits, Goal, Query, Trait, WhyrecError, generator, history_addition
-from whyrec.ranking import LeftOut, Outcome, Pair, run_trials, trial_of, without_history
-from whyrec.search._shortcut import VectorShortcut
-
-
-class Evidence:
-    """The real scores that a search asked for. Proofs rest on these, never on the search's word."""
-
-    def __init__(self) -> None:
-        self.calls = 0
-        self.gaps: dict[frozenset[Edit], float] = {}
-        self.offers: dict[int, Offer] = {}
-        self.left_out: LeftOut | None = None
+from whyrec import causes as lazily
+from whyrec import search
+from whyrec.causes import Evidence, HistoryKind, Kinds, Offer, Setup, without_history
+from whyrec.core import (
+    Cause,
+    Edit,
+    Edits,
+    Goal,
+    Query,
+    Trait,
+    WhyrecError,
+    generator,
+    history_addition,
+)
+from whyrec.ranking import Outcome, Pair, ask
 
 
 class Case:
@@ -40,11 +41,13 @@ class Case:
         ('Enamel',)
     """
 
-    def __init__(self, context: Context, pair: Pair, method: str = "custom") -> None:
-        self._context, self._pair, self._method = context, pair, method
-        self._evidence = Evidence()
+    def __init__(
+        self, setup: Setup, pair: Pair, method: str = "custom", kinds: Kinds | None = None
+    ) -> None:
+        self._setup, self._pair, self._method = setup, pair, method
+        self._kinds, self._evidence = kinds or Kinds(setup, pair), Evidence()
         self.user_id: str | None = pair.user.id
-        self.item_id: str = context.items.ids[pair.item]
+        self.item_id: str = setup.items.ids[pair.item]
         self.query: Query = pair.user.query
         self.rank: int = pair.rank
         self.goal: Goal = pair.goal
@@ -52,7 +55,7 @@ class Case:
     @cached_property
     def item(self) -> dict[str, Any]:
         """The listing, as field to value."""
-        return self._context.items.listing(self._pair.item)
+        return self._setup.items.listing(self._pair.item)
 
     @cached_property
     def edits(self) -> list[Edit]:
@@ -67,32 +70,47 @@ class Case:
     @property
     def traits(self) -> list[Trait]:
         """The item's traits that the constraints allow to be absent, for `edits="traits"`."""
-        return list(self._context.traits(self._pair.item).open)
+        return list(self._setup.traits(self._pair.item).open)
 
     def traits_fit(self, traits: Sequence[Trait]) -> bool:
         """Whether `traits` may be absent together, within `max_size` and leaving a word."""
-        return self._context.traits(self._pair.item).fit(traits)
+        return self._setup.traits(self._pair.item).fit(traits)
 
     @cached_property
-    def allowed(self) -> AllowedEdits:
+    def allowed(self) -> "lazily.AllowedEdits":
         """What the constraints allow on the listing, word by word and field by field."""
-        return self._context.allowed(self._pair.item, self.goal.kind == "enter")
+        return self._setup.allowed(self._pair.item, self.goal.kind == "enter")
+
+    @property
+    def _history(self) -> HistoryKind:
+        return cast(HistoryKind, self._kinds.all[HistoryKind])
+
+    @property
+    def causes(self) -> list[Cause]:
+        """What may be taken away from the part that the explainer declares as its `edits`."""
+        return list(self._kinds.searched.causes) if self._kinds.searched else []
+
+    @property
+    def max_size(self) -> int:
+        """The most causes in one explanation."""
+        return self._setup.constraints.most_causes
 
     @cached_property
-    def _history(self) -> AllowedHistory:
-        return AllowedHistory(
-            self._context.rules, self._pair, self._context.model.declares.reads_history
-        )
-
-    @cached_property
-    def _without_history(self) -> Outcome | None:
+    def whole_history(self) -> Edits:
+        """The removal of every history item, if the item then leaves or all items tie."""
         self._evidence.calls += 1
-        return without_history(self._context.model, self._pair)
+        whole = self._history.whole
+        outcome = without_history(self._setup.model, self._pair) if whole else None
+        return whole if outcome and (outcome.gap < 0 or outcome.all_tie) else ()
+
+    def known_gap(self, edits: Iterable[Edit]) -> float | None:
+        """The gap after the `edits`, if this search has already asked for it."""
+        return self._evidence.gaps.get(frozenset(edits))
 
     @property
     def margin(self) -> float:
         """The K-th best score among the other items. Below it, the item is out of the top K."""
-        return float(self._context.model.to_probability(self._pair.margin))
+        return float(self._setup.model.to_probability(self._pair.margin))
 
     @property
     def gap(self) -> float:
@@ -107,28 +125,28 @@ class Case:
     @cached_property
     def rng(self) -> np.random.Generator:
         """Random numbers seeded by the run's seed, the explainer's name, the user and the item."""
-        self._context.has_drawn = True
-        return generator(self._method, self._context.seed, self.user_id, self.item_id)
+        self._setup.has_drawn = True
+        return generator(self._method, self._setup.seed, self.user_id, self.item_id)
 
     @property
     def has_vectors(self) -> bool:
         """Whether the recommender offers `vectors`."""
-        return self._context.model.vectors is not None
+        return self._setup.model.vectors is not None
 
     @property
     def is_additive(self) -> bool:
         """Whether the recommender declares that the effects of history items add up exactly."""
-        return self._context.model.declares.additive
+        return self._setup.model.declares.additive
 
     @cached_property
-    def vectors(self) -> VectorShortcut:
+    def vectors(self) -> "search.VectorShortcut":
         """Word vectors and gradients. Raises `MissingShortcut` if the recommender has none."""
-        return VectorShortcut(self._context, self._pair, self.allowed)
+        return search.VectorShortcut(self._setup, self._pair, self.allowed)
 
     def score(self, edit_sets: Sequence[Sequence[Edit]]) -> np.ndarray:
         """The item's real score after each of the `edit_sets`."""
         scores = [outcome.score for outcome in measure([(self, edits) for edits in edit_sets])]
-        return self._context.model.to_probability(np.array(scores))
+        return self._setup.model.to_probability(np.array(scores))
 
     def gaps(self, edit_sets: Sequence[Sequence[Edit]]) -> np.ndarray:
         """How far the goal is after each of the `edit_sets`, by real scores. Below 0 it is met.
@@ -146,41 +164,40 @@ class Case:
 
     def history_additions(self, count: int) -> list[Edit]:
         """Up to `count` allowed additions: what a history of this item alone brings first."""
-        model, user, ids = self._context.model, self._pair.user, self._context.items.ids
+        model, user, ids = self._setup.model, self._pair.user, self._setup.items.ids
         if not self._history.is_open:
             return []
         self._evidence.calls += 1
-        scores = model.score_list(
-            model.query(user, np.array([self._pair.item])), np.arange(len(ids))
-        )
-        theirs = max(len(user.owned), len(user.items))
+        alone = user.only([]).adding([self._pair.item])
+        scores = model.score_list(alone.query, np.arange(len(ids)))
+        theirs = len(user.history) + len(user.seen)
         best = np.argsort(-scores, kind="stable")[: count + theirs + self.goal.top_k + 1]
         return [history_addition(ids[item]) for item in best if self._history.may_add(item)][:count]
 
 
-Request = tuple[Case, Sequence[Edit]]
+Asked = tuple[Case, Sequence[Edit]]
 
 
-def measure(requests: Sequence[Request]) -> Iterator[Outcome]:
+def measure(requests: Sequence[Asked]) -> Iterator[Outcome]:
     """Score each case after its edits, and keep the result as that case's evidence."""
     if not requests:
         return
-    model, sets = requests[0][0]._context.model, [_distinct(edits) for _, edits in requests]
-    trials = (trial_of(model, case._pair, e) for (case, _), e in zip(requests, sets, strict=True))
-    for (case, _), edits, outcome in zip(requests, sets, run_trials(model, trials), strict=True):
+    model, sets = requests[0][0]._setup.model, [_distinct(edits) for _, edits in requests]
+    edited = (case._kinds.request(e) for (case, _), e in zip(requests, sets, strict=True))
+    for (case, _), edits, outcome in zip(requests, sets, ask(model, edited), strict=True):
         case._evidence.calls += 1
         case._evidence.gaps[frozenset(edits)] = outcome.gap
         yield outcome
 
 
-def real_gaps(requests: Sequence[Request]) -> np.ndarray:
+def real_gaps(requests: Sequence[Asked]) -> np.ndarray:
     return np.array([outcome.gap for outcome in measure(requests)])
 
 
 def offers_for(words: Sequence[tuple[Case, int]]) -> list[Offer]:
     if not words:
         return []
-    offers = words[0][0]._context.replacements([(case.allowed, word) for case, word in words])
+    offers = words[0][0]._setup.replacements([(case.allowed, word) for case, word in words])
     for (case, word), offer in zip(words, offers, strict=True):
         case._evidence.offers[int(word)] = list(offer)
     return offers

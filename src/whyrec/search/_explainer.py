@@ -7,7 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from whyrec.causes import Kinds, Setup
 from whyrec.core import Edit, Edits, Proposal, WhyrecError
+from whyrec.ranking import Pair
 from whyrec.search._batch import Batch
 
 
@@ -35,7 +37,7 @@ class Explainer:
     search: Callable[..., Iterable[Any]]
     _: KW_ONLY
     needs: Literal["scores", "vectors", "gradients"] = "scores"
-    edits: Literal["any", "listing", "removals", "traits", "history", "aspects"] = "any"
+    edits: str = "any"
     why_not: bool = True
     # Whether it may name a whole history, or a listing's only trait. Such a search first shows
     # that no part will do, so only whyrec's own have this.
@@ -82,3 +84,7 @@ def as_explainer(
 def name_of(function: Any) -> str:
     function = function.func if isinstance(function, partial) else function
     return str(getattr(function, "__name__", type(function).__name__))
+
+
+def kinds_for(setup: Setup, explainer: Explainer, pair: Pair) -> Kinds:
+    return Kinds(setup, pair, explainer.edits, explainer._may_empty)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.causes import AllowedEdits, Context, apply_edits, changed_fields
+from whyrec.causes import AllowedEdits, Setup, apply_edits, changed_fields
 from whyrec.core import WORD_KINDS, DifferentiableHead, Edit, MissingShortcut
 from whyrec.ranking import Pair, ProjectedItem, project_item
 
@@ -29,9 +29,9 @@ class VectorShortcut:
         True
     """
 
-    def __init__(self, context: Context, pair: Pair, allowed: AllowedEdits) -> None:
-        self._context, self._pair, self._allowed = context, pair, allowed
-        self._recommender = context.vectors
+    def __init__(self, setup: Setup, pair: Pair, allowed: AllowedEdits) -> None:
+        self._setup, self._pair, self._allowed = setup, pair, allowed
+        self._recommender = setup.vectors
         self._items = self._recommender.catalogue
         self._moves: dict[Edit, np.ndarray] = {}
         self.head, self.logit, self.margin = self._recommender.head, pair.score, pair.margin
@@ -39,7 +39,7 @@ class VectorShortcut:
     @property
     def item(self) -> ProjectedItem:
         """The item, word by word."""
-        return self._context.projected(self._pair.item)
+        return self._setup.projected(self._pair.item)
 
     @property
     def point(self) -> np.ndarray:

@@ -15,7 +15,6 @@ from whyrec.reporting import api_page, live_page
 from whyrec.server import _limits
 from whyrec.server._answers import usual_audience
 from whyrec.server._commands import Commands
-from whyrec.server._directory import Directory
 from whyrec.server._errors import PlainRefusals, answer_errors_in_sentences
 from whyrec.server._routes import router
 from whyrec.server._token import TokenGuard
@@ -56,10 +55,10 @@ def create_app(
         telemetry={"tracing": False, "logs": False},
     )
     app.state.workers, app.state.commands = workers, Commands(run, data_dir, bool(token))
-    app.state.directory = Directory(run._model)
-    app.state.usual_audience = usual_audience(run._model)
+    app.state.usual_audience = usual_audience(run.about)
     app.include_router(router)
-    page, docs = live_page(_about(run), metrics), api_page(app.openapi())
+    about = run.about | {"most_users": _limits.EXPOSURE_USERS}
+    page, docs = live_page(about, metrics), api_page(app.openapi())
 
     @app.get("/", include_in_schema=False)
     async def explorer() -> HTMLResponse:
@@ -76,23 +75,3 @@ def create_app(
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
     app.add_middleware(PlainRefusals)
     return app
-
-
-def _about(run: Run) -> dict[str, Any]:
-    model, parameters, age = run._model, run._workspace.parameters, run._workspace.age
-    # The page opens on a user whose history can be taken in at a glance.
-    early = (model.histories.user_ids or model.histories.all_user_ids)[:50]
-    return {
-        "corpus": parameters.corpus or "your frames",
-        "experiment": parameters.experiment,
-        "generated": run._workspace.is_generated,
-        "recommender": model.name,
-        "top_k": parameters.top_k,
-        "user_count": len(model.histories.all_user_ids),
-        "item_count": len(model.items.ids),
-        "first_user": min(early, key=lambda user_id: abs(len(model.user(user_id).items) - 8)),
-        "reads_history": model.declares.reads_history,
-        "stand_in": model.declares.stand_in,
-        "as_of": age.extent if age else None,
-        "most_users": _limits.EXPOSURE_USERS,
-    }

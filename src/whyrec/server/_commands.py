@@ -14,7 +14,7 @@ class Commands:
     """Without `data_dir` the run was made in Python, and the shell asks this server with curl."""
 
     def __init__(self, run: Run, data_dir: str | None, needs_token: bool) -> None:
-        self._parameters, self._data_dir = run._workspace.parameters, data_dir
+        self._parameters, self._data_dir = run.parameters, data_dir
         self._needs_token = needs_token
 
     def why(self, asked: _requests.Pair, url: str) -> dict[str, str]:

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from whyrec import core
+from whyrec import core, questions
+from whyrec.causes import KINDS
 
 
 class _Response(BaseModel):
@@ -13,10 +14,10 @@ class _Response(BaseModel):
 
 
 def _of_result(result: type, **others: Any) -> Any:
-    """The form of a result's `to_dict()`. `others` are the keys that it adds or converts."""
+    """The form of a result's `to_dict()`. `others` are the keys that it adds, converts or drops."""
     public: dict[str, Any] = {f.name: f.type for f in fields(result) if f.name[0] != "_"}
     summary = (result.__doc__ or "").partition(".")[0] + "."
-    typed: dict[str, Any] = {name: (kind, ...) for name, kind in (public | others).items()}
+    typed: dict[str, Any] = {n: (kind, ...) for n, kind in (public | others).items() if kind}
     return create_model(result.__name__, __base__=_Response, __doc__=summary, **typed)
 
 
@@ -103,18 +104,18 @@ class Causes(_Response):
 
 Explanation = _of_result(core.Explanation, score_before=float | None)
 Why = _of_result(
-    core.Why,
+    questions.Why,
     score=float | None,
-    history=Explanation | None,
-    traits=Explanation | None,
+    reasons=None,
+    **{kind.name: Explanation | None for kind in KINDS},
     influences=list[Influence],
     text=str,
 )
 Exposure = _of_result(
-    core.Exposure, ranks=dict[str, int], rivals=list[Rival], text=str, commands=dict[str, str]
+    questions.Exposure, ranks=dict[str, int], rivals=list[Rival], text=str, commands=dict[str, str]
 )
 Advice = _of_result(
-    core.Advice,
+    questions.Advice,
     caveat=str,
     text=str,
     marked=list[Any],

@@ -9,12 +9,12 @@ from pydantic_core import to_json
 from whyrec.api import Run
 from whyrec.reporting import why_view
 from whyrec.server import _answers, _requests, _responses
-from whyrec.server._workers import Kind
+from whyrec.server._workers import Work
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": _responses.Error}})
 
 
-async def _ask(request: Request, kind: Kind, work: Callable[[Run], Any]) -> Response:
+async def _ask(request: Request, kind: Work, work: Callable[[Run], Any]) -> Response:
     def as_json(run: Run) -> bytes:
         return to_json(work(run), inf_nan_mode="null", fallback=lambda cell: cell.item())
 
@@ -54,14 +54,13 @@ async def what_if(request: Request, asked: _requests.WhatIf) -> Response:
 @router.get("/search", response_model=_responses.Matches)
 async def search(request: Request, asked: Annotated[_requests.Search, Query()]) -> Response:
     """Users by id, and items by id or title. An exact id comes first."""
-    directory = request.app.state.directory
-    return await _ask(request, "lookup", lambda run: directory.search(asked.q, asked.limit))
+    return await _ask(request, "lookup", lambda run: run.find(asked.q, asked.limit))
 
 
 @router.get("/item", response_model=_responses.Item)
 async def item(request: Request, asked: Annotated[_requests.OneItem, Query()]) -> Response:
     """An item's listing as the recommender reads it, and its traits."""
-    return await _ask(request, "lookup", lambda run: _answers.item(run, asked))
+    return await _ask(request, "lookup", lambda run: run.item(asked.item))
 
 
 @router.get("/exposure", response_model=_responses.Exposure)

@@ -13,7 +13,7 @@ from whyrec.api import Run
 from whyrec.core import before_scoring
 from whyrec.server import _limits
 
-Kind = Literal["lookup", "what-if", "why", "audience"]
+Work = Literal["lookup", "what-if", "why", "audience"]
 
 
 class _Stopped(BaseException):
@@ -23,7 +23,7 @@ class _Stopped(BaseException):
 class Worker:
     """Answers one request at a time, in the order of arrival."""
 
-    def __init__(self, run: Run, kind: Kind) -> None:
+    def __init__(self, run: Run, kind: Work) -> None:
         self._kind, self._waiting = kind, 0
         self._thread = ThreadPoolExecutor(1, f"whyrec-{kind}", before_scoring.set, (self._check,))
         self._run = run
@@ -71,10 +71,10 @@ class Worker:
         self._thread.shutdown(cancel_futures=True)
 
 
-class Workers(dict[Kind, Worker]):
+class Workers(dict[Work, Worker]):
     def __init__(self, run: Run) -> None:
-        _load_all(run)
-        super().__init__({kind: Worker(run, kind) for kind in get_args(Kind)})
+        run.warm_up()
+        super().__init__({kind: Worker(run, kind) for kind in get_args(Work)})
 
     def dismiss_clients(self) -> None:
         """The server waits for every open request before it stops, and a search may be long."""
@@ -84,13 +84,3 @@ class Workers(dict[Kind, Worker]):
     def close(self) -> None:
         for worker in self.values():
             worker.close()
-
-
-def _load_all(run: Run) -> None:
-    """Load what is otherwise loaded on first use, so that the first answers are quick too."""
-    model = run._model
-    run.recommend(model.histories.all_user_ids[0])
-    if model.declares.reads_listing:
-        run._workspace.context().traits(0)
-    if model.vectors and model.items.text_fields:
-        model.vectors.catalogue.encode_sentences(["A first sentence."])

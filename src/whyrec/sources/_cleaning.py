@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pydantic import BeforeValidator, Field
 
 from whyrec.core import WhyrecError, suggest
 from whyrec.data import (
@@ -21,9 +20,9 @@ from whyrec.data import (
     no_choices,
     pair_numbers,
 )
-from whyrec.runtime import Settings, added
 from whyrec.sources._ledger import Ledger, strings
 from whyrec.sources._listings import checked_text, clean_listings, text_warnings
+from whyrec.sources._settings import CleaningSettings
 from whyrec.sources._source import Events, Mention, Source, Tip
 from whyrec.sources.corpora._aspect_file import read_aspect_lines
 
@@ -32,25 +31,6 @@ FEW_OF_USER, FEW_OF_ITEM = "user has too few rows", "item has too few rows"
 _NO_ID, _NO_TIME = "no user or item id", "missing or impossible time"
 _LAST_TIME = 1e11
 _ROWS_A_BATCH, _REVIEWS_A_BATCH = 500_000, 20_000
-
-# --params cannot hold a comma, so one value may stand for a list.
-_Values = Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])]
-
-
-class CleaningSettings(Settings):
-    min_user_rows: int = Field(5, ge=1)
-    min_item_rows: int = Field(10, ge=1)
-    until_stable: bool = False
-    drop_mixed_words: bool = True
-    skip_broken_lines: bool = False
-    at_least: dict[str, float] = added({})
-    keep: dict[str, _Values] = added({})
-    as_typed: _Values = added([])
-
-    @property
-    def for_edits(self) -> bool | None:
-        """`drop_mixed_words` for edited text. None leaves it uncleaned, as typed text must be."""
-        return None if self.as_typed else self.drop_mixed_words
 
 
 @dataclass

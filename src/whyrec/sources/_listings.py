@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from whyrec.core import WhyrecError, suggest
-from whyrec.data import RawItems
+from whyrec.data import MAX_ITEM_WORDS, RawItems
 from whyrec.text import clean_raw_text, clean_text, first_tag, visible_text
 
-MAX_ITEM_WORDS = 200_000
 _ENTITY = re.compile(r"&#?\w{1,30};")
 # Nobody means a closing tag or a line break as text, so their loss needs no warning.
 _SURELY_MARKUP = re.compile(r"</[a-z]|<(?:br|p|li|img)\b", re.IGNORECASE)

@@ -1,6 +1,7 @@
 """Contract checks to run on your own recommender or explainer, as in a test of yours."""
 
-from whyrec.ranking import check_ranker, check_recommender, check_scorer
+from whyrec.paper import check_scorer
+from whyrec.ranking import check_ranker, check_recommender
 from whyrec.testing._explainer import check_explainer
 
 __all__ = ["check_explainer", "check_ranker", "check_recommender", "check_scorer"]

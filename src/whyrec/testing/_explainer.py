@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from whyrec.api import Run
-from whyrec.causes import Context, violation_of
-from whyrec.core import Edits, WhyrecError
+from whyrec.causes import Setup
+from whyrec.core import Edits, WhyrecError, history_ids
 from whyrec.evaluation import pairs_of, sampled_users
 from whyrec.ranking import Pair
-from whyrec.search import Explainer, propose
+from whyrec.search import Explainer, kinds_for, propose
 from whyrec.testing._toy_shop import toy_run
 
 
@@ -34,14 +34,14 @@ def check_explainer(
         whyrec.core._errors.WhyrecError: <lambda> breaks the constraints ...
     """
     workspace = (run or toy_run())._workspace
-    context, ready = workspace.ready(explainer, None, options)
-    users = sampled_users(context.model.histories, context.seed, max_users)
-    pairs = pairs_of(context.model, workspace.rule("catalogue", None), [(u, None) for u in users])
+    setup, ready = workspace.ready(explainer, None, options)
+    users = sampled_users(setup.model.histories, setup.seed, max_users)
+    pairs = pairs_of(setup.model, workspace.rule("catalogue", None), [(u, None) for u in users])
 
     def answers(chosen: list[Pair]) -> list[Edits]:
-        return [proposal.edits for proposal in propose(context, ready, chosen)]
+        return [proposal.edits for proposal in propose(setup, ready, chosen)]
 
-    first = _allowed_answers(context, ready, pairs)
+    first = _allowed_answers(setup, ready, pairs)
     if first != answers(pairs):
         raise WhyrecError(
             f"{ready.name} gives two answers for one pair. Draw random numbers from case.rng, and"
@@ -53,17 +53,17 @@ def check_explainer(
             " each case's own rng, and share no result between cases."
         )
     if locks := _locks_against(next((edits for edits in first if edits), ())):
-        _allowed_answers(workspace.context(locks), ready, pairs)
+        _allowed_answers(workspace.setup(locks), ready, pairs)
 
 
-def _allowed_answers(context: Context, explainer: Explainer, pairs: list[Pair]) -> list[Edits]:
-    proposals = propose(context, explainer, pairs)
+def _allowed_answers(setup: Setup, explainer: Explainer, pairs: list[Pair]) -> list[Edits]:
+    proposals = propose(setup, explainer, pairs)
     for pair, proposal in zip(pairs, proposals, strict=True):
         for edits in (proposal.edits, *proposal.alternatives):
-            if problem := violation_of(context, explainer, pair, edits):
+            if problem := kinds_for(setup, explainer, pair).violation(edits):
                 raise WhyrecError(
                     f"{explainer.name} breaks the constraints for user {pair.user.id} and item"
-                    f" {context.items.ids[pair.item]}: {problem}. Choose among case.edits and"
+                    f" {setup.items.ids[pair.item]}: {problem}. Choose among case.edits and"
                     " case.history_edits, and ask case.allowed.fits whether they go together."
                 )
     return [proposal.edits for proposal in proposals]
@@ -72,7 +72,7 @@ def _allowed_answers(context: Context, explainer: Explainer, pairs: list[Pair]) 
 def _locks_against(edits: Edits) -> Mapping[str, Any]:
     """Constraints that forbid the first of the edits."""
     for edit in edits:
-        if edit.kind == "history" and edit.before:
+        if edit.before and history_ids([edit]):
             return {"locked_items": [edit.before]}
         if edit.kind in ("remove", "replace"):
             return {"locked_words": [edit.before]}

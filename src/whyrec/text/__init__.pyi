@@ -4,6 +4,7 @@ from ._lexicon import polarity as polarity
 from ._lexicon import singular as singular
 from ._lexicon import tags as tags
 from ._opinions import OPINIONS as OPINIONS
+from ._places import Place as Place
 from ._qualities import MATERIALS as MATERIALS
 from ._qualities import SIZES_AND_GRADES as SIZES_AND_GRADES
 from ._qualities import STYLES as STYLES
@@ -18,6 +19,8 @@ from ._text import clean_text as clean_text
 from ._text import content_words as content_words
 from ._text import first_tag as first_tag
 from ._text import is_readable as is_readable
+from ._text import sentence_lengths as sentence_lengths
 from ._text import sentence_spans as sentence_spans
+from ._text import sentences_of as sentences_of
 from ._text import visible_text as visible_text
 from ._text import word_spans as word_spans

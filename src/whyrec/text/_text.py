@@ -1,6 +1,7 @@
 """Clean text, and cut it into sentences and words."""
 
 import unicodedata
+from functools import lru_cache
 
 import regex
 from icu4py.breakers import WordBreaker
@@ -139,3 +140,13 @@ def content_words(text: str) -> list[str]:
 def is_readable(word: str) -> bool:
     """Whether a word means something alone, unlike a bare number or a single letter."""
     return any(map(str.isalpha, word)) and (len(word) > 1 or not word.isascii())
+
+
+@lru_cache(maxsize=1024)
+def sentence_lengths(text: str) -> list[tuple[str, int]]:
+    """Each sentence with its count of content words."""
+    return [(sentence, len(word_spans(sentence))) for sentence in sentences_of(text)]
+
+
+def sentences_of(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]

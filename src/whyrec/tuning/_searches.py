@@ -6,26 +6,27 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
-from whyrec.assembly import METHODS, train_network
-from whyrec.causes import Context
+from whyrec.assembly import METHODS
+from whyrec.causes import Setup
 from whyrec.core import WhyrecError, digest
-from whyrec.data import Histories, ItemVectors
+from whyrec.data import Histories
 from whyrec.evaluation import sampled_users
 from whyrec.models import Fitter, RecommenderSettings
-from whyrec.paper import NetworkHead, TrainingSettings, Validation, mean_of_history
+from whyrec.paper import (
+    ItemVectors,
+    NetworkHead,
+    TrainingSettings,
+    Validation,
+    mean_of_history,
+    train_network,
+)
 from whyrec.ranking import ListRule
 from whyrec.runtime import Compute, Settings
 from whyrec.search import explain_pairs
+from whyrec.tuning._settings import TuningSettings
 from whyrec.tuning._spaces import COLLABORATIVE_SPACES, EXPLAINER_SPACES, RECOMMENDER_SPACE
 from whyrec.tuning._study import Search, space_around
-
-
-class TuningSettings(Settings):
-    trials: int = Field(10, ge=1)
-    max_users: int = Field(20, ge=1)
-    size_discount: float = Field(0.9, gt=0, le=1)
 
 
 def discounted_success(verified: bool, size: int, discount: float = 0.9) -> float:
@@ -95,14 +96,14 @@ def collaborative_search(
 
 def explainer_search(
     method: str,
-    context: Context,
+    setup: Setup,
     model_identity: str,
     settings: Settings,
     rule: ListRule,
     tuning: TuningSettings,
 ) -> Search:
-    """`context` holds the model from before the refit, with histories that have no test rows."""
-    model = context.model
+    """`setup` holds the model from before the refit, with histories that have no test rows."""
+    model = setup.model
     users = sampled_users(
         model.histories, rule.seed, tuning.max_users, getattr(settings, "max_users", "all")
     )
@@ -119,7 +120,7 @@ def explainer_search(
     def objective(values: dict[str, Any], report: Callable[[int, float], None]) -> float:
         tried, scores = settings.model_copy(update=values), []
         for step, pairs in enumerate(parts, 1):
-            results = explain_pairs(context, METHODS[method].configured(tried), pairs)
+            results = explain_pairs(setup, METHODS[method].configured(tried), pairs)
             scores += [
                 discounted_success(r.verified, r.size, tuning.size_discount) for r in results
             ]
@@ -131,5 +132,5 @@ def explainer_search(
     space = space_around(
         EXPLAINER_SPACES[method], start, set(settings.model_dump(exclude_defaults=True))
     )
-    key = digest(model_identity, settings, rule, context.constraints, users, tuning.size_discount)
+    key = digest(model_identity, settings, rule, setup.constraints, users, tuning.size_discount)
     return Search(method, key, space, start, objective, rule.seed)

@@ -1,21 +1,19 @@
-"""Traits as a person would say them."""
+"""Sentences about an item's listing."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from whyrec.wording._phrases import cause_of, listed, shortened
-
-if TYPE_CHECKING:
-    from whyrec.core import Edit
+from whyrec.core import Edit, Explanation, day_of, describe, hours_as_cause
+from whyrec.wording._phrases import listed, place, shortened, those
 
 # Labels under these headers say what an item is.
 _KINDS_OF_THING = ("genre", "genres", "type", "types", "kind", "kinds")
 _DIRECTIONS = {"latitude": ("south", "north"), "longitude": ("west", "east")}
 
 
-def trait_clauses(causes: Sequence[str], edits: Sequence["Edit"]) -> str:
+def trait_clauses(causes: Sequence[str], edits: Sequence[Edit]) -> str:
     """As in `it is by Acme, and its listing says "Oak" and "Tray"`."""
-    fields = {cause_of(edit, {}): edit for edit in edits if edit.kind != "remove"}
+    fields = {cause_of(edit): edit for edit in edits if edit.kind != "remove"}
     clauses = [_clause(fields[cause], cause) for cause in causes if cause in fields]
     # "It is a Comedy and a Romance".
     kinds = [clause for clause in clauses if clause.startswith(("it is a ", "it is an "))]
@@ -27,7 +25,7 @@ def trait_clauses(causes: Sequence[str], edits: Sequence["Edit"]) -> str:
     return listed(clauses, ", and ")
 
 
-def _clause(edit: "Edit", cause: str) -> str:
+def _clause(edit: Edit, cause: str) -> str:
     field, value = edit.field.replace("_", " "), edit.before or ""
     if edit.kind == "hours":
         return f"it is {cause}"
@@ -43,3 +41,42 @@ def _clause(edit: "Edit", cause: str) -> str:
     if field == "brand":
         return f"it is by {value}"
     return f'its {field} is "{value}"'
+
+
+def cause_of(edit: Edit) -> str:
+    """The word or value that an edit is about, as a person would name it."""
+    value = edit.before or edit.after or ""
+    match edit.kind:
+        case "category":
+            return f"{edit.field}: {edit.before or 'not stated'}"
+        case "label":
+            return f"{edit.field}: {edit.before or f'not {edit.after}'}"
+        case "hours":
+            return hours_as_cause(day_of(edit.field), edit.before, edit.after)
+        case "number":
+            return f"{edit.field}: {float(value):.12g}"
+        case "aspect":
+            return edit.field.removeprefix("aspect.")
+    return value
+
+
+def listing_changes(edits: Sequence[Edit], listing: Mapping[str, Any]) -> str:
+    """As in `remove "Oak", "Tray"; price: 18 -> 12`."""
+    words = [f'"{edit.before}"' for edit in edits if edit.kind == "remove"]
+    phrases = [f"remove {', '.join(words)}"] if words else []
+    return "; ".join([*phrases, *(describe(e, listing) for e in edits if e.kind != "remove")])
+
+
+def traits_reason(result: Explanation) -> str:
+    clauses, rank = trait_clauses(result.causes, result.edits), place(result.rank_after)
+    if not result.verified:
+        return f"Not verified: {clauses}, but without {those(result.size)} the real item is {rank}."
+    if result.recommended:
+        return f"Because {clauses}: without {those(result.size)} it is {rank}."
+    return f"It is held back because {clauses}: without {those(result.size)} it would be {rank}."
+
+
+def other_traits(result: Explanation) -> list[str]:
+    """Longer sets mostly differ by one trait, and would bury the answer."""
+    others = zip(result.alternative_causes, result.alternatives, strict=True)
+    return [f"Or because {trait_clauses(*one)}." for one in others if len(one[0]) < 3]

@@ -5,25 +5,25 @@ from collections.abc import Sequence
 import numpy as np
 
 from whyrec.core import as_finite
-from whyrec.ranking import Model, Outcome, Trial, run_trials
+from whyrec.ranking import LeftOut, Model, Outcome, Request, ask
 
 # A sentence names no more causes than this, so larger sets are judged as a whole.
 _MOST_JUDGED = 6
 
 
 def held_back(
-    model: Model, outcome: Outcome, removed: Sequence[int]
+    model: Model, outcome: Outcome, removed: Sequence[int], left_out: LeftOut | None
 ) -> tuple[list[int], list[int]]:
     """Those of the `removed` that only hold rivals back, and the rivals, best first."""
     pair, after = outcome.pair, outcome.scores
-    holders = _not_lifting(model, outcome, removed)
+    holders = _not_lifting(model, outcome, removed, left_out)
     if not holders or after is None or outcome.all_tie:
         return [], []
-    ranking, history = pair.ranking, pair.user.history
+    ranking = pair.ranking
     with_holders: np.ndarray | None = ranking.scores
     if lifting := [item for item in removed if item not in holders]:
-        trial = Trial(pair, {}, history[~np.isin(history, lifting)])
-        with_holders = next(run_trials(model, [trial], plainly=True)).scores
+        request = Request(pair, pair.user.without(lifting))
+        with_holders = next(ask(model, [request], plainly=True)).scores
     rises = as_finite(after) > as_finite(with_holders) + ranking.tolerance
     overtakes = (after > outcome.score) & (np.arange(ranking.count) >= pair.rank)
     rivals = np.flatnonzero(rises & overtakes)
@@ -31,18 +31,22 @@ def held_back(
     return (holders, ranking.items[rivals].tolist()) if len(rivals) else ([], [])
 
 
-def _not_lifting(model: Model, outcome: Outcome, removed: Sequence[int]) -> list[int]:
+def _not_lifting(
+    model: Model, outcome: Outcome, removed: Sequence[int], left_out: LeftOut | None
+) -> list[int]:
     """An item lifts if the score falls without it, or rises when it alone is put back."""
-    pair, history = outcome.pair, outcome.pair.user.history
+    pair, user = outcome.pair, outcome.pair.user
     before, after = as_finite([pair.score, outcome.score])
     tolerance = pair.ranking.tolerance
     if len(removed) == 1 or len(removed) > _MOST_JUDGED:
         return [] if after < before - tolerance else list(removed)
-    is_kept, only = ~np.isin(history, removed), np.array([pair.item])
-    histories = [history[history != item] for item in removed]
-    histories += [history[is_kept | (history == item)] for item in removed]
-    queries = [model.query(pair.user, one) for one in histories]
-    scores = as_finite(model.call(queries, model.rows.take(only)))
-    without, put_back = scores.reshape(2, len(removed))
+    if left_out:
+        alone = left_out.table[np.isin(left_out.items, removed), pair.rank - 1]
+        if len(alone) == len(removed) and (as_finite(alone) < before - tolerance).all():
+            return []
+    users = [user.without([item]) for item in removed]
+    users += [user.without(set(removed) - {item}) for item in removed]
+    scores = model.call([one.query for one in users], model.rows.take([pair.item]))
+    without, put_back = as_finite(scores).reshape(2, len(removed))
     lifts = (without < before - tolerance) | (put_back > after + tolerance)
     return [item for item, does in zip(removed, lifts, strict=True) if not does]

@@ -10,8 +10,8 @@ import numpy as np
 
 from whyrec.causes._constraints import NumberRule, is_locked
 from whyrec.causes.listing._editing import removal
-from whyrec.causes.listing._rules import Rules
-from whyrec.core import Edit, Kind, number_edit, slot, spelling
+from whyrec.causes.listing._rules import ListingRules
+from whyrec.core import Edit, number_edit, slot, spelling
 from whyrec.data import TabularField, Word, labels_in, other_hours
 from whyrec.text import content_words, noun_starts
 
@@ -35,7 +35,7 @@ class AllowedEdits:
         False
     """
 
-    def __init__(self, rules: Rules, item: int, as_advice: bool) -> None:
+    def __init__(self, rules: ListingRules, item: int, as_advice: bool) -> None:
         # An edit that raises the item is advice, which a seller may act on.
         self._rules, self._item, self._as_advice = rules, item, as_advice
         self.fields = rules.items.tabular.fields
@@ -62,7 +62,7 @@ class AllowedEdits:
         nouns = {field: noun_starts(self.listing[field]) for field in self._rules.items.text_fields}
         return [ok and w.start in nouns[w.field] for ok, w in zip(free, self.words, strict=True)]
 
-    def allows(self, kind: Kind, field: str) -> bool:
+    def allows(self, kind: str, field: str) -> bool:
         """Whether the constraints allow that `kind` of edit on the `field`."""
         return (
             self._rules.allows(kind, field)
@@ -73,7 +73,7 @@ class AllowedEdits:
         """Whether `word` may replace another."""
         return self._rules.allows_new_word(word, self._as_advice)
 
-    def _open_to(self, kind: Kind) -> np.ndarray:
+    def _open_to(self, kind: str) -> np.ndarray:
         fields = {field for field in self._rules.items.text_fields if self.allows(kind, field)}
         in_field = np.array([word.field in fields for word in self.words], bool)
         return np.flatnonzero(in_field & np.array(self._free_words, bool))
@@ -143,7 +143,7 @@ class AllowedEdits:
         for name, field in self.fields.items():
             if field.kind == "labels" and (edits := self._label_edits(field)):
                 result[name] = edits
-            kind: Kind = "hours" if field.kind == "hours" else "category"
+            kind: str = "hours" if field.kind == "hours" else "category"
             if field.kind == kind and self._rules.allows(kind, name):
                 before = self.listing[name]
                 values = [value for value in self._values(field) if value != before]

@@ -1,11 +1,9 @@
-"""How edits change a listing and a history."""
+"""How edits change a listing."""
 
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
-from whyrec.core import WORD_KINDS, Edit, in_order
+from whyrec.core import WORD_KINDS, Edit, in_order, listing_edits
 from whyrec.data import Items, Listing, Word, label_cell, labels_in
 
 # A space, a line break, and an end of the text.
@@ -25,7 +23,7 @@ def changed_fields(items: Items, item: int, edits: Iterable[Edit]) -> dict[str, 
     listing = items.listing(item)
     texts: dict[str, str] = {}
     others: dict[str, Any] = {}
-    for edit in reversed(in_order(edits)):
+    for edit in reversed(in_order(listing_edits(edits))):
         if edit.kind in WORD_KINDS:
             texts[edit.field] = _edited_text(
                 texts.setdefault(edit.field, listing[edit.field]), edit
@@ -34,7 +32,7 @@ def changed_fields(items: Items, item: int, edits: Iterable[Edit]) -> dict[str, 
             labels = labels_in(others.get(edit.field, listing[edit.field]))
             kept = (label for label in labels if label != edit.before)
             others[edit.field] = label_cell([*kept, edit.after or ""])
-        elif edit.kind != "history":
+        else:
             is_number = edit.kind in ("number", "aspect")
             others[edit.field] = float(edit.after or 0) if is_number else edit.after
     return {field: items.clean(text) for field, text in texts.items()} | others
@@ -54,13 +52,3 @@ def _edited_text(text: str, edit: Edit) -> str:
 def apply_edits(items: Items, item: int, edits: Iterable[Edit]) -> Listing:
     """The whole item after the edits."""
     return items.listing(item) | changed_fields(items, item, edits)
-
-
-def edited_history(items: Items, history: np.ndarray, edits: Iterable[Edit]) -> np.ndarray | None:
-    """The history after the edits, or None if they leave it alone. Added items are the newest."""
-    if not (own := [edit for edit in edits if edit.kind == "history"]):
-        return None
-    known = items.positions
-    removed = {known.get(e.before) or items.position(e.before) for e in own if e.before}
-    added = [items.position(edit.after) for edit in own if edit.after]
-    return np.array([item for item in history.tolist() if item not in removed] + added, int)

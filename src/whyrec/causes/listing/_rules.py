@@ -2,35 +2,32 @@
 
 import re
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from whyrec.causes._constraints import Constraints, is_locked
-from whyrec.core import Kind, spelling
+from whyrec.causes._constraints import Constraints
+from whyrec.core import spelling
 from whyrec.data import Items
 from whyrec.text import content_words, is_common_word
 
 _TYPICAL_SHARE = 0.1
 
 
-class Rules:
+class ListingRules:
     """Replacing words needs a language model, so it is on by default only where one is loaded."""
 
     def __init__(self, items: Items, constraints: Constraints, replace_by_default: bool) -> None:
         self.items, self.constraints = items, constraints
         self._replace_by_default = replace_by_default
         self.locked_words = {w for text in constraints.locked_words for w in content_words(text)}
-        self.max_size = constraints.max_size or 10**9
+        self.max_size = constraints.most_causes
         self._known_values: dict[str, np.ndarray] = {}
-        self._typical: dict[str, Any] = {}
 
-    def allows(self, kind: Kind, field: str) -> bool:
-        if is_locked(self.constraints, field):
-            return False
-        if self.constraints.kinds is None:
-            return kind != "replace" or self._replace_by_default
-        return kind in self.constraints.kinds
+    def allows(self, kind: str, field: str) -> bool:
+        is_off = (
+            kind == "replace" and self.constraints.kinds is None and not self._replace_by_default
+        )
+        return not is_off and self.constraints.allows(kind, field)
 
     def allows_new_word(self, word: str, as_advice: bool) -> bool:
         """Advice offers no brand or proper name, unless the constraints allow names."""
@@ -60,16 +57,6 @@ class Rules:
         if field not in self._known_values:
             self._known_values[field] = np.unique(self.items.table[field].dropna().astype(float))
         return self._known_values[field]
-
-    def typical(self, field: str) -> Any:
-        """A number's median, as a value that some item has, or a day's commonest hours."""
-        if field not in self._typical:
-            column = self.items.table[field]
-            if self.items.tabular.fields[field].kind == "hours":
-                self._typical[field] = column.fillna("").mode()[0] or None
-            else:
-                self._typical[field] = float(column.quantile(0.5, interpolation="lower"))
-        return self._typical[field]
 
     def is_typical(self, item: int, field: str) -> bool:
         """Whether a tenth of the items that share one of this item's categories state `field`."""

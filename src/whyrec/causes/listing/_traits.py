@@ -5,7 +5,7 @@ from functools import cached_property
 
 from whyrec.causes._constraints import NumberRule
 from whyrec.causes.listing._allowed import AllowedEdits
-from whyrec.causes.listing._rules import Rules
+from whyrec.causes.listing._rules import ListingRules
 from whyrec.core import Edit, Trait, edits_of, number_edit
 from whyrec.data import TabularField, labels_in
 from whyrec.text import Terms, content_words
@@ -15,7 +15,9 @@ from whyrec.wording import cause_of
 class ItemTraits:
     """`open` are those that the constraints allow to be wholly absent. `locked` are the others."""
 
-    def __init__(self, rules: Rules, item: int, takes_unstated: Callable[[str], bool]) -> None:
+    def __init__(
+        self, rules: ListingRules, item: int, takes_unstated: Callable[[str], bool]
+    ) -> None:
         self._rules, self._item, self._takes_unstated = rules, item, takes_unstated
         self._allowed = AllowedEdits(rules, item, as_advice=False)
         self.word_count = len(self._allowed.words)
@@ -40,7 +42,7 @@ class ItemTraits:
             else:
                 yield Trait(term.text, tuple(edits))
         for edit in values:
-            yield Trait(cause_of(edit, {}), (edit, *in_text) if edit is brand else (edit,))
+            yield Trait(cause_of(edit), (edit, *in_text) if edit is brand else (edit,))
 
     def _absences(self, field: TabularField) -> list[Edit]:
         """A category is then not stated. A number or a day has the catalogue's typical value."""
@@ -49,7 +51,7 @@ class ItemTraits:
             return [Edit("label", name, label, None) for label in labels_in(value)]
         if field.kind == "category":
             return [] if value is None else [Edit("category", name, value, None)]
-        typical = self._rules.typical(name)
+        typical = self._rules.items.typical(name)
         if field.kind == "hours":
             return [] if value == typical else [Edit("hours", name, value, typical)]
         if field.kind != "number" or value in (None, typical):

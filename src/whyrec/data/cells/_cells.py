@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import Any
 
 import regex
-from babel.numbers import is_currency, parse_decimal
 
 MAX_NESTING = 64
 BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
@@ -70,7 +69,12 @@ def any_number(value: Any) -> float | None:
 @lru_cache(maxsize=65_536)
 def _parse_number(text: str, decimal: str) -> float | None:
     amount = len(text) < 100 and _AMOUNT.fullmatch(text.translate(_TYPESET).strip())
-    if not amount or not all(is_currency(code.upper()) for code in amount.captures("code")):
+    if not amount:
+        return None
+    # Most frames hold their numbers as numbers, and never need Babel.
+    from babel.numbers import is_currency, parse_decimal
+
+    if not all(is_currency(code.upper()) for code in amount.captures("code")):
         return None
     locale, group = ("en", ",") if decimal == "." else ("de", ".")
     digits = _OTHER_GROUP_MARK.sub(group, amount["sign"] + amount["digits"]).removeprefix("+")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import regex
 
-from whyrec.data._settings import Kind
+from whyrec.data._settings import ColumnKind
 from whyrec.data.cells._cells import any_number, cell_text, is_blank
 from whyrec.data.cells._headers import (
     CODE_WORDS,
@@ -39,7 +39,7 @@ def word_count(texts: Iterable[str]) -> float:
     return fmean([len(_WORD.findall(text[:1000])) for text in texts] or [0])
 
 
-def infer_kind(header: str, values: list[Any]) -> tuple[Kind, str]:
+def infer_kind(header: str, values: list[Any]) -> tuple[ColumnKind, str]:
     words, stated = header_words(header), [value for value in values if not is_blank(value)]
     if is_saved_index(header):
         return "ignore", "a saved row number"
@@ -70,7 +70,9 @@ def _most(facts: Iterable[Any]) -> bool:
     return fmean([bool(fact) for fact in facts] or [0]) > 0.5
 
 
-def _number_kind(words: list[str], stated: list[Any], texts: list[str]) -> tuple[Kind, str] | None:
+def _number_kind(
+    words: list[str], stated: list[Any], texts: list[str]
+) -> tuple[ColumnKind, str] | None:
     is_measure = not MEASURE_WORDS.isdisjoint(words) and words[-1] not in GROUP_WORDS | CODE_WORDS
     # "TOP 10" and "2 CUP" would be money too, so a currency's letters need cents or a header.
     numeric = [
@@ -96,7 +98,7 @@ def _number_kind(words: list[str], stated: list[Any], texts: list[str]) -> tuple
     return "number", "numbers"
 
 
-def _string_kind(header: str, stated: list[Any], texts: list[str]) -> tuple[Kind, str]:
+def _string_kind(header: str, stated: list[Any], texts: list[str]) -> tuple[ColumnKind, str]:
     words, distinct = header_words(header), list(dict.fromkeys(texts))
     length, variety = word_count(distinct), len(distinct) / len(texts)
     is_prose_header = words[-1] in PROSE_WORDS or re.fullmatch(THING, "".join(words))
@@ -120,7 +122,7 @@ def _string_kind(header: str, stated: list[Any], texts: list[str]) -> tuple[Kind
     return "category", f"{len(distinct):,} distinct value{'s' * (len(distinct) > 1)}"
 
 
-def _labels_kind(words: list[str], distinct: list[str]) -> tuple[Kind, str] | None:
+def _labels_kind(words: list[str], distinct: list[str]) -> tuple[ColumnKind, str] | None:
     mark = label_separator(distinct).strip()
     cells = [split_labels(text, mark) for text in distinct]
     labels, sizes = {label for cell in cells for label in cell}, list(map(len, cells))
@@ -134,7 +136,7 @@ def _labels_kind(words: list[str], distinct: list[str]) -> tuple[Kind, str] | No
     return None
 
 
-def basic_kind(name: str, column: Column) -> Kind:
+def basic_kind(name: str, column: Column) -> ColumnKind:
     """For an environment without a schema. Only in a delimited file can a string be a number."""
     if name.startswith(("__index_level_", "unnamed:_")):
         return "ignore"

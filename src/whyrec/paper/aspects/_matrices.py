@@ -6,16 +6,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
-from whyrec.data import HELD_OUT, EncodedItems, ItemVectors, TabularLayout, is_in_splits
-from whyrec.runtime import Compute, Settings
-
-
-class AspectSettings(Settings):
-    max_aspects: int = Field(500, ge=1)
-    min_mentions: int = Field(5, ge=1)
-    rating_scale: int = Field(5, ge=2)
+from whyrec.data import HELD_OUT, TabularLayout, is_in_splits
+from whyrec.paper._settings import AspectSettings
+from whyrec.paper.encoder._encoded_items import EncodedItems, ItemVectors
+from whyrec.runtime import Compute
 
 
 def user_attention(count: np.ndarray, scale: int) -> np.ndarray:

@@ -11,15 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.paper.encoder._encoder import Encoder, EncoderSettings
+from whyrec.paper._settings import EncoderSettings
+from whyrec.paper.encoder._encoder import Encoder
 from whyrec.runtime import Cache, Compute, map_shards, progress
-from whyrec.text import sentence_spans, word_spans
+from whyrec.text import sentences_of, word_spans
 
 _MANY_UNKNOWN = 0.1
-
-
-def sentences_of(text: str) -> list[str]:
-    return [text[start:end] for start, end in sentence_spans(text)]
 
 
 class EncodedText:

@@ -4,25 +4,18 @@ import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
 
 from whyrec.core import WhyrecError, importing
-from whyrec.runtime import Compute, Settings, added
+from whyrec.paper._settings import EncoderSettings
+from whyrec.runtime import Compute
 from whyrec.text import all_word_spans, word_spans
 
 if TYPE_CHECKING:
     from whyrec.paper.encoder._models import LoadedModel
-
-DEFAULT_MODEL = "google-bert/bert-base-uncased"
-
-
-class EncoderSettings(Settings):
-    model: str = DEFAULT_MODEL
-    precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
-    language_model: str | None = added("auto")
 
 
 class Window(NamedTuple):

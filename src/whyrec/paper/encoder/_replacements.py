@@ -3,44 +3,20 @@
 import threading
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
 
 from whyrec.core import WhyrecError, spelling
-from whyrec.paper.encoder._encoder import DEFAULT_MODEL, Encoder, EncoderSettings
-from whyrec.text import STOP_WORDS, content_words, sentence_spans, word_spans
+from whyrec.paper._settings import DEFAULT_MODEL, EncoderSettings
+from whyrec.paper.encoder._encoder import Encoder
+from whyrec.text import STOP_WORDS, Place, content_words
 
 _KEPT = 60
 _PARAMETER = "encoder.language_model to null, which replaces no words, or"
 
 # Words with their logits, best first.
 _Candidates = list[tuple[str, float]]
-
-
-class Place(NamedTuple):
-    """A content word, by its span within its own sentence."""
-
-    sentence: str
-    start: int
-    end: int
-
-    @classmethod
-    def of(cls, text: str, start: int, end: int) -> "Place":
-        first, last = next((a, b) for a, b in sentence_spans(text) if a <= start < b)
-        return cls(text[first:last], start - first, end - first)
-
-    @property
-    def word(self) -> str:
-        return self.sentence[self.start : self.end]
-
-    @property
-    def number(self) -> int:
-        return word_spans(self.sentence).index((self.start, self.end))
-
-    def with_word(self, word: str) -> str:
-        return self.sentence[: self.start] + word + self.sentence[self.end :]
 
 
 class Replacer:

@@ -4,30 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
-from pydantic import Field
 
 from whyrec.core import Edits, Proposal, number_edit
-from whyrec.paper.methods._descent import (
-    STALLED,
-    DescentSettings,
-    Relaxation,
-    descend,
-    random_shares,
-)
+from whyrec.paper._settings import CounterSettings
+from whyrec.paper.methods._descent import STALLED, Relaxation, descend, random_shares
 from whyrec.ranking import padded
-from whyrec.runtime import PickedRows, added
+from whyrec.runtime import PickedRows
 from whyrec.search import Batch, Case
 
 Start = Literal["original", "random", "floor"]
 _NOTHING_SHARED = "the user has mentioned none of the item's aspects that may be lowered"
-
-
-class CounterSettings(DescentSettings):
-    gamma: float = Field(1.0, ge=0)
-    threshold: float = Field(0.1, gt=0)
-    patience: int = Field(50, ge=0)
-    start: Literal["original", "random"] = added("original")
-    retry: bool = added(True)
 
 
 class AspectShifts(Relaxation):
@@ -81,7 +67,7 @@ def lowerable(case: Case, names: Sequence[str]) -> np.ndarray:
     return np.array([n for n in shared.tolist() if case.allowed.allows("aspect", names[n])], int)
 
 
-def search(batch: Batch, settings: CounterSettings) -> list[Proposal]:
+def search_counter(batch: Batch, settings: CounterSettings) -> list[Proposal]:
     names = list(batch[0].allowed.fields)
     aspects = [lowerable(case, names) for case in batch]
     proposals = [Proposal(reason=_NOTHING_SHARED) for _ in batch]

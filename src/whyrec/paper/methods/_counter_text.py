@@ -1,15 +1,13 @@
 """CountERText: Eq. 3 without its L2 term, on the weights of a weighted mean of words."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
-from pydantic import Field
 
 from whyrec.core import Proposal
+from whyrec.paper._settings import CounterTextSettings
 from whyrec.paper.methods._descent import (
     STALLED,
-    DescentSettings,
     Relaxation,
     along,
     combine,
@@ -17,14 +15,7 @@ from whyrec.paper.methods._descent import (
     random_shares,
 )
 from whyrec.ranking import padded
-from whyrec.runtime import added
 from whyrec.search import Batch, Case
-
-
-class CounterTextSettings(DescentSettings):
-    gamma: float = Field(0.7, ge=0)
-    threshold: float = Field(0.3, gt=0, lt=1)
-    start: Literal["original", "random"] = added("original")
 
 
 class WordWeights(Relaxation):
@@ -80,7 +71,7 @@ def _inverse_totals(member: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (totals > 1e-6) / np.maximum(totals, 1e-6)
 
 
-def search(batch: Batch, settings: CounterTextSettings) -> list[Proposal]:
+def search_counter_text(batch: Batch, settings: CounterTextSettings) -> list[Proposal]:
     proposals = [Proposal() for _ in batch]
     lengths = [len(case.allowed.words) for case in batch]
     for group in batch.groups(lengths, 12 * batch[0].vectors.head.width):

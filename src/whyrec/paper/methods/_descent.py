@@ -1,28 +1,19 @@
 """The gradient descent that the paper's relaxed methods share, for a batch of pairs at once."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-from pydantic import Field
 
+from whyrec.paper._settings import DescentSettings
 from whyrec.ranking import padded
-from whyrec.runtime import Settings, batched_dots, matmul
+from whyrec.runtime import batched_dots, matmul
 from whyrec.search import Case
 
 STALLED = (
     "the descent met no allowed edits that cross the margin;"
     " try a higher hinge_weight, or a higher max_size if you set one"
 )
-
-
-class DescentSettings(Settings):
-    alpha: float = Field(0.2, ge=0)
-    hinge_weight: float = Field(100, gt=0)
-    hinge_on: Literal["logit", "score"] = "score"
-    learning_rate: float = Field(0.01, gt=0)
-    steps: int = Field(1000, ge=1)
-    patience: int = Field(100, ge=0)
 
 
 def hinge(score: Any, margin: Any, alpha: float, weight: float) -> Any:

@@ -4,30 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from pydantic import Field
 
 from whyrec.core import Proposal
+from whyrec.paper._settings import GeneticSettings
 from whyrec.paper.methods._descent import batch_arrays
-from whyrec.runtime import Settings
 from whyrec.search import Batch, Case
 
 # The ones in each byte. NumPy 1, which pandas 2.2.0 needs, has no bitwise_count.
 _ONES = np.array([byte.bit_count() for byte in range(256)], np.uint8)
-
-
-class GeneticSettings(Settings):
-    population: int = Field(200, ge=2)
-    alpha: float = Field(1.0, gt=0)
-    score_weight: float = Field(10, gt=0)
-    beta: float = Field(10, ge=0)
-    gene_on: float = Field(0.9, ge=0, le=1)
-    crossover: float = Field(0.99, ge=0, le=1)
-    mutation: float = Field(0.1, ge=0, le=1)
-    mutated_population: float = Field(0.5, ge=0, le=1)
-    mutated_genes: float = Field(0.1, ge=0, le=1)
-    good_fitness: float = 1.0
-    generations: int = Field(10, ge=1)
-    max_generations: int = Field(50, ge=1)
 
 
 def fitness(gap: Any, kept_share: Any, settings: GeneticSettings) -> Any:
@@ -37,7 +21,7 @@ def fitness(gap: Any, kept_share: Any, settings: GeneticSettings) -> Any:
     return 1 / (settings.score_weight * np.maximum(settings.alpha + gap, 0.01)) + count_score
 
 
-def search(batch: Batch, settings: GeneticSettings) -> list[Proposal]:
+def search_genetic(batch: Batch, settings: GeneticSettings) -> list[Proposal]:
     proposals = [Proposal() for _ in batch]
     width = batch[0].vectors.head.width
     lengths = [len(case.allowed.words) for case in batch]

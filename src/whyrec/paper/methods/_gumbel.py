@@ -5,15 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from whyrec.core import Proposal
+from whyrec.paper._settings import GumbelSettings
 from whyrec.paper.methods._descent import descend
-from whyrec.paper.methods._gumbel_narrow import OPTIONS, GumbelSettings, SoftEdits, make_menus
+from whyrec.paper.methods._gumbel_narrow import OPTIONS, SoftEdits, make_menus
 from whyrec.paper.methods._gumbel_whole import WholeMatrix
 from whyrec.search import Batch, Case
 
-__all__ = ["GumbelSettings", "search", "words_by_weight"]
 
-
-def search(batch: Batch, settings: GumbelSettings) -> list[Proposal]:
+def search_gumbel(batch: Batch, settings: GumbelSettings) -> list[Proposal]:
     """Make candidates for the words that matter most, and for twice as many after a failure."""
     proposals = [Proposal() for _ in batch]
     orders = [words_by_weight(case) for case in batch]

@@ -3,37 +3,18 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
-from pydantic import Field
 
 from whyrec.causes import REPLACEMENTS_A_WORD, AllowedEdits
 from whyrec.core import Edit, Edits
-from whyrec.paper.methods._descent import DescentSettings, Relaxation, along, combine
+from whyrec.paper._settings import GumbelSettings
+from whyrec.paper.methods._descent import Relaxation, along, combine
 from whyrec.ranking import padded
-from whyrec.runtime import UserCount, added
 from whyrec.search import Batch, Case
 
 OPTIONS = 1 + REPLACEMENTS_A_WORD
 NEVER = -1e4
-
-
-class GumbelSettings(DescentSettings):
-    max_users: UserCount = 20
-    temperature: float = Field(2.0, gt=0)
-    learning_rate: float = Field(0.5, gt=0)
-    beta: float = Field(1000, ge=0)
-    gamma: float = Field(1.0, ge=0)
-    steps: int = Field(200, ge=1)
-    patience: int = Field(0, ge=0)
-    original_logit: float = 3.0
-    hinge_on: Literal["logit", "score"] = "logit"
-    number_learning_rate: float = Field(0.01, gt=0)
-    shortlist: int = Field(4, ge=0, description="0 is the paper's way: every word")
-    max_shortlist: int = Field(16, ge=1)
-    matrix: Literal["narrow", "whole"] = added("narrow")
-    min_shift: float = added(0.1, ge=0)
 
 
 def gumbel_softmax(logits: np.ndarray, noise: np.ndarray, temperature: float) -> np.ndarray:

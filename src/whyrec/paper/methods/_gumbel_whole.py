@@ -9,15 +9,9 @@ import numpy as np
 
 from whyrec.causes import REPLACEMENTS_A_WORD, Offer, replacement
 from whyrec.core import Edit, Edits, spelling
+from whyrec.paper._settings import GumbelSettings
 from whyrec.paper.methods._descent import Relaxation
-from whyrec.paper.methods._gumbel_narrow import (
-    NEVER,
-    GumbelSettings,
-    Menu,
-    SoftEdits,
-    gumbel_softmax,
-    logit_step,
-)
+from whyrec.paper.methods._gumbel_narrow import NEVER, Menu, SoftEdits, gumbel_softmax, logit_step
 from whyrec.ranking import padded
 from whyrec.runtime import matmul
 from whyrec.search import Batch, Case
@@ -109,11 +103,11 @@ class WholeMatrix(Relaxation):
         wanted = [(case, n) for case, chosen in zip(cases, words, strict=True) for n in chosen]
         offers = batch.replacements(wanted)
         swaps = [
-            (case.allowed, edit)
+            (case, edit)
             for (case, _), offer in zip(wanted, offers, strict=True)
             for edit, _ in offer
         ]
-        vectors, by_word = iter(batch._context.replacement_vectors(swaps)), iter(offers)
+        vectors, by_word = iter(batch.replacement_vectors(swaps)), iter(offers)
         self._all = []
         for case, chosen in zip(cases, words, strict=True):
             own = {int(n): offer for n in chosen if (offer := next(by_word))}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from whyrec.core import Head, MissingShortcut, turn_of
-from whyrec.ranking import checked_scores
+from whyrec.ranking import check_rows, checked_scores
 from whyrec.runtime import Dense, tensor
 
 Scorer = Callable[[Any, Any], Any]
@@ -153,3 +153,21 @@ class _ModuleHead(_FunctionHead):
 
     def probability_slope(self, logits: np.ndarray) -> np.ndarray:
         return np.ones_like(logits)
+
+
+_ROWS = 16
+
+
+def check_scorer(scorer: Scorer, width: int) -> None:
+    """As `check_recommender`, for a scorer, on random vectors.
+
+    Args:
+        scorer: A function or torch module of user vectors and item vectors, a row a pair.
+        width: The length of a vector.
+
+    Examples:
+        >>> whyrec.check_scorer(lambda users, items: (users * items).sum(1), width=8)
+    """
+    users, items = np.random.default_rng(0).normal(size=(2, _ROWS, width)).astype(np.float32)
+    head, tolerance = scorer_head(scorer, width), getattr(scorer, "tolerance", 0.0)
+    check_rows(lambda rows: head.logits(users[rows], items[rows]), _ROWS, tolerance)

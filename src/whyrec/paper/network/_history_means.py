@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whyrec.paper.network._vectors import history_weights
+from whyrec.models import history_weights
 from whyrec.runtime import matmul
 
 # Up to this length one square product is quickest. Beyond it, its memory would be quadratic.

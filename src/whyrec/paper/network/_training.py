@@ -9,7 +9,8 @@ import torch
 
 from whyrec.core import WhyrecError, generator
 from whyrec.data import Histories
-from whyrec.paper._settings import Checkpoint, Recipe
+from whyrec.models import Checkpoint
+from whyrec.paper._settings import Recipe
 from whyrec.paper.network._heads import NetworkHead
 from whyrec.paper.network._history_means import means_without_each
 from whyrec.paper.network._network import Coordinates, Network

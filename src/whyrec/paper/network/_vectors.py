@@ -11,16 +11,12 @@ import pandas as pd
 from cachetools import LRUCache
 
 from whyrec.core import Head, Query, id_text
-from whyrec.data import EncodedItems
+from whyrec.models import history_weights
+from whyrec.paper.encoder._encoded_items import EncodedItems, item_vector
 
 # Rows go through the head in blocks that stay in the processor's cache.
 _BLOCK = 1024
 _STATE_BYTES = 2**25
-
-
-def history_weights(ages: np.ndarray, half_life: float | None) -> np.ndarray:
-    """An item's weight in its user's mean halves every `half_life` items back in time."""
-    return np.ones(ages.shape) if half_life is None else 0.5 ** (ages / half_life)
 
 
 def mean_of_history(
@@ -97,6 +93,14 @@ class VectorRecommender:
         blocks = np.split(projected, range(_BLOCK, len(projected), _BLOCK))
         rows = ([self.head.logits(state[None], block) for block in blocks] for state in states)
         return np.stack([np.concatenate(row) for row in rows])
+
+    @property
+    def precision(self) -> str | None:
+        items = self.catalogue
+        return items.text.about["encoder"]["precision"] if items.text and items.text_width else None
+
+    def vector_of(self, words: Sequence[np.ndarray], listing: Mapping[str, Any]) -> np.ndarray:
+        return item_vector(self.catalogue.tabular, words, listing)
 
     def to_probability(self, logits: Any) -> Any:
         return self.head.to_probability(logits)

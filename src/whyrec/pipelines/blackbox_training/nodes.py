@@ -5,13 +5,14 @@ from typing import Any
 import pandas as pd
 from pyarrow.dataset import Dataset
 
-from whyrec.assembly import make_checkpoint, train_aspect_network
-from whyrec.data import EventLog, Histories, ItemVectors
+from whyrec.assembly import make_checkpoint
+from whyrec.core import HasOwnLists
+from whyrec.data import EventLog, Histories
 from whyrec.evaluation import measure_quality
-from whyrec.models import EaseSettings, RecommenderSettings
-from whyrec.paper import AspectMatrices, Checkpoint, TrainingSettings
+from whyrec.models import Checkpoint, EaseSettings, RecommenderSettings
+from whyrec.paper import AspectMatrices, ItemVectors, TrainingSettings, train_aspect_network
 from whyrec.project import StoredRecommender, as_set, needs_aspects
-from whyrec.ranking import HasOwnLists, ListRule, check_stored_lists
+from whyrec.ranking import ListRule, check_stored_lists
 from whyrec.reporting import training_curve
 from whyrec.runtime import Compute, import_object
 

@@ -47,9 +47,9 @@ class _Inputs:
         """One explainer's rows and notes. `key` holds all else that decides its answers."""
         explainer = make()
         job = Job(self.recommender.model, make, self.rule, self.constraints, self.compute)
-        if reason := self.recommender.skipped or why_skipped(explainer, job.context.model):
+        if reason := self.recommender.skipped or why_skipped(explainer, job.setup.model):
             return [], {"skipped": reason}
-        model = job.context.model
+        model = job.setup.model
         if explainer.edits != "aspects":
             check_constraints(self.constraints, model.items)
         users = sampled_users(model.histories, self.rule.seed, self.max_users, max_users)
@@ -65,7 +65,7 @@ class _Inputs:
             return [], {"skipped": f"{explainer.name}: {error}"}
         seeds, count = self.stability.seeds, self.stability.pairs
         first = pairs_of(model, job.rule, wanted[:count])
-        stability = measure_stability(job.context, explainer, first, seeds, count)
+        stability = measure_stability(job.setup, explainer, first, seeds, count)
         shards.clear()
         return rows, {"stability": stability, "edits": explainer.edits}
 

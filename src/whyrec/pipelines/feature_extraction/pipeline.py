@@ -2,7 +2,7 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from whyrec.data import build_vectors
+from whyrec.paper import build_vectors
 from whyrec.pipelines.feature_extraction.nodes import (
     build_aspect_matrices,
     encode_text,

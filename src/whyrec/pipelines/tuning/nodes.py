@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from whyrec.assembly import METHODS, make_checkpoint, why_unfit
-from whyrec.causes import Constraints, Context, check_constraints
-from whyrec.data import Histories, ItemVectors
-from whyrec.models import COLLABORATIVE, RecommenderSettings
-from whyrec.paper import Checkpoint, TrainingSettings
+from whyrec.assembly import METHODS, make_checkpoint, setup_of, why_unfit
+from whyrec.causes import Constraints, check_constraints
+from whyrec.data import Histories
+from whyrec.models import COLLABORATIVE, Checkpoint, RecommenderSettings
+from whyrec.paper import ItemVectors, TrainingSettings
 from whyrec.project import StoredRecommender, as_set
 from whyrec.ranking import ListRule
 from whyrec.reporting import tuning_history, tuning_importances
@@ -89,12 +89,13 @@ class ExplainerStudy:
         """Search one method's settings on the validation recommendations."""
         method, model = self.method, recommender.model(compute).measured
         left_out = f"{method} is not in explanation.methods."
-        if reason := why_unfit(METHODS[method].explainer, model) if method in methods else left_out:
+        explainer = METHODS[method].configured(METHODS[method].settings())
+        if reason := why_unfit(explainer, model) if method in methods else left_out:
             return _with_charts({"values": {}, "skipped": reason})
         check_constraints(constraints, model.items)
         model.histories = model.histories.without_test()
-        context = Context(model, constraints, seed, compute)
+        setup = setup_of(model, constraints, seed, compute)
         settings, identity = METHODS[method].settings(**given), recommender.stored.identity
         rule = ListRule(candidates, top_k, seed, negatives)
-        search = explainer_search(method, context, identity, settings, rule, tuning)
+        search = explainer_search(method, setup, identity, settings, rule, tuning)
         return _with_charts(search.run(studies, tuning.trials))

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whyrec.core import DAYS
 from whyrec.data import FileSettings, RawItems, Tally, as_text, parse_literal
 from whyrec.sources._files import find_file
 from whyrec.sources._lines import WrongFile, parse_record
@@ -26,7 +27,6 @@ from whyrec.sources.corpora._streams import (
     streamed,
 )
 
-DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _SPAN = re.compile(r"(\d\d?):(\d\d?)\s*-\s*(\d\d?):(\d\d?)")
 _OWN_COLUMNS = ["item_id", "name", "categories", "tips", "latitude", "longitude"]
 _HOURS_COLUMNS = [f"hours.{day}" for day in DAYS]

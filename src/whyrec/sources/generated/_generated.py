@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from whyrec.core import WhyrecError
 from whyrec.runtime import progress
-from whyrec.sources.generated._purchases import GeneratorSettings
+from whyrec.sources._settings import GeneratorSettings
 from whyrec.sources.generated._shop import shop_causes, shop_files
 from whyrec.sources.generated._venues import venue_causes, venue_files
 

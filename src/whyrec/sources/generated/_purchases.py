@@ -1,32 +1,15 @@
 """What both generated corpora share: their size, and users who each keep to one group of items."""
 
 from collections.abc import Iterator
-from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
 
-from whyrec.runtime import Settings
+from whyrec.sources._settings import REGULAR_ROWS, GeneratorSettings
 
 _FIRST_DAY = 1_500_000_000
-_LEAST, _REGULAR = 5, 20
 _LOYALTY = 0.92
 
-
-class GeneratorSettings(Settings):
-    kind: Literal["shop", "venues"] | None = "shop"
-    users: int = Field(240, ge=1)
-    items: int = Field(300, ge=48)
-    reviews: int | None = Field(None, ge=1)
-    tips: int | None = Field(None, ge=0)
-    review_words: int = Field(0, ge=0)
-    seed: int = Field(0, ge=0)
-
-    @model_validator(mode="after")
-    def _reviews_fit(self) -> Self:
-        if self.reviews and not self.users <= self.reviews <= _REGULAR * self.users:
-            raise ValueError(f"reviews should be from 1 to {_REGULAR} times users")
-        return self
+_LEAST = 5
 
 
 def purchases(
@@ -36,11 +19,11 @@ def purchases(
 
     Everyone gets a few rows, and the rest go to regulars, as in real corpora.
     """
-    total = settings.reviews or _REGULAR * settings.users
+    total = settings.reviews or REGULAR_ROWS * settings.users
     least = min(_LEAST, total // settings.users)
     spare = total - least * settings.users
     for user in range(settings.users):
-        extra = min(spare, _REGULAR - least)
+        extra = min(spare, REGULAR_ROWS - least)
         spare -= extra
         count, group = least + extra, user % groups
         members = len(range(group, settings.items, groups))

@@ -12,7 +12,8 @@ from operator import itemgetter
 from typing import Any
 
 from whyrec.core import generator
-from whyrec.sources.generated._purchases import GeneratorSettings, padding, purchases
+from whyrec.sources._settings import GeneratorSettings
+from whyrec.sources.generated._purchases import padding, purchases
 
 # A material, and the aspect that its buyers write about.
 _MATERIALS = {

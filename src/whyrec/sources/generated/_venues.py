@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from whyrec.core import generator
-from whyrec.sources.corpora._yelp import DAYS
-from whyrec.sources.generated._purchases import GeneratorSettings, padding, purchases
+from whyrec.core import DAYS, generator
+from whyrec.sources._settings import GeneratorSettings
+from whyrec.sources.generated._purchases import padding, purchases
 
 _DISHES = ("ramen", "tacos", "oysters", "pancakes", "curry")
 # An attribute's planted value, then its others.

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whyrec.causes import AllowedEdits, Context, changed_fields
+from whyrec.causes._setup import Setup
+from whyrec.causes.listing._allowed import AllowedEdits
+from whyrec.causes.listing._editing import changed_fields
 from whyrec.core import Edits
-from whyrec.data import item_vector
 from whyrec.ranking import Pair
 
 
 def stored_gaps(
-    context: Context, pair: Pair, allowed: AllowedEdits, sets: Sequence[Edits]
+    setup: Setup, pair: Pair, allowed: AllowedEdits, sets: Sequence[Edits]
 ) -> np.ndarray:
     """The gap after each set of edits to the listing, if no other word's vector moved."""
-    recommender, items = context.vectors, context.vectors.catalogue
+    recommender, items = setup.vectors, setup.vectors.catalogue
     stored = items.word_vectors(pair.item)
     words = np.concatenate(stored) if stored else np.zeros(0)
     owners = np.repeat(np.arange(len(stored)), [len(field) for field in stored])
@@ -25,9 +26,9 @@ def stored_gaps(
             kept[allowed.covered(edit)] &= edit.kind != "remove"
         own = words.copy() if replaced else words
         for edit in replaced:
-            (own[allowed.covered(edit)[0]],) = context.replacement_vectors([(allowed, edit)])
+            (own[allowed.covered(edit)[0]],) = setup.replacement_vectors([(allowed, edit)])
         others = changed_fields(items, pair.item, [e for e in edits if e.start is None])
         fields = [own[kept & (owners == n)] for n in range(len(stored))]
-        vectors[row] = item_vector(items.tabular, fields, allowed.listing | others)
+        vectors[row] = recommender.vector_of(fields, allowed.listing | others)
     states = recommender.states([pair.user.query])
     return pair.gap(recommender.head.logits(states, recommender.project(vectors)))

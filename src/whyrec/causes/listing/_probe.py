@@ -1,0 +1,35 @@
+"""Whether a recommender reads the listing, found without cutting any text into words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from whyrec.ranking import Model, Pair
+
+
+def reads_listing(model: Model, pair: Pair) -> bool:
+    """Whether the score moves with a rival's listing under the item's id, or with a field gone."""
+    if model.vectors is not None:
+        return True
+    if pair.ranking.count < 2:
+        return False
+    ends = pair.ranking.leaders, pair.ranking.last(2)
+    rows = model.rows.under_id_of(pair.item, [end[end != pair.item][0] for end in ends])
+    if not all(map(pair.is_level, model.call([pair.user.query], rows)[0])):
+        return True
+    edited = [(pair.item, {name: value}) for name, value in _absences(model, pair.item)]
+    try:
+        scores = model.score_edited([pair.user.query] * len(edited), edited)
+    except Exception:
+        # A recommender that needs the field reads it.
+        return True
+    return not all(map(pair.is_level, scores))
+
+
+def _absences(model: Model, item: int) -> Iterator[tuple[str, Any]]:
+    items, listing = model.items, model.items.listing(item)
+    for name in items.text_fields:
+        if listing[name] and (item, name) not in items.read_only:
+            yield name, ""
+    for name, field in items.tabular.fields.items():
+        if listing[name] is not None:
+            yield name, items.typical(name) if field.kind in ("number", "hours") else None
