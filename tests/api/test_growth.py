@@ -103,7 +103,7 @@ def test_an_item_of_100000_words_is_ranked_and_its_search_refused_at_once():
     for method in ("minimal", "traits", "greedy", "random"):
         assert "100,000 words, past the limit of 20,000" in run.explain(0, 1, method).reason
     assert model.calls == [8] * 4
-    assert "past the limit of 20,000" in str(run.why(0, 1))
+    assert "Its listing plays no part" in str(run.why(0, 1))
     with pytest.raises(whyrec.WhyrecError, match="past the limit of 20,000"):
         run.improve(1)
 

@@ -43,7 +43,7 @@ def test_improve_inserts_the_word_that_users_want_and_counts_unseen_users():
 
 
 def test_advice_offers_no_names(shop_run):
-    rules = shop_run._workspace.context().rules
+    rules = shop_run._workspace.setup().rules
     words = ["barbie", "Harbor", "sturdy"]
     assert [rules.allows_new_word(word, as_advice=True) for word in words] == [False, False, True]
 

@@ -11,7 +11,6 @@ from whyrec.evaluation._removal import Features, Removal
 from whyrec.paper import VectorRecommender, scorer_head
 from whyrec.paper.encoder._encoded_items import item_vector
 from whyrec.ranking import ListRule, Ranking
-from whyrec.search import _verifier as _verification
 
 FEATURES = [
     Features({"ramen", "staff"}, set()),
@@ -136,8 +135,8 @@ def test_the_papers_found_rate_leaves_out_what_works_only_once_encoded_again(sho
         return comparison._board["explainers"]["minimal_removals"]
 
     assert figures()["stored_found_rate"] == 1
-    # The tiny encoder hardly reads setup, so the items at ranks 1 and 2 are made to need it.
-    monkeypatch.setattr(_verification, "stored_gaps", lambda _, pair, *__: [2.5 - pair.rank])
+    # The tiny encoder hardly reads context, so the items at ranks 1 and 2 are made to need it.
+    monkeypatch.setattr("whyrec.causes.stored_gaps", lambda _, pair, *__: [2.5 - pair.rank])
     assert [figures()[name] for name in ("found_rate", "stored_found_rate")] == [1, 0.6]
 
 

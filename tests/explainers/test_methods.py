@@ -229,4 +229,4 @@ def test_nouns_only_and_typical_attributes():
     ],
 )
 def test_edits_read_in_the_users_units(edit, text):
-    assert describe(edit, {"latitude": 60}, {}) == text
+    assert describe(edit, {"latitude": 60}) == text

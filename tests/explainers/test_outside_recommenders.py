@@ -198,4 +198,4 @@ def test_a_ranker_gets_replacements_from_the_encoder_that_was_named(encoder):
     )
     (edit,) = run.explain(0, 1).edits
     assert (edit.kind, edit.before) == ("replace", "oak")
-    assert run._workspace.setup().replacer.predictor.settings.model == encoder
+    assert run._workspace.setup().replacer().predictor.settings.model == encoder

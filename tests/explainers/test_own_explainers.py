@@ -130,8 +130,14 @@ def test_an_explainer_cannot_widen_its_constraints_or_vouch_for_itself():
 def test_a_history_edit_moves_the_rivals_too_and_may_stand_beside_another_edit():
     result = WORLD["run"].explain("ann", 3, lambda case: [FLOUR_TIN, BIN])
     assert (result.rank_after, result.score_after) == (5, pytest.approx(-0.18))
+
     # With an oak board in her past, the oak board and tray pass the bin, whose own score stays.
-    added = WORLD["run"].explain("ann", 3, lambda case: [Edit("history", "history", None, "5")])
+    def add_board(case):
+        return [Edit("history", "history", None, "5")]
+
+    # In the catalogue, she would then have the tray, and it would be no rival.
+    assert not WORLD["run"].explain("ann", 3, add_board).verified
+    added = WORLD["run"].explain("ann", 3, add_board, candidates=[3, 4, 5, 6])
     assert (added.verified, added.rank_after, added.score_after) == (True, 3, added.score_before)
 
 

@@ -17,7 +17,7 @@ def test_the_fast_path_and_its_gradient_equal_the_plain_network(shop_run):
     items = torch.tensor(fast.catalogue.vectors[:20], requires_grad=True)
     plain = network(torch.tensor(fast.user_vector(query)).expand(20, -1), items)
     plain.sum().backward()
-    context = shop_run._workspace.context()
+    context = shop_run._workspace.setup()
     from_words = np.stack([context.projected(item).whole for item in range(20)])
     logits, gradient = fast.head.logits_and_gradient(fast.states([query] * 20), from_words)
     np.testing.assert_allclose(logits, plain.detach(), atol=1e-4)

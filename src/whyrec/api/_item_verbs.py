@@ -75,8 +75,10 @@ class ItemVerbs(Verbs):
             constraints: What may change.
 
         Examples:
-            >>> len(run.improve(6, words=["enamel", "oak"], k=1).edits)
-            1
+            >>> fans = interactions.iloc[[2] * 8].assign(user_id=range(8))
+            >>> shop = whyrec.from_frames(fans, items, recommender=same_material)
+            >>> print(*shop.improve(6, words=["enamel", "oak"], k=1).edits)
+            add "oak"
         """
         max_edits, limit = (
             checked.whole_number("max_edits", max_edits, 1),

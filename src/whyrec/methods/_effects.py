@@ -56,7 +56,7 @@ class Effects:
     def gap(self, gaps: np.ndarray) -> np.ndarray:
         return np.partition(gaps, self.need - 1, axis=-1)[..., self.need - 1]
 
-    def _nearest(self, gaps: np.ndarray, count: int) -> np.ndarray:
+    def nearest(self, gaps: np.ndarray, count: int) -> np.ndarray:
         return np.sort(np.argsort(gaps, kind="stable")[:count])
 
     def plan(self, most: int) -> list[int]:
@@ -70,10 +70,10 @@ class Effects:
         whole = np.minimum((short >= 0).sum(0), len(short) - 1)[None]
         last = np.take_along_axis(helpful, whole, 0)
         costs = (whole + np.take_along_axis(short, whole, 0) / np.maximum(last, 1e-100))[0]
-        starts = [self._nearest(costs, self.need)]
+        starts = [self.nearest(costs, self.need)]
         for rival in np.argsort(costs, kind="stable")[:_STARTS]:
             own = np.argsort(-self.moves[:, rival], kind="stable")[: whole[0, rival] + 1]
-            starts.append(self._nearest(self.after(own.tolist()), self.need))
+            starts.append(self.nearest(self.after(own.tolist()), self.need))
         floor = max(2, int(np.sort(whole[0])[self.need - 1]) + 1)
         best: tuple[tuple[bool, int, float], list[int]] = (True, 0, np.inf), []
         seen = set()
@@ -85,7 +85,7 @@ class Effects:
                 plan = self._pruned(self.extended([], most, rivals))
                 gap = float(self.gap(self.after(plan)))
                 best = min(best, ((gap >= 0, len(plan) * (gap < 0), gap), plan))
-                rivals = self._nearest(self.after(plan[:-1]), self.need)
+                rivals = self.nearest(self.after(plan[:-1]), self.need)
         (falls_short, _, _), plan = best
         while not falls_short and len(plan) > floor:
             if self.gap(self.after(smaller := self.one_fewer(plan, 1)[0])) >= 0:
@@ -96,7 +96,7 @@ class Effects:
     def extended(self, made: list[int], most: int, rivals: np.ndarray | None = None) -> list[int]:
         """`made`, then greedily the edits that most close the gaps to the nearest `rivals`."""
         plan, gaps = list(made), self.after(made)
-        rivals = self._nearest(gaps, self.need) if rivals is None else rivals
+        rivals = self.nearest(gaps, self.need) if rivals is None else rivals
         moves = self.moves[:, rivals]
         while len(plan) < most and self.gap(gaps) >= 0:
             costs = _shortfall(gaps[rivals] - moves)
@@ -115,15 +115,15 @@ class Effects:
     def one_fewer(self, plan: list[int], count: int) -> list[list[int]]:
         """The `count` most promising plans of one edit fewer, reached by swapping edits."""
         gaps = self.after(plan)
-        rivals = self._nearest(gaps, self.need + _SWAP_RIVALS)
+        rivals = self.nearest(gaps, self.need + _SWAP_RIVALS)
         near = Effects(self.gaps[rivals], self.moves[:, rivals], self.need)
-        plan = np.delete(plan, near._costs(gaps[rivals] + near.moves[plan]).argmin()).tolist()
-        found = {frozenset(plan): (float(near._costs(near.after(plan))), plan)}
+        plan = np.delete(plan, near.costs(gaps[rivals] + near.moves[plan]).argmin()).tolist()
+        found = {frozenset(plan): (float(near.costs(near.after(plan))), plan)}
         for _ in range(_SWAPS):
             gaps, others = near.after(plan), np.setdiff1d(np.arange(len(near.moves)), plan)
-            out = self._nearest(near._costs(gaps + near.moves[plan]), _SWAPPED_OUT)
-            new = others[self._nearest(near._costs(gaps - near.moves[others]), _SWAPPED_IN)]
-            costs = near._costs((gaps + near.moves[np.take(plan, out)])[:, None] - near.moves[new])
+            out = self.nearest(near.costs(gaps + near.moves[plan]), _SWAPPED_OUT)
+            new = others[self.nearest(near.costs(gaps - near.moves[others]), _SWAPPED_IN)]
+            costs = near.costs((gaps + near.moves[np.take(plan, out)])[:, None] - near.moves[new])
             for flat in np.argsort(costs, axis=None, kind="stable")[:count]:
                 row, column = divmod(int(flat), len(new))
                 swapped = [*np.delete(plan, out[row]).tolist(), int(new[column])]
@@ -134,7 +134,7 @@ class Effects:
             plan = best
         return [plan for _, plan in sorted(found.values())[:count]]
 
-    def _costs(self, gaps: np.ndarray) -> np.ndarray:
+    def costs(self, gaps: np.ndarray) -> np.ndarray:
         return _shortfall(np.partition(gaps, self.need - 1, axis=-1)[..., : self.need])
 
 
