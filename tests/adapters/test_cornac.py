@@ -130,7 +130,8 @@ def test_a_model_fitted_on_a_split_gives_its_own_lists(name):
 
 
 def test_interactions_that_lack_a_part_of_the_training_data_are_refused():
-    with pytest.raises(WhyrecError, match=r"history lacks \d of the \d+ items"):
+    refusal = pytest.raises(WhyrecError, match=r"history lacks \d of the \d+ items")
+    with pytest.warns(UserWarning, match=f"lacks {len(RATINGS) // 2} of"), refusal:
         whyrec.from_frames(RATINGS[::2], ITEMS, recommender=from_cornac(fitted("ease")))
 
 

@@ -68,6 +68,14 @@ class Adapter:
                 f"{self.__name__} has other histories for these users: only {shared:,} of its"
                 f" {stored:,} pairs of a user and an item are in interactions. {self.wrong_ids}"
             )
+        # The sample of lists may miss a few such users.
+        if shared < stored:
+            warnings.warn(
+                f"interactions lacks {stored - shared:,} of the {stored:,} items that"
+                f" {self.__name__} has for these users, so some lists may not be its own. Give the"
+                " interactions that it was fitted on.",
+                stacklevel=4,
+            )
         if self.reads_history and (self.trained.users.look_up(events.user_id) == UNKNOWN).all():
             warnings.warn(
                 f"{self.__name__} was fitted on none of these users, so their lists cannot be"

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import pandas as pd
 
 from whyrec.adapters._adapter import Adapter, ByUser
 from whyrec.adapters._interactions import history_rows
@@ -47,6 +48,11 @@ class StandIn(Adapter):
         self._fold_in = max(choices, key=choosing.shared_with)
         self.agreement = measuring.shared_with(self._fold_in)
         self.stand_in += f" Their top {measuring.length}s share {self.agreement:.0%} of items."
+
+    def for_run(self, events: pd.DataFrame, top_k: int) -> tuple[Self, np.ndarray]:
+        """Its ids are checked. It has no list to match, so it reads newer events too."""
+        super().for_run(events, top_k)
+        return self, np.ones(len(events), bool)
 
     def score(self, queries: Sequence[Query], wanted: np.ndarray) -> np.ndarray:
         return self._fold_in.score_histories(history_rows(queries, self.items))[:, wanted]

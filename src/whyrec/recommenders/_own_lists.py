@@ -103,7 +103,8 @@ def _sample(
         chosen, waiting = np.split(waiting, [count - len(found)])
         users = [model.user(user_ids[n]) for n in chosen]
         lists = library.own_lists([user.query for user in users], rows, length)
-        found += [(user, own) for user, own in zip(users, lists, strict=True) if own is not None]
+        pairs = zip(users, lists, strict=True)
+        found += [(user, own[np.isfinite(own)]) for user, own in pairs if own is not None]
     return found
 
 
