@@ -2,12 +2,12 @@
 
 from kedro.pipeline import Node, Pipeline
 
-from whyrec.explainers import METHOD_NAMES
+from whyrec.assembly import METHOD_NAMES
 from whyrec.pipelines.explanation.nodes import BuiltIn, explain_custom
 from whyrec.tuning import EXPLAINER_SPACES
 
 REVISIONS = {
-    "explain_traits": 1,
+    "explain_traits": 2,
     "explain_minimal": 1,
     "explain_minimal_removals": 1,
     "explain_greedy": 1,
