@@ -58,6 +58,7 @@ def test_however_much_a_change_pays_the_item_stays_what_it_is():
     "title",
     [
         "Clock Deluxe Edition",
+        "Square Shooters",
         "Powder Compact",
         "A Small Oval Clock",
         "Oil Can for Oak",

@@ -10,7 +10,7 @@ from whyrec.explainers._context import Context
 from whyrec.explainers._suggestions import words_of_similar_items
 from whyrec.features import (
     MATERIALS,
-    SIZES_AND_GRADES,
+    MODIFIERS,
     STYLES,
     content_words,
     labels_in,
@@ -30,8 +30,8 @@ _NEEDED = re.compile(
     r"|returns?)\b",
     re.IGNORECASE,
 )
-# Before one of these, a word names a version of the item, as in "Deluxe Edition".
-_VERSIONS = ("edition", "version", "series", "collection", "size")
+# Shortly before one of these, a word names a version of the item, as in "Deluxe Edition".
+_VERSIONS = frozenset(["edition", "version", "series", "collection", "size"])
 _USE = re.compile(r"(?<= )for (?:the |your )?[^\W\d_]+(?: [^\W\d_]+)?$", re.IGNORECASE)
 
 
@@ -62,21 +62,24 @@ class Advisable:
         return Edit("remove", field, self._listing[field][start:end], None, start, end)
 
     def _modifiers(self) -> Iterator[Edit]:
-        """A word of style or size that is no part of a name, and stands before another term."""
+        """A word of style, praise or size that stands once, before another term."""
         starts = {a for term in self._terms for f, a, _ in term.occurrences if f == self._field}
         for term in self._terms:
             (field, start, end), *others = term.occurrences
-            if others or term.is_name or spelling(term.text) not in STYLES | SIZES_AND_GRADES:
+            if others or field != self._field or spelling(term.text) not in MODIFIERS:
                 continue
-            before, after = self._title[:start], self._title[end:]
-            is_before_term = field == self._field and end + 1 in starts and after.startswith(" ")
-            # After "a", "the" or "my", the word may be part of a name, or decide the article.
-            follows_stop_word = any(
-                w.isalpha() and not content_words(w) for w in before.split()[-1:]
-            )
-            names_version = after[1:].lower().startswith(_VERSIONS)
-            if is_before_term and not follows_stop_word and not names_version:
+            is_before_term = end + 1 in starts and self._title[end : end + 1] == " "
+            if is_before_term and not (term.is_name or self._may_be_in_a_name(start, end)):
                 yield self._removal(field, start, end)
+
+    def _may_be_in_a_name(self, start: int, end: int) -> bool:
+        """As in "Square Shooters", "My Giant Busy Box" and "Classic TV Series"."""
+        before, after = self._title[:start].split(), content_words(self._title[end:])
+        if not _VERSIONS.isdisjoint(after[:2]):
+            return True
+        if not before:
+            return self._title[0].isupper()
+        return before[-1].isalpha() and not content_words(before[-1])
 
     def _stated_use(self) -> Iterator[Edit]:
         """A title's last words, such as "for the Patio", if they name nothing."""

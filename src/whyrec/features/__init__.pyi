@@ -30,7 +30,7 @@ from ._listings import clean_listings as clean_listings
 from ._purchases import Protocol as Protocol
 from ._purchases import purchases_of as purchases_of
 from ._qualities import MATERIALS as MATERIALS
-from ._qualities import SIZES_AND_GRADES as SIZES_AND_GRADES
+from ._qualities import MODIFIERS as MODIFIERS
 from ._qualities import STYLES as STYLES
 from ._replacements import Place as Place
 from ._replacements import Replacer as Replacer

@@ -17,18 +17,13 @@ titanium velvet vinyl walnut wax wicker wood wooden wool woolen woollen zinc
 )
 
 # Matters of taste, which state no fact that a buyer could find false.
-STYLES = frozenset(
-    """
-adorable attractive beautiful charming chic classic colorful colourful contemporary cozy creative
-cute decorative elegant fun handy imaginative lovely modern playful practical simple sleek stylish
-timeless traditional versatile
-""".split()
-)
+STYLES = frozenset("classic contemporary decorative elegant modern traditional".split())
 
-# These state a fact, so they cannot be added. A title is still true without them.
-SIZES_AND_GRADES = frozenset(
+# Praise, sizes and grades. None can be added on trust, but a title is still true without them.
+MODIFIERS = STYLES | frozenset(
     """
-basic big cheap compact deluxe exclusive giant huge jumbo large luxury plain premium round small
-square standard tall ultimate
+adorable attractive basic beautiful big charming cheap chic colorful colourful compact cute deluxe
+exclusive giant handy huge jumbo large lovely luxury plain practical premium round simple sleek
+small square standard stylish tall timeless ultimate versatile
 """.split()
 )
