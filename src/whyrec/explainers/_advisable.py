@@ -73,7 +73,7 @@ class Advisable:
                 yield self._removal(field, start, end)
 
     def _may_be_in_a_name(self, start: int, end: int) -> bool:
-        """As in "Square Shooters", "My Giant Busy Box" and "Classic TV Series"."""
+        """As in "Square Shooters", "My Large Busy Box" and "Classic TV Series"."""
         before, after = self._title[:start].split(), content_words(self._title[end:])
         if not _VERSIONS.isdisjoint(after[:2]):
             return True

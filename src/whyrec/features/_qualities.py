@@ -20,10 +20,11 @@ titanium velvet vinyl walnut wax wicker wood wooden wool woolen woollen zinc
 STYLES = frozenset("classic contemporary decorative elegant modern traditional".split())
 
 # Praise, sizes and grades. None can be added on trust, but a title is still true without them.
+# "Big", "giant" and "ultimate" are left out, as they are so often part of a name.
 MODIFIERS = STYLES | frozenset(
     """
-adorable attractive basic beautiful big charming cheap chic colorful colourful compact cute deluxe
-exclusive giant handy huge jumbo large lovely luxury plain practical premium round simple sleek
-small square standard stylish tall timeless ultimate versatile
+adorable attractive basic beautiful charming cheap chic colorful colourful compact cute deluxe
+exclusive handy huge jumbo large lovely luxury plain practical premium round simple sleek
+small square standard stylish tall timeless versatile
 """.split()
 )
