@@ -6,7 +6,7 @@ from ._lexicon import tags as tags
 from ._opinions import OPINIONS as OPINIONS
 from ._places import Place as Place
 from ._qualities import MATERIALS as MATERIALS
-from ._qualities import SIZES_AND_GRADES as SIZES_AND_GRADES
+from ._qualities import MODIFIERS as MODIFIERS
 from ._qualities import STYLES as STYLES
 from ._similar import SimilarTexts as SimilarTexts
 from ._stop_words import STOP_WORDS as STOP_WORDS
