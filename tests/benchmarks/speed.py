@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import torch
 
-from tests.explainers.plain_forms import Plain, positions
+from tests.paper.plain_forms import Plain, positions
 from whyrec.assembly import METHODS
 from whyrec.evaluation import sampled_users
 from whyrec.paper import Encoder, EncoderSettings

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
-from tests.explainers.plain_forms import Plain, positions
+from tests.paper.plain_forms import Plain, positions
 from whyrec.api import Comparison
 from whyrec.evaluation import from_table, scoreboard
 from whyrec.evaluation._pair_scores import MEASURED

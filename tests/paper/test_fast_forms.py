@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.explainers.plain_forms import Plain, positions
+from tests.paper.plain_forms import Plain, positions
 from whyrec import Case
 from whyrec.assembly import METHODS
 from whyrec.evaluation import pairs_of

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from tests.explainers.plain_forms import Plain
+from tests.paper.plain_forms import Plain
 from whyrec import Case, Explainer
 from whyrec.evaluation import measure_stability, pairs_of
 from whyrec.paper import GumbelSettings
