@@ -20,6 +20,7 @@ from .questions import Advice as Advice
 from .questions import Exposure as Exposure
 from .questions import Why as Why
 from .ranking import ProjectedItem as ProjectedItem
+from .ranking import Stages as Stages
 from .ranking import check_ranker as check_ranker
 from .ranking import check_recommender as check_recommender
 from .search import Batch as Batch

@@ -4,8 +4,8 @@ from ._built_in import fitted_network as fitted_network
 from ._comparison import Comparison as Comparison
 from ._frames import from_frames as from_frames
 from ._loading import load as load
-from ._pairs import as_table as as_table
 from ._pairs import explained_table as explained_table
+from ._pairs import pairs_table as pairs_table
 from ._pairs import read_rows as read_rows
 from ._run import Run as Run
 from ._run import without_torch as without_torch

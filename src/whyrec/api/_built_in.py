@@ -4,6 +4,7 @@ import shutil
 import tempfile
 import weakref
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -27,7 +28,9 @@ def _lists(settings: Parameters) -> ListRule:
     return ListRule("sampled", settings.top_k, settings.seed, settings.sampled_negatives)
 
 
-def fitted_collaborative(items: Items, rows: pd.DataFrame, settings: Parameters) -> Model:
+def fitted_collaborative(
+    items: Items, rows: pd.DataFrame, settings: Parameters, asking: dict[str, Any]
+) -> Model:
     """Its values are chosen on validation, and then it is fitted on every row."""
     histories = Histories(_splits(rows, settings), items.ids, others=rows.user_id.unique())
     checkpoint = models.train_collaborative(
@@ -35,10 +38,12 @@ def fitted_collaborative(items: Items, rows: pd.DataFrame, settings: Parameters)
     )
     recommender = models.collaborative_model(checkpoint, items.ids)
     name = checkpoint.about["name"]
-    return Model(name, recommender, items, histories.whole(), learns_from_choices=True)
+    return Model(name, recommender, items, histories.whole(), learns_from_choices=True, **asking)
 
 
-def fitted_network(raw: RawItems, rows: pd.DataFrame, settings: Parameters) -> Model:
+def fitted_network(
+    raw: RawItems, rows: pd.DataFrame, settings: Parameters, asking: dict[str, Any]
+) -> Model:
     splits = _splits(rows, settings)
     if settings.protocol == "paper":
         require_users(splits)
@@ -46,7 +51,7 @@ def fitted_network(raw: RawItems, rows: pd.DataFrame, settings: Parameters) -> M
     histories = Histories(splits, items.ids, others=rows.user_id.unique())
     rule = _lists(settings)
     checkpoint = paper.train_network(items.stored, histories, settings.training, {}, rule, compute)
-    return assembly.model_of(checkpoint, items, histories)
+    return assembly.model_of(checkpoint, items, histories, **asking)
 
 
 def encoded_items(raw: RawItems, settings: Parameters) -> "paper.EncodedItems":

@@ -11,22 +11,26 @@ import pandas as pd
 from whyrec import api, ranking
 from whyrec.api._run import Run
 from whyrec.assembly import OwnModel
-from whyrec.core import HasOwnLists, Recommender
+from whyrec.core import NOTHING, HasOwnLists, Recommender, WhyrecError
 from whyrec.data import (
+    EventTable,
     Histories,
     Items,
+    Profiles,
     RawItems,
     TabularLayout,
     as_pandas,
+    frame_event_table,
     frame_events,
     frame_items,
+    frame_users,
     holds_strings,
     interaction_schema,
     items_of,
 )
 from whyrec.models import COLLABORATIVE
 from whyrec.project import Parameters
-from whyrec.ranking import ItemRows, Model, Ranker, User, holds_text, tolerate_rounding
+from whyrec.ranking import ItemRows, Model, Ranker, User, holds_text, model_for, tolerate_rounding
 from whyrec.search import name_of
 
 
@@ -34,9 +38,13 @@ def from_frames(
     interactions: pd.DataFrame,
     items: pd.DataFrame | None = None,
     *,
-    recommender: Recommender | Mapping[str, Any] | None = None,
+    users: pd.DataFrame | None = None,
+    context: Mapping[Any, Any] | None = None,
+    recommender: "Recommender | ranking.Stages | Mapping[str, Any] | None" = None,
     ranker: Ranker | None = None,
     scorer: Callable[..., Any] | None = None,
+    exclude_seen: bool | None = None,
+    served: pd.DataFrame | None = None,
     **parameters: Any,
 ) -> Run:
     """Explain a recommender with no project and no stored files. No row is filtered out.
@@ -46,11 +54,17 @@ def from_frames(
 
     Args:
         interactions: `user_id` and `item_id`. Without a `timestamp`, the rows are in time order.
+            Every other column reaches the recommender in `Query.events`.
         items: `item_id`, and any other columns. By default, the ids in `interactions`.
-        recommender: A `Recommender`. A mapping is the parameter group of that name, so
+        users: `user_id`, and the columns of `Query.profile`.
+        context: `Query.context`, such as `{"month": 12}`.
+        recommender: A `Recommender` or `Stages`. A mapping is the parameter group of that name, so
             `{"model": "ease"}` fits EASE on your interactions.
         ranker: `score(user_id, items)`, for a model that looks users up by id.
         scorer: `score(user_vectors, item_vectors)`, on whyrec's own vectors.
+        exclude_seen: False if the system offers a user their own items again.
+        served: `user_id`, `item_id` and `rank` of what people were really shown. The run is
+            refused unless its lists are those.
         **parameters: Those of a run, such as `top_k=10` or `encoder={"model": ...}`.
 
     Examples:
@@ -71,14 +85,43 @@ def from_frames(
     items = items_of(interactions, settings.columns) if items is None else items
     raw, schema = frame_items(items, settings.columns, settings.constraints.numbers)
     rows, user_keys = frame_events(interactions, raw.table.item_id, settings.columns)
+    if own and isinstance(own.code, HasOwnLists):
+        adapter, is_read = own.code.for_run(rows, settings.top_k)
+        own, rows = replace(own, code=adapter), _only_read(name_of(adapter), rows, is_read)
+    events = frame_event_table(interactions, rows, settings.columns)
+    profiles = _profiles(as_pandas(users), context, events, user_keys, settings)
+    asking = {"events": events, "profiles": profiles, "exclude_seen": exclude_seen}
     if own:
-        model = _own_model(own, raw, items, rows, user_keys, settings)
+        model = _own_model(own, raw, items, rows, user_keys, settings, asking)
     elif settings.recommender.model in COLLABORATIVE:
-        model = api.fitted_collaborative(_as_given(raw, items, settings)[0], rows, settings)
+        model = api.fitted_collaborative(_as_given(raw, items, settings)[0], rows, settings, asking)
     else:
-        model = api.fitted_network(raw, rows, settings)
+        model = api.fitted_network(raw, rows, settings, asking)
+    if served is not None:
+        ranking.hold_to_served(model, as_pandas(served), settings.columns, settings.seed)
     schema = interaction_schema(interactions, settings.columns) + schema
     return Run(model, settings, schema=pd.DataFrame(schema))
+
+
+def _profiles(
+    users: pd.DataFrame | None,
+    context: Any,
+    events: EventTable,
+    user_keys: dict[str, Any],
+    settings: Parameters,
+) -> Profiles:
+    """Users who have a row but no event join the `user_keys`, so that they can be asked about."""
+    if users is not None:
+        users, keys = frame_users(users, settings.columns)
+        if absent := [user_id for user_id in user_keys if user_id not in keys]:
+            problem = f"users lacks {len(absent):,} of the users, such as '{absent[0]}'."
+            if len(absent) == len(user_keys):
+                raise WhyrecError(
+                    f"{problem} That is all of them: check that the ids are spelt alike."
+                )
+            warnings.warn(f"{problem} No value of their profile is stated.", stacklevel=3)
+        user_keys.update(keys | user_keys)
+    return Profiles(users, Profiles().changed("context", NOTHING, context), events)
 
 
 def _probe(model: Model) -> User:
@@ -94,20 +137,27 @@ def _own_model(
     rows: pd.DataFrame,
     user_keys: dict[str, Any],
     settings: Parameters,
+    asking: dict[str, Any],
 ) -> Model:
     """The recommender must meet the rows that it knows, so nothing is cleaned or held out."""
     items, own_rows, width = *_as_given(raw, frame, settings), 0
     if own.needs_vectors:
         encoded = api.encoded_items(raw, settings)
         items, own_rows, width = encoded, ItemRows(encoded), encoded.vectors.shape[1]
-    if isinstance(own.code, HasOwnLists):
-        adapter, is_read = own.code.for_run(rows, settings.top_k)
-        own, rows = replace(own, code=adapter), _only_read(name_of(adapter), rows, is_read)
     histories = Histories.of_events(rows, items.ids, user_keys)
     recommender = own.recommender(items)
-    model = Model(
-        name_of(own.code), recommender, items, histories, rows=own_rows, user_keys=user_keys
+    model = model_for(
+        name_of(own.code),
+        recommender,
+        items,
+        histories,
+        rows=own_rows,
+        user_keys=user_keys,
+        **asking,
     )
+    if model.stages:
+        ranking.check_stages(model)
+        return model
     own.check(_probe(model).query, frame, width)
     if isinstance(own.code, HasOwnLists):
         ranking.check_own_lists(model, own.code, settings.top_k, settings.seed)
@@ -122,7 +172,7 @@ def _only_read(name: str, rows: pd.DataFrame, is_read: np.ndarray) -> pd.DataFra
             f"{name} was not fitted on {(~is_read).sum():,} of the {len(rows):,} rows of"
             " interactions. Its own lists ignore them, so the run leaves them out. To ask about a"
             " newer history, give history=.",
-            stacklevel=4,
+            stacklevel=3,
         )
     return rows[is_read]
 

@@ -43,7 +43,7 @@ class KeptLists:
 
 
 def _key(model: Model, rule: ListRule, user: User) -> tuple[Any, ...]:
-    return model, rule, user.id, user.history.tobytes(), user.owned.tobytes()
+    return model, rule, user.query
 
 
 def _still_holds(model: Model, pair: Pair) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from whyrec import api
 from whyrec.api import _arguments as checked
-from whyrec.api._workspace import Candidates, MethodLike, Methods, Verbs
+from whyrec.api._workspace import Candidates, History, MethodLike, Methods, Values, Verbs
 from whyrec.core import Explanation
 from whyrec.questions import usual_method
 from whyrec.ranking import ListRule, Model, Pair
@@ -26,7 +26,9 @@ class MethodVerbs(Verbs):
         candidates: Candidates = "catalogue",
         *,
         k: int | None = None,
-        history: Iterable[Any] | None = None,
+        history: History = None,
+        profile: Values = None,
+        context: Values = None,
         constraints: Mapping[str, Any] | None = None,
         **settings: Any,
     ) -> Explanation:
@@ -40,6 +42,8 @@ class MethodVerbs(Verbs):
             candidates: What is ranked. The item is added if it is absent.
             k: The length of the top list.
             history: Stands in for the user's own.
+            profile: Other values for columns of their profile.
+            context: Other values for the context.
             constraints: What may change.
             **settings: The method's own parameters, such as `alternatives=2` or `budget=100`.
 
@@ -52,7 +56,7 @@ class MethodVerbs(Verbs):
         explainer = None if method is None else workspace.fit_explainer(method, settings)
         model = workspace.model_for(explainer, candidates)
         setup = workspace.setup(constraints, model)
-        pair = workspace.pair(model, rule, user_id, history, item_id)
+        pair = workspace.pair(model, rule, model.user(user_id, history, profile, context), item_id)
         explainer = explainer or workspace.explainer(usual_method(setup, pair), settings)
         return replace(explain_pairs(setup, explainer, [pair])[0], _as_of=self.as_of)
 
@@ -63,7 +67,9 @@ class MethodVerbs(Verbs):
         candidates: Candidates = "catalogue",
         *,
         k: int | None = None,
-        history: Iterable[Any] | None = None,
+        history: History = None,
+        profile: Values = None,
+        context: Values = None,
         constraints: Mapping[str, Any] | None = None,
         **settings: Any,
     ) -> pd.DataFrame:
@@ -78,6 +84,8 @@ class MethodVerbs(Verbs):
             candidates: What is ranked, for rows that have none of their own.
             k: The length of the top list.
             history: For rows that have none of their own.
+            profile: Other values for columns of every user's profile.
+            context: Other values for the context.
             constraints: What may change.
             **settings: The method's own parameters.
 
@@ -90,7 +98,7 @@ class MethodVerbs(Verbs):
         """
         workspace = self._workspace
         explainer = None if method is None else workspace.fit_explainer(method, settings)
-        rule, table = workspace.rule(candidates, k), api.as_table(pairs, history is not None)
+        rule, table = workspace.rule(candidates, k), api.pairs_table(pairs, history is not None)
         setup_of = cache(partial(workspace.setup, constraints))
         setup_of(workspace.model_for(explainer, candidates))
 
@@ -105,7 +113,9 @@ class MethodVerbs(Verbs):
             return explain_pairs(setup, explainer, batch)
 
         history = list(history) if isinstance(history, Iterator) else history
-        results = api.explained_table(api.read_rows(table, lists_for, history), explain)
+        results = api.explained_table(
+            api.read_rows(table, lists_for, history, profile, context), explain
+        )
         results.attrs["as_of"] = self.as_of
         return results
 

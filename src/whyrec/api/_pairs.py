@@ -22,7 +22,7 @@ _SCORES_A_BATCH = 20_000_000
 _FAILURES_IN_A_ROW = 50
 
 
-def as_table(pairs: pd.DataFrame | Iterable[tuple[Any, Any]], has_history: bool) -> pd.DataFrame:
+def pairs_table(pairs: pd.DataFrame | Iterable[tuple[Any, Any]], has_history: bool) -> pd.DataFrame:
     pairs = as_pandas(pairs)
     if not isinstance(pairs, pd.DataFrame):
         try:
@@ -54,9 +54,15 @@ class PairRow(NamedTuple):
 
 
 def read_rows(
-    table: pd.DataFrame, lists_for: Callable[[Any], tuple[Model, ListRule]], history: Any
+    table: pd.DataFrame,
+    lists_for: Callable[[Any], tuple[Model, ListRule]],
+    history: Any,
+    *values: Any,
 ) -> list[PairRow]:
-    """Every id is checked before any work is done. `lists_for` takes a row's own candidates."""
+    """Every id is checked before any work is done.
+
+    `lists_for` takes a row's own candidates. `values` are the profile and the context.
+    """
     names = ("user_id", "item_id", "history", "candidates")
     columns = [table[name].tolist() if name in table else [None] * len(table) for name in names]
     users: dict[Any, User] = {}
@@ -65,8 +71,8 @@ def read_rows(
         user_id, item_id, own_history, candidates = map(_stated, cells)
         try:
             model, rule = lists_for(candidates)
-            user = model.user(user_id, history if own_history is None else own_history)
-            user = users.setdefault((model, user.id, user.history.tobytes()), user)
+            user = model.user(user_id, history if own_history is None else own_history, *values)
+            user = users.setdefault((model, user.query), user)
             item = model.items.position(item_id) if "item_id" in table else None
             if rule.label == "given":
                 list(map(model.items.position, rule.candidates))

@@ -29,8 +29,9 @@ class Run(UserVerbs, ItemVerbs, MethodVerbs):
       history), a list of item ids, such as the one that a live system served, or "sampled". That
       is the paper's test: their last items, held out of their history, among seeded negatives.
     - `k` is the length of the top list, by default the run's `top_k`.
-    - `history` is a list of item ids, oldest first, that stands in for the user's own. With it,
-      `user_id` may be None, for a visitor.
+    - `history` stands in for the user's own: item ids, oldest first, or a frame of events. With
+      it, `user_id` may be None, for a visitor.
+    - `profile` and `context` give other values for some of their columns.
     - `constraints` takes the keys of the parameter group of that name, over the run's own.
 
     Threads may share a run. They take turns at a recommender of your own.

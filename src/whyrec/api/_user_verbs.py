@@ -8,7 +8,7 @@ import pandas as pd
 
 from whyrec import questions
 from whyrec.api import _arguments as checked
-from whyrec.api._workspace import Candidates, Verbs
+from whyrec.api._workspace import Candidates, History, Values, Verbs
 from whyrec.data import checked_listing
 from whyrec.questions import Why, explain_why
 from whyrec.ranking import Model, Ranking
@@ -21,7 +21,9 @@ class UserVerbs(Verbs):
         k: int | None = None,
         candidates: Candidates = "catalogue",
         *,
-        history: Iterable[Any] | None = None,
+        history: History = None,
+        profile: Values = None,
+        context: Values = None,
     ) -> pd.DataFrame:
         """The user's top `k`, as `item_id`, `rank` and `score`.
 
@@ -32,6 +34,8 @@ class UserVerbs(Verbs):
             k: How many.
             candidates: What is ranked.
             history: Stands in for the user's own.
+            profile: Other values for columns of their profile.
+            context: Other values for the context.
 
         Examples:
             >>> list(run.recommend(None, history=[1]).item_id)
@@ -39,7 +43,10 @@ class UserVerbs(Verbs):
         """
         model, rule = self._model.for_lists(candidates), self._workspace.rule(candidates, k)
         top = _top_table(
-            model, self._workspace.lists.fresh(model, rule, model.user(user_id, history))
+            model,
+            self._workspace.lists.fresh(
+                model, rule, model.user(user_id, history, profile, context)
+            ),
         )
         top.attrs["as_of"] = self.as_of
         return top
@@ -50,7 +57,9 @@ class UserVerbs(Verbs):
         item: Mapping[str, Any],
         candidates: Candidates = "catalogue",
         *,
-        history: Iterable[Any] | None = None,
+        history: History = None,
+        profile: Values = None,
+        context: Values = None,
     ) -> float:
         """The score of any item, even one that is not in the catalogue.
 
@@ -59,6 +68,8 @@ class UserVerbs(Verbs):
             item: Field to value. Fields that are left out are empty or not stated.
             candidates: With "sampled", the score that it would have in such a list.
             history: Stands in for the user's own.
+            profile: Other values for columns of their profile.
+            context: Other values for the context.
 
         Examples:
             >>> run.score("ann", {"title": "Enamel jug", "price": 0})
@@ -66,7 +77,10 @@ class UserVerbs(Verbs):
         """
         model = self._model.for_lists(candidates)
         fields = checked.mapping("item", item, "{'title': 'Enamel jug'}")
-        query, listing = model.user(user_id, history).query, checked_listing(model.items, fields)
+        query, listing = (
+            model.user(user_id, history, profile, context).query,
+            checked_listing(model.items, fields),
+        )
         return float(model.to_probability(model.score_edited([query], [(None, listing)])[0]))
 
     def why(
@@ -75,18 +89,24 @@ class UserVerbs(Verbs):
         item_id: Any,
         candidates: Candidates = "catalogue",
         *,
+        over: Any = None,
         k: int | None = None,
-        history: Iterable[Any] | None = None,
+        history: History = None,
+        profile: Values = None,
+        context: Values = None,
         constraints: Mapping[str, Any] | None = None,
     ) -> Why:
-        """Why the item is in the top K, or why not: the reason in the history and in the listing.
+        """Why the item is in the top K, or why not, by every kind of cause.
 
         Args:
             user_id: Who asks.
             item_id: The item.
             candidates: What is ranked. The item is added if it is absent.
+            over: Another item. The question is then why it ranks above that one, or why not.
             k: The length of the top list.
             history: Stands in for the user's own.
+            profile: Other values for columns of their profile.
+            context: Other values for the context.
             constraints: What may change.
 
         Examples:
@@ -97,8 +117,16 @@ class UserVerbs(Verbs):
             And because its listing says "Enamel": without that it is #4.
         """
         workspace, model = self._workspace, self._model.for_lists(candidates)
-        pair = workspace.pair(model, workspace.rule(candidates, k), user_id, history, item_id)
-        why = explain_why(workspace.setup(constraints, model), pair, workspace.explainer)
+        rule, user = workspace.rule(candidates, k), model.user(user_id, history, profile, context)
+        setup, pair = (
+            workspace.setup(constraints, model),
+            workspace.pair(model, rule, user, item_id),
+        )
+        if over is None:
+            why = explain_why(setup, pair, workspace.explainer)
+        else:
+            other = pair.ranking.pair_with(model, model.items.position(over))
+            why = questions.explain_over(setup, pair, other, workspace.explainer)
         return replace(why, as_of=self.as_of)
 
     def what_if(
@@ -109,10 +137,13 @@ class UserVerbs(Verbs):
         *,
         remove: Iterable[Any] = (),
         add: Iterable[Any] = (),
+        skip: Iterable[str] = (),
         item: Any = None,
         without: Iterable[str] = (),
         fields: Mapping[str, Any] | None = None,
-        history: Iterable[Any] | None = None,
+        history: History = None,
+        profile: Values = None,
+        context: Values = None,
     ) -> pd.DataFrame:
         """The top `k` after some changes: `recommend`'s columns, and each item's `rank_before`.
 
@@ -125,10 +156,13 @@ class UserVerbs(Verbs):
             candidates: What is ranked.
             remove: Items to take out of the history, with all of their events.
             add: Items to add to the history, as its newest.
+            skip: Stages to leave out.
             item: An item to follow, wherever it ends up. Only its listing can be changed.
             without: Traits to take out of its listing, as an answer names them.
             fields: New values for whole fields of its listing.
             history: Stands in for the user's own.
+            profile: Other values for columns of their profile.
+            context: Other values for the context.
 
         Examples:
             >>> run.what_if("ann", remove=[1])[["item_id", "rank", "rank_before"]]
@@ -143,6 +177,9 @@ class UserVerbs(Verbs):
             checked.several("add", add, "a list of item ids"),
             list(map(str, checked.several("without", without, "a list of traits"))),
             checked.mapping("fields", {} if fields is None else fields, "{'price': 9}"),
+            list(map(str, checked.several("skip", skip, "a list of stages"))),
+            profile,
+            context,
         )
         before = workspace.rule(candidates, k).rank(model, model.user(user_id, history), followed)
         top = questions.what_if(workspace.setup(model=model), before, followed, changes)

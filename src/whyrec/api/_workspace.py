@@ -22,10 +22,13 @@ from whyrec.assembly import (
 from whyrec.causes import Constraints, Setup, check_constraints
 from whyrec.core import WhyrecError, id_text, suggest
 from whyrec.project import Parameters, with_tuned
-from whyrec.ranking import ListRule, Model, Pair
+from whyrec.ranking import ListRule, Model, Pair, User
 from whyrec.search import Explainer, as_explainer
 
 Candidates = str | Iterable[Any]
+# Item ids, or a frame of events.
+History = Iterable[Any] | None
+Values = Mapping[Any, Any] | None
 MethodLike = str | Callable[..., Any]
 Methods = MethodLike | Iterable[MethodLike] | Mapping[str, MethodLike] | None
 
@@ -68,15 +71,7 @@ class Workspace:
         rule = ListRule(among, parameters.top_k, parameters.seed, parameters.sampled_negatives)
         return rule if k is None else replace(rule, top_k=min(whole_number("k", k, 1), _LARGEST_K))
 
-    def pair(
-        self,
-        model: Model,
-        rule: ListRule,
-        user_id: Any,
-        history: Iterable[Any] | None,
-        item_id: Any,
-    ) -> Pair:
-        user = model.user(user_id, history)
+    def pair(self, model: Model, rule: ListRule, user: User, item_id: Any) -> Pair:
         return self.lists.pair(model, rule, user, model.items.position(item_id))
 
     def setup(self, changes: Mapping[str, Any] | None = None, model: Model | None = None) -> Setup:
@@ -85,7 +80,7 @@ class Workspace:
         constraints = Constraints.parse(
             own.model_dump() | constraint_changes(changes), "constraints."
         )
-        check_constraints(constraints, self.model.items)
+        check_constraints(constraints, self.model)
         if constraints == own:
             return self._own_setup(model)
         return self._new_setup(model, constraints)

@@ -9,12 +9,14 @@ from whyrec import methods, paper
 from whyrec.causes import kind_for
 from whyrec.core import DifferentiableHead, suggest
 from whyrec.methods import (
+    FewestSettings,
     GreedySettings,
     HistoryControlSettings,
     HistorySettings,
     MinimalSettings,
     RandomSettings,
     TraitsSettings,
+    ValuesSettings,
 )
 from whyrec.paper import CounterSettings, CounterTextSettings, GeneticSettings, GumbelSettings
 from whyrec.ranking import Model
@@ -81,6 +83,9 @@ _METHODS = (
     Method("history", lambda: methods.search_history, HistorySettings, "history", users_a_shard=25),
     Method("leave_one_out", lambda: methods.leave_one_out, HistoryControlSettings, "history"),
     Method("random_history", lambda: methods.random_order, HistoryControlSettings, "history"),
+    Method("profile", lambda: methods.search_values, ValuesSettings, "profile"),
+    Method("context", lambda: methods.search_values, ValuesSettings, "context"),
+    Method("stages", lambda: methods.search_fewest, FewestSettings, "stages"),
 )
 METHODS = {method.name: method for method in _METHODS}
 # Each has a node and a table. All of a user's own explainers share the last.

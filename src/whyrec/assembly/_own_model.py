@@ -9,7 +9,7 @@ import pandas as pd
 from whyrec import paper
 from whyrec.core import Query, Recommender, WhyrecError
 from whyrec.models import RecommenderSettings
-from whyrec.ranking import ByUserId, check_ranker, check_recommender
+from whyrec.ranking import ByUserId, check_ranker, check_recommender, is_staged
 from whyrec.runtime import import_object
 
 
@@ -55,6 +55,9 @@ class OwnModel:
         """Refuse a model that cannot be explained. `width` is that of a scorer's vectors."""
         if self.needs_vectors:
             paper.check_scorer(self.code, width)
+        elif is_staged(self.code):
+            # Stages need the whole catalogue, so `check_stages` takes a model.
+            return
         elif self.form == "ranker":
             check_ranker(self.code, query.user_id, rows)
         else:

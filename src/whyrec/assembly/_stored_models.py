@@ -1,7 +1,8 @@
 """Put a checkpoint and stored features together as a model."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from whyrec.core import Recommender
 from whyrec.data import EventLog, Histories
 from whyrec.models import COLLABORATIVE, Checkpoint, collaborative_model
 from whyrec.paper import AspectMatrices, EncodedItems, NetworkHead, VectorRecommender
-from whyrec.ranking import Model
+from whyrec.ranking import Model, model_for
 from whyrec.runtime import Compute
 
 
@@ -20,8 +21,12 @@ def model_of(
     histories: Histories,
     log: EventLog | None = None,
     unlisted: Iterable[str] = (),
+    **asking: Any,
 ) -> Model:
-    """A user's own recommender is served every row of the `log`, and not only the choices."""
+    """A user's own recommender is served every row of the `log`, and not only the choices.
+
+    `asking` are `Model`'s events, profiles and `exclude_seen`.
+    """
     about = checkpoint.about
     is_built_in = about["name"] in ("network", *COLLABORATIVE)
     measured = served = _recommender(checkpoint, items)
@@ -30,7 +35,9 @@ def model_of(
     whole = histories.whole()
     if log and not is_built_in:
         whole = Histories.of_events(log.served(), items.ids, histories.all_user_ids)
-    make = partial(Model, about["name"], learns_from_choices=about["name"] in COLLABORATIVE)
+    make: Callable[..., Model] = partial(
+        model_for, about["name"], learns_from_choices=about["name"] in COLLABORATIVE, **asking
+    )
     hidden = make(measured, items, histories, with_validation=about["with_validation"])
     return make(served, items, whole, measured=hidden, unlisted=unlisted, log=log)
 

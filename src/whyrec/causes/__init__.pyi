@@ -1,5 +1,6 @@
 from ._constraints import Constraints as Constraints
 from ._constraints import check_constraints as check_constraints
+from ._dropped import why_dropped as why_dropped
 from ._evidence import Evidence as Evidence
 from ._evidence import Offer as Offer
 from ._evidence import Verdict as Verdict
@@ -14,6 +15,7 @@ from ._kinds import what_if_of as what_if_of
 from ._kinds import worded as worded
 from ._setup import REPLACEMENTS_A_WORD as REPLACEMENTS_A_WORD
 from ._setup import Setup as Setup
+from ._stage import StageKind as StageKind
 from .history._bounds import best_leads as best_leads
 from .history._bounds import with_at_most as with_at_most
 from .history._kind import HistoryKind as HistoryKind

@@ -4,16 +4,33 @@ import math
 from collections.abc import Iterable
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from whyrec import text
 from whyrec.core import WhyrecError, id_text, suggest
-from whyrec.data import Items
+from whyrec.ranking import Model
 from whyrec.runtime import Settings, added
 
 EditKind = Literal[
-    "remove", "replace", "insert", "category", "hours", "number", "aspect", "history", "label"
+    "remove",
+    "replace",
+    "insert",
+    "category",
+    "hours",
+    "number",
+    "aspect",
+    "history",
+    "label",
+    "profile",
+    "context",
+    "stage",
 ]
+
+
+def value_text(value: Any) -> str:
+    """A value as edits and constraints hold it. YAML reads yes as True."""
+    return ("no", "yes")[bool(value)] if isinstance(value, bool | np.bool_) else id_text(value)
 
 
 class NumberRule(Settings):
@@ -74,12 +91,12 @@ class Constraints(Settings):
 
     @field_validator("allowed_values", mode="before")
     @classmethod
-    def _yaml_reads_yes_as_true(cls, value: Any) -> Any:
+    def _values_of_any_type(cls, value: Any) -> Any:
         if not isinstance(value, dict):
             return value
         return {
-            field: [("no", "yes")[v] if isinstance(v, bool) else v for v in values]
-            if isinstance(values, list)
+            field: list(map(value_text, values))
+            if isinstance(values, list | tuple | range)
             else values
             for field, values in value.items()
         }
@@ -93,10 +110,19 @@ def is_locked(constraints: Constraints, field: str) -> bool:
     return not names.isdisjoint(constraints.locked_fields)
 
 
-def check_constraints(constraints: Constraints, items: Items) -> None:
+def check_constraints(constraints: Constraints, model: Model) -> None:
     """A misspelt field would otherwise constrain nothing, without a word."""
-    columns = set(items.table.columns)
-    groups = {column.partition(".")[0] for column in columns} | {"aspect", "history"}
+    items, profiles = model.items, model.profiles
+    asked = (*profiles.users.columns, *profiles.context, *model.events.headers)
+    columns = {*items.table.columns, *map(str, asked)}
+    groups = {column.partition(".")[0] for column in columns}
+    groups |= {
+        "aspect",
+        "history",
+        "profile",
+        "context",
+        *(model.stages.names if model.stages else ()),
+    }
     groups |= {"location"} if "latitude" in columns else set()
     fields = items.tabular.fields
     choices = {

@@ -29,6 +29,8 @@ class Kind(ABC):
     method: ClassVar[tuple[str, Mapping[str, Any]] | None] = None
     # Whether `why` asks `is_read` before it searches, since the search would cost more.
     is_probed_first: ClassVar[bool] = True
+    # Whether `why` names its strongest causes where none decides.
+    names_influences: ClassVar[bool] = True
 
     def __init__(self, setup: Setup, pair: Pair, scope: str = "any", may_empty: bool = False):
         """`scope` and `may_empty` are those of the explainer that will search."""
@@ -127,6 +129,10 @@ class Kind(ABC):
 
     # What `why` asks.
 
+    def opening(self) -> str | None:
+        """Where the item stands, if this kind can say that better than its score."""
+        return None
+
     def untested(self) -> str | None:
         """Why `why` leaves this kind alone, as a sentence. An empty one says nothing."""
         return None if self.causes else ""
@@ -160,6 +166,14 @@ class Kind(ABC):
             return f"No part of {self.subject} was found that decides it."
         return f"{capitalised(self.subject)} gives no reason: {result.reason}."
 
+    def not_tried(self) -> list[str]:
+        """Sentences on causes that could not be tested."""
+        return []
+
+    def is_main(self) -> bool:
+        """Whether it is the answer, even with no verified edit."""
+        return False
+
     def notes(self) -> list[str]:
         """Further sentences, for a part that is read."""
         return []
@@ -169,7 +183,7 @@ class Kind(ABC):
     @classmethod
     def reason(cls, result: Explanation, items: Items, user: User | None) -> str | None:
         """The sentence for edits that are all of this kind, or None if they only move the item."""
-        return plain_reason(result)
+        return plain_reason(result, items.title_of)
 
     @classmethod
     def asides(cls, result: Explanation, items: Items, user: User | None) -> list[str]:
@@ -178,6 +192,11 @@ class Kind(ABC):
     @classmethod
     def alternatives(cls, result: Explanation) -> list[str] | None:
         """Sentences for the other verified sets, or None to list their edits."""
+        return None
+
+    @classmethod
+    def clauses(cls, edits: Edits, items: Items, user: User | None) -> tuple[str, str] | None:
+        """For a reason of two kinds: what is so, and what is tried instead."""
         return None
 
     @classmethod

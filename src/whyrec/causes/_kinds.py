@@ -4,17 +4,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from whyrec.causes._columns import ContextKind, ProfileKind
 from whyrec.causes._kind import Kind
 from whyrec.causes._setup import Setup
+from whyrec.causes._stage import StageKind
 from whyrec.causes.history._kind import HistoryKind
 from whyrec.causes.listing._kind import ListingKind
-from whyrec.core import Edit, Edits, Explanation, Sentences, WhyrecError, suggest
+from whyrec.core import Edit, Edits, Explanation, WhyrecError, suggest
 from whyrec.data import Items
 from whyrec.ranking import Pair, Request, User
-from whyrec.wording import after_edits, standing
+from whyrec.wording import after_edits, listed, place_after, standing
 
-# In the order in which `why` gives their reasons.
-KINDS: list[type[Kind]] = [HistoryKind, ListingKind]
+# Of two reasons that are equally short, `why` leads with the earlier kind's.
+KINDS: list[type[Kind]] = [StageKind, ContextKind, ProfileKind, HistoryKind, ListingKind]
 
 
 def kind_for(scope: str) -> type[Kind] | None:
@@ -40,6 +42,10 @@ class Kinds:
         self.all = {kind: kind(setup, pair, scope, may_empty) for kind in KINDS}
         searched = kind_for(scope)
         self.searched = self.all[searched] if searched else None
+
+    @property
+    def outside_listing(self) -> list[Kind]:
+        return [kind for kind in self.all.values() if not isinstance(kind, ListingKind)]
 
     def of(self, edits: Iterable[Edit]) -> list[tuple[Kind, Edits]]:
         return [(self.all[kind], own) for kind, own in by_kind(edits).items()]
@@ -77,7 +83,7 @@ def worded(result: Explanation, items: Items, user: User | None) -> Explanation:
 
     kinds = list(by_kind(result.edits))
     only = kinds[0] if len(kinds) == 1 else None
-    reason = only.reason(result, items, user) if only else None
+    reason = only.reason(result, items, user) if only else _joint_reason(result, items, user)
     outcome = reason or f"No explanation: {result.reason}."
     if result.found and not reason:
         outcome = after_edits(result, changes(result.edits))
@@ -85,8 +91,23 @@ def worded(result: Explanation, items: Items, user: User | None) -> Explanation:
     if others is None:
         others = [f"Or: {changes(edits)}." for edits in result.alternatives]
     asides = [aside for kind in KINDS for aside in kind.asides(result, items, user)]
-    first = standing(result, items.title_of)
-    return replace(result, _sentences=Sentences(first, reason, outcome, (*asides, *others)))
+    return replace(
+        result,
+        sentence=outcome,
+        asides=(*asides, *others),
+        _standing=standing(result, items.title_of),
+        _is_reason=reason is not None,
+    )
+
+
+def _joint_reason(result: Explanation, items: Items, user: User | None) -> str | None:
+    """For a recommendation that only causes of two kinds together take away."""
+    clauses = [kind.clauses(own, items, user) for kind, own in by_kind(result.edits).items()]
+    if not (clauses and result.recommended and all(clauses)):
+        return None
+    facts, tried = zip(*filter(None, clauses), strict=True)
+    then = place_after(result, items.title_of)
+    return f"Because {listed(facts, ', and ')}: {listed(tried)} it is {then}."
 
 
 def what_if_of(result: Explanation) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 from ._edits import LISTING_KINDS as LISTING_KINDS
 from ._edits import WORD_KINDS as WORD_KINDS
 from ._edits import Cause as Cause
+from ._edits import ColumnCause as ColumnCause
 from ._edits import Edit as Edit
 from ._edits import Edits as Edits
 from ._edits import Trait as Trait
@@ -21,7 +22,7 @@ from ._errors import suggest as suggest
 from ._explanation import Explanation as Explanation
 from ._explanation import Influence as Influence
 from ._explanation import Proposal as Proposal
-from ._explanation import Sentences as Sentences
+from ._explanation import ValueTried as ValueTried
 from ._goals import Goal as Goal
 from ._goals import as_finite as as_finite
 from ._goals import drift_limit as drift_limit
@@ -30,6 +31,10 @@ from ._hours import DAYS as DAYS
 from ._hours import day_of as day_of
 from ._hours import hours_as_cause as hours_as_cause
 from ._hours import parse_hours as parse_hours
+from ._ids import id_text as id_text
+from ._ids import joined_ids as joined_ids
+from ._ids import known_id as known_id
+from ._ids import split_ids as split_ids
 from ._markup import as_html as as_html
 from ._markup import marked as marked
 from ._markup import other_changes as other_changes
@@ -40,11 +45,9 @@ from ._protocols import Head as Head
 from ._protocols import HistoryEffects as HistoryEffects
 from ._protocols import Recommender as Recommender
 from ._protocols import ScoresByPosition as ScoresByPosition
+from ._query import NOTHING as NOTHING
 from ._query import Query as Query
-from ._query import id_text as id_text
-from ._query import joined_ids as joined_ids
-from ._query import known_id as known_id
-from ._query import split_ids as split_ids
+from ._query import ReadOnly as ReadOnly
 from ._seeds import digest as digest
 from ._seeds import generator as generator
 from ._seeds import shuffled as shuffled

@@ -19,8 +19,9 @@ class Edit:
 
     Args:
         kind: "remove", "replace" or "insert" a word or term; switch a "category" or a day's
-            "hours"; drop or add a "label"; shift a "number" or an "aspect"; or edit the "history".
-        field: The item's field, or "history".
+            "hours"; drop or add a "label"; shift a "number" or an "aspect"; edit the "history";
+            give the "profile" or the "context" another value; or bypass a "stage".
+        field: The item's field, "history", the column, or the stage's name.
         before: The old value as a string, or the id of a history item that is removed.
         after: The new value, or the id of an item that is added. None is absent or not stated.
         start: Where a word starts in the field's text, before any edit.
@@ -157,3 +158,13 @@ def describe(edit: Edit, listing: Mapping[str, Any]) -> str:
 
 def _distance(metres: float) -> str:
     return f"{metres:.0f} m" if metres < 1000 else f"{metres / 1000:.1f} km"
+
+
+@dataclass(frozen=True)
+class ColumnCause(Cause):
+    """A cause that is taken away by giving it another value. `edits` give it the commonest.
+
+    `others` has the edit to each other value, with that value's share, the commonest first.
+    """
+
+    others: tuple[tuple[Edit, float], ...] = ()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from whyrec.core._edits import Edits
 from whyrec.core._markup import as_html
@@ -59,13 +59,13 @@ class Influence:
     score_without: float
 
 
-class Sentences(NamedTuple):
-    """An explanation in words. `reason` is None for edits that only move the item."""
+@dataclass(frozen=True)
+class ValueTried:
+    """The item's rank with another value. `share` is how common that is among the others."""
 
-    standing: str = ""
-    reason: str | None = None
-    outcome: str = ""
-    asides: tuple[str, ...] = ()
+    value: str
+    share: float
+    rank: int | None
 
 
 @dataclass(frozen=True)
@@ -113,6 +113,11 @@ class Explanation:
             None if the recommender has none, or if the edits add words or change the history.
         encoder_precision: What the text encoder ran in, such as "bfloat16". `verified`
             holds at that precision. None if whyrec encodes no text for it.
+        other_values: For a column of the profile or the context, each other `value` that was
+            tried, with its `share` of the weight and the item's `rank` with it.
+        over: The item that it was compared with, if the goal was to fall below or pass that one.
+        sentence: The answer in words.
+        asides: Further sentences, on what else is enough or would work.
 
     Examples:
         >>> result = run.explain("ann", 3)
@@ -159,17 +164,26 @@ class Explanation:
     found_on_stored: bool | None = None
     encoder_precision: str | None = None
     _listing: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
-    _sentences: Sentences = field(default=Sentences(), repr=False, compare=False)
+    other_values: tuple[ValueTried, ...] = field(default=(), repr=False)
+    over: str | None = None
+    sentence: str = ""
+    asides: tuple[str, ...] = ()
+    # The first sentence, and whether `sentence` gives a reason or only says what the edits do.
+    _standing: str = field(default="", repr=False, compare=False)
+    _is_reason: bool = field(default=False, repr=False, compare=False)
+    _is_above: bool | None = field(default=None, repr=False, compare=False)
     _as_of: str | None = field(default=None, repr=False, compare=False)
 
     @property
     def recommended(self) -> bool:
-        """Whether the item is in the top K before any edit."""
+        """Whether the item is in the top K before any edit, or above the item that it is `over`."""
+        if self._is_above is not None:
+            return self._is_above
         return self.rank_before is not None and self.rank_before <= self.top_k
 
     def __str__(self) -> str:
-        standing, _, outcome, asides = self._sentences
-        return " ".join(filter(None, [standing, outcome, *asides, self.stand_in, self._as_of]))
+        parts = [self._standing, self.sentence, *self.asides, self.stand_in, self._as_of]
+        return " ".join(filter(None, parts))
 
     def _repr_html_(self) -> str:
         return as_html(str(self), self._listing, self.edits)
@@ -184,6 +198,8 @@ class Explanation:
             "alternative_causes": list(map(list, self.alternative_causes)),
             "sufficient": list(self.sufficient),
             "holding_back": list(self.holding_back),
+            "asides": list(self.asides),
+            "other_values": list(map(asdict, self.other_values)),
             "held_back": list(self.held_back),
             "nearest": [asdict(edit) for edit in self.nearest],
             "influences": [_unmasked(vars(influence)) for influence in self.influences],

@@ -1,88 +1,83 @@
-"""Who asks for recommendations, and how ids are compared."""
+"""Who asks for recommendations, and when."""
 
-import csv
-from collections.abc import Container, Iterable
-from dataclasses import dataclass
-from datetime import datetime
-from decimal import Decimal
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-_MIDNIGHT = " 00:00:00"
+
+class ReadOnly(Mapping[Any, Any]):
+    """Unlike `MappingProxyType`, it can be copied and sent to another process."""
+
+    def __init__(self, values: Mapping[Any, Any]) -> None:
+        self._values = dict(values)
+
+    def __getitem__(self, name: Any) -> Any:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
 
-@dataclass(frozen=True)
+NOTHING = ReadOnly({})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Query:
-    """The user's half of a request. Ids are of the types that your own frames hold.
+    """The user's half of a request. Ids and values are of the types that your own frames hold.
 
     Args:
         user_id: Who asks, or None for a visitor.
         history: The ids of their events' items, oldest first, repeats included.
+        events: Each other column of the interactions, as an array beside `history`.
+        profile: Their row of `users`.
+        context: What else is known of the request, such as the month or the device.
 
     Examples:
         >>> whyrec.Query("ann", [3, 17])
         Query(user_id='ann', history=(3, 17))
+        >>> whyrec.Query("ann", [3, 17], {"rating": [5, 1]}).events["rating"]
+        array([5, 1])
     """
 
     user_id: Any = None
     history: tuple[Any, ...] = ()
+    events: Mapping[Any, Any] = field(default_factory=lambda: NOTHING)
+    profile: Mapping[Any, Any] = field(default_factory=lambda: NOTHING)
+    context: Mapping[Any, Any] = field(default_factory=lambda: NOTHING)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "history", tuple(self.history))
+        if not isinstance(self.events, ReadOnly):
+            arrays = {n: v if hasattr(v, "dtype") else np.array(v) for n, v in self.events.items()}
+            object.__setattr__(self, "events", ReadOnly(arrays))
 
+    def keeping(self, events: Sequence[bool]) -> "Query":
+        """The same query with only those `events`, given as a mask."""
+        mask = np.array(events, bool)
+        kept = {name: values[mask] for name, values in self.events.items()}
+        return replace(self, history=tuple(compress(self.history, events)), events=kept)
 
-def id_text(value: Any) -> str:
-    """An id as results hold it. One missing id turns a column into floats, so 1.0 is "1"."""
-    if type(value) in (str, int):
-        return str(value)
-    value = _plain(value)
-    if isinstance(value, float | Decimal) and float(value).is_integer():
-        return str(int(value))
-    if isinstance(value, float) and len(str(value)) > 15 and abs(value) < 1e38:
-        # A float32 column gives its 0.1 as 0.10000000149011612.
-        return str(np.float32(value) if float(np.float32(value)) == value else value)
-    if isinstance(value, bytes):
-        text = value.decode(errors="surrogateescape")
-        return text if text.isprintable() else value.hex()
-    # A column of dates gives them as midnights.
-    return str(value).removesuffix(_MIDNIGHT) if isinstance(value, datetime) else str(value)
+    def __hash__(self) -> int:
+        return hash((self.user_id, self.history))
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Query):
+            return NotImplemented
+        plain = [(q.user_id, q.history, {**q.profile}, {**q.context}) for q in (self, other)]
+        if plain[0] != plain[1] or self.events.keys() != other.events.keys():
+            return False
+        return all(pd.Index(self.events[n]).equals(pd.Index(other.events[n])) for n in self.events)
 
-def _plain(value: Any) -> Any:
-    """Python's own value for a scalar of NumPy, Arrow or torch."""
-    if isinstance(value, tuple):
-        return tuple(map(_plain, value))
-    if isinstance(value, np.datetime64):
-        return value.astype("datetime64[us]").item()
-    if hasattr(value, "as_py"):
-        return value.as_py()
-    return value.item() if getattr(value, "ndim", None) == 0 else value
-
-
-def known_id(value: Any, known: Container[str]) -> str | None:
-    """The one of the `known` ids that `value` names, if any."""
-    text = id_text(value)
-    # One missing id makes pandas write a whole column as "1.0", and people still say 1.
-    forms = (text, text.removesuffix(".0"), f"{text}.0", text.removesuffix(_MIDNIGHT))
-    return next((form for form in forms if form in known), None)
-
-
-def joined_ids(ids: Iterable[str]) -> str:
-    """Ids as a command takes them: one line of CSV."""
-    # A lone id that is also the name of a list needs its quotes too.
-    return ",".join(
-        '"{}"'.format(one.replace('"', '""'))
-        if set(one) & set(',"\r\n') or one in ("catalogue", "sampled")
-        else one
-        for one in ids
-    )
-
-
-def split_ids(text: str, known: Container[str]) -> list[str]:
-    """The ids in a line of CSV. One of the `known` ids may also stand alone with no quotes."""
-    try:
-        ids = [one for one in next(csv.reader([text])) if one]
-    except csv.Error:
-        return [text]
-    return [text] if text in known and not all(one in known for one in ids) else ids
+    def __repr__(self) -> str:
+        shown = (n for n in vars(self) if n in ("user_id", "history") or getattr(self, n))
+        return f"Query({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"

@@ -27,7 +27,7 @@ def as_pandas(frame: Any) -> Any:
     return frame.to_pandas() if hasattr(frame, "to_pandas") else frame
 
 
-def _table(frame: pd.DataFrame, name: str) -> Table:
+def as_table(frame: pd.DataFrame, name: str) -> Table:
     if not isinstance(frame, pd.DataFrame):
         model = " A model goes by name, as recommender=." * callable(frame)
         raise WhyrecError(
@@ -42,7 +42,7 @@ def _table(frame: pd.DataFrame, name: str) -> Table:
     return Table(frame, name)
 
 
-def _id_column(table: Table, headers: dict[str, str], role: str) -> Column:
+def id_column(table: Table, headers: dict[str, str], role: str) -> Column:
     if role not in headers:
         raise WhyrecError(
             f"{table.name} has no '{role}' column. Rename yours, or name it in `columns`. If it has"
@@ -66,7 +66,7 @@ def _id_column(table: Table, headers: dict[str, str], role: str) -> Column:
     return column
 
 
-def _id_texts(ids: pd.Series) -> pd.Series:
+def id_texts(ids: pd.Series) -> pd.Series:
     if holds_strings(ids) or ids.dtype.kind in "iu":
         return texts_of(ids).astype("str")
     codes, distinct = pd.factorize(ids)
@@ -90,8 +90,8 @@ def _warn_of_damage(column: Column) -> None:
 
 def items_of(interactions: pd.DataFrame, columns: ColumnSettings) -> pd.DataFrame:
     """An item table that holds only the ids in `interactions`."""
-    table = _table(interactions, "interactions")
-    ids = _id_column(table, role_headers(table, columns), "item_id").cells
+    table = as_table(interactions, "interactions")
+    ids = id_column(table, role_headers(table, columns), "item_id").cells
     return ids.drop_duplicates().to_frame(columns.for_items().item_id)
 
 
@@ -102,9 +102,9 @@ def frame_items(
 
     A column that is no feature stays in the table, so that constraints may still name it.
     """
-    named = ItemColumns(_table(items, "items"), columns.for_items())
+    named = ItemColumns(as_table(items, "items"), columns.for_items())
     named.refuse_unknown_kinds()
-    ids = _id_texts(_id_column(named.table, named.headers, "item_id").cells)
+    ids = id_texts(id_column(named.table, named.headers, "item_id").cells)
     if len(repeated := ids[ids.duplicated()]):
         raise WhyrecError(f"items has '{repeated.iloc[0]}' twice. Keep one row an item.")
     schema = [SchemaRow("items", named.headers.pop("item_id"), "item_id", "item", ids[0], _BY_NAME)]
@@ -144,7 +144,7 @@ def _optional(table: Table, roles: dict[str, str], columns: ColumnSettings) -> d
 
 
 def interaction_schema(interactions: pd.DataFrame, columns: ColumnSettings) -> list[SchemaRow]:
-    table = _table(interactions.head(1000), "interactions")
+    table = as_table(interactions.head(1000), "interactions")
     roles = role_headers(table, columns)
     used = {"user_id", "item_id", "timestamp", *_optional(table, roles, columns)}
     names = {header: role for role, header in roles.items() if role in used}
@@ -160,15 +160,15 @@ def interaction_schema(interactions: pd.DataFrame, columns: ColumnSettings) -> l
 def frame_events(
     interactions: pd.DataFrame, item_ids: pd.Series, columns: ColumnSettings
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """Every row in time order, and the caller's own id for each user.
+    """Every row in time order, labelled by its place, and the caller's own id for each user.
 
     `timestamp` is the time's rank. Rows with equal times, or with none, keep their order. Those of
     the users in `columns.missing_ids` are left out.
     """
-    table = _table(interactions, "interactions")
+    table = as_table(interactions, "interactions")
     roles = role_headers(table, columns)
-    users, items = (_id_column(table, roles, role) for role in ("user_id", "item_id"))
-    rows = pd.DataFrame({"user_id": _id_texts(users.cells), "item_id": _id_texts(items.cells)})
+    users, items = (id_column(table, roles, role) for role in ("user_id", "item_id"))
+    rows = pd.DataFrame({"user_id": id_texts(users.cells), "item_id": id_texts(items.cells)})
     rows = rows.assign(timestamp=_times(table, roles, columns).rank())
     rows = rows.assign(**_optional(table, roles, columns))
     if "split" in roles and "split" not in rows:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from whyrec import text
 from whyrec.core import WhyrecError, id_text, known_id, spelling, suggest
-from whyrec.data._label_cells import label_cell
 from whyrec.data._tabular import Listing, TabularLayout
+from whyrec.data.cells._label_cells import label_cell
 from whyrec.wording import LONGEST_TITLE, short_title
 
 # Among more, looking for a similar id would hold up the error.

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data._hours import WEEK_HOURS, open_hours
-from whyrec.data._label_cells import labels_in
+from whyrec.data.cells._label_cells import labels_in
 
 # Field to value; None is "not stated".
 Listing = dict[str, Any]

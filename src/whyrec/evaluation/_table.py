@@ -3,14 +3,14 @@
 import json
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from whyrec.causes import worded
-from whyrec.core import Edit, Edits, Explanation, Influence
+from whyrec.core import Edit, Edits, Explanation, Influence, ValueTried
 from whyrec.data import Items
 from whyrec.wording import cause_of
 
@@ -24,7 +24,7 @@ _INFLUENCE = pa.struct(
 _FLAGS = ("found", "verified", "held_out", "found_on_stored", "whole_history", "all_tie")
 _RANKS = ("rank_before", "rank_after", "nearest_rank")
 _COUNTS = ("size", "top_k", "calls", "candidate_count", "tied_with")
-_NAMES = ("causes", "sufficient", "holding_back", "held_back")
+_NAMES = ("causes", "sufficient", "holding_back", "held_back", "asides")
 _TYPES = {
     **dict.fromkeys(_FLAGS, pa.bool_()),
     **dict.fromkeys((*_RANKS, *_COUNTS), pa.int64()),
@@ -34,6 +34,9 @@ _TYPES = {
     "alternative_causes": pa.list_(pa.list_(pa.string())),
     "alternatives": pa.list_(pa.list_(_EDIT)),
     "influences": pa.list_(_INFLUENCE),
+    "other_values": pa.list_(
+        pa.struct([("value", pa.string()), ("share", pa.float64()), ("rank", pa.int64())])
+    ),
 }
 SCHEMA = pa.schema(
     (f.name, _TYPES.get(f.name, pa.string())) for f in fields(Explanation) if f.name[0] != "_"
@@ -70,7 +73,9 @@ def with_added_columns(stored: pa.Table) -> pa.Table:
         own, *others = (
             [cause_of(edit) for edit in _edits(e)] for e in (row["edits"], *row["alternatives"])
         )
-        added: dict[str, Any] = {name: [] for name in (*_NAMES, "influences", "nearest")}
+        added: dict[str, Any] = {
+            name: [] for name in (*_NAMES, "influences", "nearest", "other_values")
+        }
         added |= {"causes": own, "alternative_causes": others}
         row |= {name: value for name, value in added.items() if name not in row}
     return pa.Table.from_pylist(rows, SCHEMA)
@@ -89,13 +94,18 @@ def _from_row(row: Mapping[str, Any], items: Items) -> Explanation:
             "alternatives": others,
             "edited_item": json.loads(row["edited_item"] or "null"),
             "nearest": _edits(row["nearest"]),
+            "other_values": tuple(ValueTried(**one) for one in row["other_values"]),
             **{name: tuple(row[name]) for name in _NAMES},
             "alternative_causes": tuple(map(tuple, row["alternative_causes"])),
             "influences": tuple(map(_influence, row["influences"])),
             "_listing": items.listing(items.position(row["item_id"])),
         }
     )
-    return worded(result, items, None)
+    said = worded(result, items, None)
+    # Its own sentences were made with the user's events at hand. Formats 1 and 2 stored none.
+    return (
+        replace(said, sentence=result.sentence, asides=result.asides) if row["sentence"] else said
+    )
 
 
 def _edits(stored: Iterable[Mapping[str, Any]]) -> Edits:

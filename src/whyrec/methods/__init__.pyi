@@ -1,3 +1,5 @@
+from ._by_rank import by_rank as by_rank
+from ._by_rank import is_short as is_short
 from ._fewest import search_fewest as search_fewest
 from ._greedy import search_greedy as search_greedy
 from ._history import search_history as search_history
@@ -5,10 +7,13 @@ from ._history_controls import leave_one_out as leave_one_out
 from ._history_controls import random_order as random_order
 from ._minimal import search_minimal as search_minimal
 from ._random import search_random as search_random
+from ._settings import FewestSettings as FewestSettings
 from ._settings import GreedySettings as GreedySettings
 from ._settings import HistoryControlSettings as HistoryControlSettings
 from ._settings import HistorySettings as HistorySettings
 from ._settings import MinimalSettings as MinimalSettings
 from ._settings import RandomSettings as RandomSettings
 from ._settings import TraitsSettings as TraitsSettings
+from ._settings import ValuesSettings as ValuesSettings
 from ._traits import search_traits as search_traits
+from ._values import search_values as search_values

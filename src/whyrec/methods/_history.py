@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from whyrec import methods
 from whyrec.core import Edits, Proposal, history_ids
 from whyrec.methods._history_search import Pool, fewest_of
 from whyrec.methods._left_out import by_own_effect, most_removals, too_small
@@ -18,6 +19,18 @@ def _budget(case: Case, settings: HistorySettings) -> int:
 
 
 def search_history(batch: Batch, settings: HistorySettings) -> list[Proposal]:
+    if not batch[0].has_scores:
+        short = batch.only(
+            [methods.is_short(c) and len(c.history_edits) <= _budget(c, settings) for c in batch]
+        )
+        tables = dict(zip(short, short.history_effects(), strict=True))
+        return run_together(
+            batch,
+            [
+                methods.by_rank(c, tables.get(c), _budget(c, settings), settings.additions)
+                for c in batch
+            ],
+        )
     able = batch.only([len(case.history_edits) <= _budget(case, settings) for case in batch])
     searches = [
         _explain(*both, settings) for both in zip(able, able.history_effects(), strict=True)

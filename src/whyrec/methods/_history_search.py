@@ -33,7 +33,7 @@ def gap_alone(case: Case, edit: Edit) -> float:
     return gap
 
 
-class _HistoryRecord(CauseRecord):
+class HistoryRecord(CauseRecord):
     @cached_property
     def _item_count(self) -> int:
         return len(set(self.case.query.history))
@@ -63,7 +63,7 @@ def fewest_of(
     while len(edits) and most and len(found) <= settings.alternatives:
         # Each alternative has a budget of its own.
         own = Allowance(budget) if found else allowance
-        record = _HistoryRecord(case, list(zip(edits)), min(len(edits), most), own)
+        record = HistoryRecord(case, list(zip(edits)), min(len(edits), most), own)
         order = by_own_effect(case, table)
         yield from _Search(record, table, order).run()
         if not record.best:

@@ -10,7 +10,7 @@ import numpy as np
 from whyrec.core import Edit, Edits, Proposal, slot
 from whyrec.methods._edit_record import EditRecord, awkward
 from whyrec.methods._guide import Guide, VectorGuide
-from whyrec.methods._screening import exhaust, from_everything, screen, shrink
+from whyrec.methods._screening import exhaust, from_everything, screen
 from whyrec.methods._settings import GREEDY_EDITS, MinimalSettings
 from whyrec.search import (
     BUDGET_SPENT,
@@ -90,7 +90,7 @@ class _Search:
     def _by_scores_alone(self, edits: Sequence[Edit]) -> Steps[None]:
         record = self.record
         yield from screen(record, edits)
-        yield from shrink(record, record.best)
+        yield from record.shrink(record.best)
         if len(record.best) != 1:
             yield from self._greedy([edit for edit in edits if record.knows([edit])])
         if not 0 < len(record.best) < 3:

@@ -92,22 +92,8 @@ def from_everything(record: EditRecord, edits: Sequence[Edit]) -> Steps[None]:
     starts = [start for kept in choices for start in ((*kept, *others), tuple(kept)) if start]
     for start in starts:
         if (yield from record.measure([start]))[0] < 0:
-            yield from shrink(record, start)
+            yield from record.shrink(start)
             return
-
-
-def shrink(record: EditRecord, edits: Sequence[Edit]) -> Steps[None]:
-    """Drop halves of a set that works, then quarters, and so on, the least helpful first."""
-    kept = sorted(edits, key=lambda edit: -record.effect([edit]))
-    length = len(kept)
-    while length > 1:
-        length, start = -(-length // 2), 0
-        while start < len(kept):
-            rest = (*kept[:start], *kept[start + length :])
-            if rest and (yield from record.measure([rest]))[0] < 0:
-                kept = list(rest)
-            else:
-                start += length
 
 
 def exhaust(record: EditRecord, edits: Sequence[Edit], reserve: int) -> Steps[None]:

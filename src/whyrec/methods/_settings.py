@@ -41,3 +41,11 @@ class GreedySettings(Settings):
 
 class RandomSettings(Settings):
     budget: int = Field(200, ge=1, description="Items scored a pair, where there are no vectors")
+
+
+class ValuesSettings(Settings):
+    budget: int = Field(600, ge=1, description="Queries a pair, once each value was tried alone")
+
+
+class FewestSettings(Settings):
+    budget: int = Field(300, ge=1, description="Requests a pair, once each cause was tried alone")

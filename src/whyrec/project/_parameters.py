@@ -10,12 +10,14 @@ from whyrec.causes import Constraints
 from whyrec.core import WhyrecError
 from whyrec.data import ColumnSettings, FileSettings, Protocol, SplitSettings
 from whyrec.methods import (
+    FewestSettings,
     GreedySettings,
     HistoryControlSettings,
     HistorySettings,
     MinimalSettings,
     RandomSettings,
     TraitsSettings,
+    ValuesSettings,
 )
 from whyrec.models import RecommenderSettings
 from whyrec.paper import (
@@ -65,6 +67,9 @@ class ExplanationSettings(Settings):
     history: HistorySettings = HistorySettings()
     leave_one_out: HistoryControlSettings = HistoryControlSettings()
     random_history: HistoryControlSettings = HistoryControlSettings()
+    profile: ValuesSettings = ValuesSettings()
+    context: ValuesSettings = ValuesSettings()
+    stages: FewestSettings = FewestSettings()
     custom: CustomSettings = CustomSettings()
 
     @field_validator("custom")

@@ -5,6 +5,7 @@ from ._exposure_answer import Exposure as Exposure
 from ._fields import describe_item as describe_item
 from ._improve import Audience as Audience
 from ._improve import improve as improve
+from ._over import explain_over as explain_over
 from ._what_if import Changes as Changes
 from ._what_if import what_if as what_if
 from ._why import explain_why as explain_why

@@ -20,7 +20,7 @@ def for_everyone(setup: Setup, pair: Pair) -> str | None:
     else:
         # Not every recommender can serve a visitor with no history.
         with suppress(Exception):
-            rank = _sure_rank(model, pair, pair.user.as_visitor())
+            rank = _sure_rank(model, pair, model.visitor(pair.user))
             return f"a visitor with no history gets it too, at {place(rank)}" if rank else None
         others = with_random_histories(setup, pair, _strangers(model, pair) or [pair.user])
         whom = "random histories"
@@ -30,7 +30,8 @@ def for_everyone(setup: Setup, pair: Pair) -> str | None:
 
 def _strangers(model: Model, pair: Pair) -> list[User]:
     others = (one for one in model.histories.all_user_ids[:50] if one != pair.user.id)
-    return [model.user(user_id) for user_id in shuffled(others, "strangers")[:_STRANGERS]]
+    chosen = shuffled(others, "strangers")[:_STRANGERS]
+    return [replace(model.user(user_id), context=pair.user.context) for user_id in chosen]
 
 
 def _sure_rank(model: Model, pair: Pair, user: User) -> int | None:

@@ -1,13 +1,14 @@
 """`exposure`: where one item stands for everyone."""
 
 from collections import Counter
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from whyrec.core import shuffled
 from whyrec.questions._exposure_answer import Exposure
-from whyrec.ranking import ListRule, Model
+from whyrec.ranking import ListRule, Model, StagedModel
 from whyrec.runtime import progress
 from whyrec.search import dropped_lines, few_choices
 from whyrec.wording import item_names, listed
@@ -27,7 +28,7 @@ def measure_exposure(
     length = {"catalogue": len(items.ids), "sampled": rule.negatives}.get(rule.label)
     limit = max_users or max(200, _MAX_SCORES // (length or len(rule.candidates)))
     user_ids = able[:limit] if isinstance(limit, int) else able
-    rows, tops = [], {}
+    rows, tops, lost_at = [], {}, dict.fromkeys(model.stages.names if model.stages else (), 0)
     rankings = rule.rank_many(model, map(model.user, user_ids), item)
     for ranking in progress(rankings, "Ranking", "users", len(user_ids)):
         pair = ranking.pair(item)
@@ -40,6 +41,11 @@ def measure_exposure(
                 ranking.count,
             )
         )
+        if (
+            model.stages
+            and (stage := cast(StagedModel, model).dropped_at(ranking.user, item)) is not None
+        ):
+            lost_at[model.stages.names[stage]] += 1
         tops[ranking.user.id] = ranking.leaders[: rule.top_k].tolist()
     types = {"user_id": object, "rank": int, "shown": bool, "masked": bool, "count": int}
     table = pd.DataFrame(rows, columns=list(types)).astype(types).set_index("user_id")
@@ -51,7 +57,7 @@ def measure_exposure(
         columns=["item_id", "title", "users"],
     )
     notes = [
-        *_plain_causes(model, item, table, len(everyone) - len(able)),
+        *_plain_causes(model, item, table, len(everyone) - len(able), lost_at),
         *_standing(table, closest, rivals),
     ]
     if len(user_ids) < len(able):
@@ -66,29 +72,35 @@ def measure_exposure(
         shown=int(table.shown.sum()),
         ranks=table["rank"][~table.masked],
         rivals=rivals,
+        lost_at=lost_at,
         notes=[*notes, model.declares.stand_in] if model.declares.stand_in else notes,
         _title=items.own_title(item),
     )
 
 
-def _plain_causes(model: Model, item: int, table: pd.DataFrame, owners: int) -> list[str]:
+def _plain_causes(
+    model: Model, item: int, table: pd.DataFrame, owners: int, lost_at: dict[str, int]
+) -> list[str]:
     notes = []
     if table.empty:
         notes.append("Every user has it already.")
     elif item in model.unlisted and table.masked.all():
         notes.append("The items' file does not list it, so it is recommended to nobody.")
+    elif any(lost_at.values()):
+        counts = [f'{count:,} at "{name}"' for name, count in lost_at.items() if count]
+        notes.append(f"Of the users who lose it, that is {listed(counts)}.")
     elif table.masked.any():
         whom = "everyone" if table.masked.all() else f"{table.masked.sum():,} of them"
         notes.append(
             f"The recommender filters it out for {whom}. Look at its rules, such as stock, region"
             " or a block list."
         )
-    if not owners:
+    if not model.popularity[item] or (model.declares.exclude_seen and not owners):
         lines = dropped_lines(model, "item_id", model.items.ids[item])
         notes.append(
             f"Nobody has bought it: it is in no history that the recommender has seen{lines}."
         )
-    elif len(table):
+    elif owners and len(table):
         notes.append(f"{owners:,} other user{' has' if owners == 1 else 's have'} it already.")
     notes += few_choices(model, item)
     if model.declares.reads_listing and model.items.text_fields and not model.items.words(item):

@@ -22,6 +22,7 @@ class Exposure:
         ranks: Its rank for each of those users, by user id, best first.
         rivals: The items that take its place for the users who come closest: `item_id`, `title`,
             and how many of those `users` get it.
+        lost_at: For `Stages`, how many of the users lose it at each stage.
         notes: Further sentences, with the plain cause where there is one.
         as_of: For a stored run, up to when its data runs, and whether it is out of date.
 
@@ -38,6 +39,7 @@ class Exposure:
     shown: int
     ranks: pd.Series = field(repr=False)
     rivals: pd.DataFrame = field(repr=False)
+    lost_at: dict[str, int]
     notes: list[str]
     _title: str = field(default="", repr=False)
     as_of: str | None = None

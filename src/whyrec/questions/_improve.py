@@ -57,8 +57,9 @@ class UserSample:
     def leads(self, edit_sets: Sequence[Edits]) -> np.ndarray:
         """The edited item's score minus the margin: a row for each set, a column for each user."""
         model, item = self.model, self.item
-        rows = model.rows.edited([(item, changed_fields(model.items, item, e)) for e in edit_sets])
-        return as_finite(model.call([user.query for user in self.users], rows)).T - self.margins
+        edited = [(item, changed_fields(model.items, item, edits)) for edits in edit_sets]
+        scores = model.score_grid([user.query for user in self.users], edited)
+        return as_finite(scores).T - self.margins
 
     def effect(self, edits: Edits) -> "Effect":
         old, new = self.leads([(), edits])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pandas as pd
 from whyrec.causes import Setup, changed_fields
 from whyrec.core import WhyrecError, edits_of, suggest
 from whyrec.questions._fields import checked_field
-from whyrec.ranking import Model, Ranking, User
+from whyrec.ranking import Bypass, Model, Ranking, Request, StagedModel, User
 
 _COLUMNS = {
     "item_id": "str",
@@ -30,6 +30,9 @@ class Changes:
     add: Sequence[str] = ()
     without: Sequence[str] = ()
     fields: Mapping[str, Any] = field(default_factory=dict)
+    skip: Sequence[str] = ()
+    profile: Mapping[Any, Any] | None = None
+    context: Mapping[Any, Any] | None = None
 
 
 def what_if(setup: Setup, before: Ranking, item: int | None, changes: Changes) -> pd.DataFrame:
@@ -60,6 +63,8 @@ def what_if(setup: Setup, before: Ranking, item: int | None, changes: Changes) -
         "history_before": [model.items.ids[one] for one in before.user.history.tolist()],
         "history": [model.items.ids[one] for one in after.user.history.tolist()],
         "fields": changed,
+        "profile": dict(after.user.profile),
+        "context": dict(after.user.context),
     }
     return top
 
@@ -69,7 +74,22 @@ def _rank_again(
 ) -> tuple[Ranking, dict[str, Any]]:
     """The list as it is served after the changes, and the new value of each changed field."""
     model, changed = setup.model, _changed_listing(setup, item, changes)
-    if (user := _changed_user(model, ranking.user, changes)) is not ranking.user:
+    user = _changed_user(model, ranking.user, changes)
+    if changes.profile is not None or changes.context is not None:
+        profile = model.profiles.changed("profile", user.profile, changes.profile)
+        user = user.with_values(
+            profile, model.profiles.changed("context", user.context, changes.context)
+        )
+    names = model.stages.names if model.stages else ()
+    if unknown := [name for name in changes.skip if name not in names]:
+        fix = suggest(unknown[0], names) if names else "Only whyrec.Stages has any."
+        raise WhyrecError(f"skip: there is no stage '{unknown[0]}'. {fix}")
+    if model.stages and (changed or changes.skip):
+        pair = ranking.pair(int(ranking.listed[0]) if item is None else item)
+        request = Request(pair, user, changed, Bypass(frozenset(changes.skip)))
+        scores = cast(StagedModel, model).whole_list(request)[ranking.listed]
+        return replace(ranking, user=user, listed_scores=scores), changed
+    if user is not ranking.user:
         ranking = _for_user(model, ranking, user, item)
     if item is not None and changed:
         pair, scores = ranking.pair(item), ranking.listed_scores.copy()

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from whyrec import methods
 from whyrec.causes import (
     KINDS,
     CauseInfluence,
@@ -14,23 +16,25 @@ from whyrec.causes import (
     Kind,
     ListingKind,
     Setup,
+    StageKind,
+    by_kind,
     reads_listing,
     worded,
 )
 from whyrec.core import Explanation
-from whyrec.methods import search_fewest
+from whyrec.methods import FewestSettings, ValuesSettings
 from whyrec.questions._everyone import for_everyone
 from whyrec.questions._why_answer import Why
 from whyrec.ranking import Pair
 from whyrec.search import Explainer, explain_pairs, few_choices, too_little_data, unexplained
-from whyrec.wording import capitalised, listed, place, plural
+from whyrec.wording import Note, answer_lines, capitalised, listed, place, plural
 
 _NAMED = 3
 # An answer with more causes than this is hard to read, so the strongest are named too.
 _LONG = 6
 _OWNED = (
-    "They have it already, so it is no candidate. If your system offers items again, pass the"
-    " list that it served as candidates."
+    "They have it already, so it is no candidate. If your system offers items again, set"
+    " exclude_seen=False."
 )
 _FILTERED = (
     "The recommender filters it out. Look at its rules, such as stock, region or a block list."
@@ -42,7 +46,7 @@ MethodMaker = Callable[[str, Mapping[str, Any]], Explainer]
 
 
 def explain_why(setup: Setup, pair: Pair, method: MethodMaker) -> Why:
-    return _Inquiry(setup, pair, method).answer()
+    return Inquiry(setup, pair, method).answer()
 
 
 def usual_method(setup: Setup, pair: Pair) -> str:
@@ -57,78 +61,126 @@ def usual_method(setup: Setup, pair: Pair) -> str:
     return "minimal" if any(reads_listing(model, one) for one in pairs) else "history"
 
 
-class _Inquiry:
+class Inquiry:
+    """`notes` has each further sentence, and whether the printed answer must hold it."""
+
     def __init__(self, setup: Setup, pair: Pair, method: MethodMaker) -> None:
         self.setup, self.pair, self.method = setup, pair, method
         self.plain = worded(unexplained(setup, "why", pair, None), setup.items, pair.user)
+        self.kinds = [kind(setup, pair, kind.name) for kind in KINDS]
         self.influences: dict[str, list[CauseInfluence]] = {}
         self.reasons: dict[str, Explanation | None] = dict.fromkeys(kind.name for kind in KINDS)
-        self.for_everyone: str | None = None
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
 
     def answer(self) -> Why:
         model, pair, plain = self.setup.model, self.pair, self.plain
         if reason := too_little_data(model, pair):
-            self.notes.append(f"{capitalised(reason)}.")
-            return self._why()
-        self.notes += self._first_note()
-        for kind in KINDS:
-            self.reasons[kind.name] = self._search(kind(self.setup, pair, kind.name))
-        is_untraced = not (any(self.reasons.values()) or self.for_everyone or self._has_no_rival)
+            return self.as_why([f"{capitalised(reason)}."], None)
+        self.search()
+        main, profile = self.main, self.reasons["profile"]
+        is_asked = plain.recommended and not (self._has_no_rival or (profile and profile.verified))
+        everyone = for_everyone(self.setup, pair) if is_asked else None
+        first = self._opening()
+        if everyone and main in (None, "history", "traits"):
+            first = [f"It is there for everyone: {everyone}."]
+        elif everyone:
+            self.notes.insert(0, Note(f"It is there for everyone: {everyone}.", False))
+        is_untraced = not (any(self.reasons.values()) or everyone or self._has_no_rival)
         if plain.recommended and is_untraced and model.declares.reads_history:
-            self.notes.append("So its place comes from the user's id and its own.")
+            self.notes.append(Note("So its place comes from the user's id and its own.", True))
         if not (plain.recommended or pair.is_owned):
-            self.notes += few_choices(model, pair.item)
-        return self._why()
+            self.notes += (Note(text, True) for text in few_choices(model, pair.item))
+        return self.as_why(first, everyone)
 
-    def _first_note(self) -> list[str]:
-        if not self.plain.recommended:
+    def search(self) -> None:
+        for kind in self.kinds:
+            self.reasons[kind.name] = self._search(kind)
+            self.notes += (Note(text, True) for text in kind.not_tried())
+        if self.main is None and (self.pair.user.profile or self.pair.user.context):
+            self._search_together()
+
+    def listing_alone(self) -> Explanation | None:
+        return self._search(ListingKind(self.setup, self.pair, ListingKind.name))
+
+    @property
+    def main(self) -> str | None:
+        """The kind that needs the fewest causes. Among equals, the first."""
+        sizes = {name: one.size for name, one in self.reasons.items() if one and one.verified}
+        plainly = (kind.name for kind in self.kinds if self.reasons[kind.name] and kind.is_main())
+        return next(plainly, min(sizes, key=sizes.__getitem__, default=None))
+
+    def _search_together(self) -> None:
+        """Two causes of different kinds may each be enough, so that neither alone is a reason."""
+        together = Explainer("together", partial(methods.search_values, settings=ValuesSettings()))
+        (result,) = explain_pairs(self.setup, together, [self.pair])
+        if result.verified:
+            self.reasons |= {kind.name: result for kind in by_kind(result.edits)}
+            self.notes = [note for note in self.notes if note.is_needed]
+
+    def _opening(self) -> list[str]:
+        plain = self.plain
+        said = next(filter(None, (kind.opening() for kind in self.kinds)), None)
+        if said and (self.main == "stages" or not plain.recommended):
+            return [said]
+        if not plain.recommended:
             return [self._distance()]
         if self._has_no_rival:
-            return [f"At most {self.plain.top_k} items can be given, so every one of them is."]
-        self.for_everyone = for_everyone(self.setup, self.pair)
-        return [f"It is there for everyone: {self.for_everyone}."] if self.for_everyone else []
+            return [f"At most {plain.top_k} items can be given, so every one of them is."]
+        return []
 
     @property
     def _has_no_rival(self) -> bool:
-        return self.plain.recommended and not self.pair.margin > -math.inf
+        """Stages list only a few items, but many compete for the places."""
+        is_full = self.setup.model.stages or self.pair.margin > -math.inf
+        return self.plain.recommended and not is_full
 
     def _distance(self) -> str:
         plain = self.plain
         if self.pair.is_owned or self.pair.is_masked or plain.margin_score is None:
             return _OWNED if self.pair.is_owned else _FILTERED
+        outside = (
+            f"It is {plural(self.pair.rank - plain.top_k, 'place')} outside the top {plain.top_k}"
+        )
+        if self.setup.model.stages:
+            return f"{outside}."
         if abs(self.pair.score - self.pair.margin) <= self.pair.ranking.tolerance:
             return (
                 f"It ties with the last of the top {plain.top_k}, and ties fall in a seeded order."
             )
         own, needed = _apart(plain.score_before, plain.margin_score)
-        return (
-            f"It is {plural(self.pair.rank - plain.top_k, 'place')} outside the top {plain.top_k}:"
-            f" it scores {own}, and needs more than {needed}."
-        )
+        return f"{outside}: it scores {own}, and needs more than {needed}."
 
     def _search(self, kind: Kind) -> Explanation | None:
         """One kind's explanation, or None if it plays no part."""
         if (untested := kind.untested()) is not None:
-            self.notes += filter(None, [untested])
+            self._note(untested, is_needed=bool(kind.why_unfit(self.setup.model, kind.name)))
             return None
         if kind.is_probed_first and not kind.is_read():
-            self.notes += filter(None, [kind.unread()])
+            self._note(kind.unread())
             return None
         result = self._explain(kind)
         if kind.too_large():
-            self.notes.append(f"{capitalised(kind.subject)} gives no reason: {result.reason}.")
+            self._note(f"{capitalised(kind.subject)} gives no reason: {result.reason}.", True)
             return result
         influences = self.influences[kind.label()] = kind.influences(result)
         is_seen = kind.is_probed_first or result.verified or any(one.moves for one in influences)
         if not (is_seen or kind.is_read()):
-            self.notes += filter(None, [kind.unread()])
+            self._note(kind.unread())
             return None
-        self.notes += [*self._if_undecided(kind, result, influences), *kind.notes()]
+        for text in (*self._if_undecided(kind, result, influences), *kind.notes()):
+            self._note(
+                text,
+                is_needed=kind.is_main() or not (result.recommended or self.setup.model.stages),
+            )
         return result
 
+    def _note(self, text: str, is_needed: bool = False) -> None:
+        self.notes += [Note(text, is_needed)] if text else []
+
     def _explain(self, kind: Kind) -> Explanation:
-        fewest = Explainer(kind.name, search_fewest, edits=kind.name)
+        fewest = Explainer(
+            kind.name, partial(methods.search_fewest, settings=FewestSettings()), edits=kind.name
+        )
         explainer = self.method(*kind.method) if kind.method else fewest
         (result,) = explain_pairs(self.setup, explainer, [self.pair])
         for edits in () if result.verified or kind.too_large() else kind.last_resorts():
@@ -143,21 +195,25 @@ class _Inquiry:
     ) -> list[str]:
         """Where no short reason was found, say so, and name what matters most."""
         pair, is_short = self.pair, result.verified and result.size <= _LONG
-        if is_short or pair.is_owned or pair.is_masked or self._has_no_rival:
+        is_filtered = pair.is_masked and not self.setup.model.stages
+        if is_short or pair.is_owned or is_filtered or self._has_no_rival:
             return []
-        parts = [] if result.verified else [kind.no_reason(result), *result._sentences.asides]
+        parts = [] if result.verified else [kind.no_reason(result), *result.asides]
         named = [
             f'"{one.cause}"' + ("" if one.rank == pair.rank else f" ({place(one.rank)} without it)")
             for one in Influences(self.setup.model, pair).strongest(influences)[:_NAMED]
             if result.recommended or one.depth < pair.rank
         ]
-        if named:
+        if named and kind.names_influences:
             verb = "lifts it" if result.recommended else "holds it back"
             parts.append(f"What {verb} most in {kind.subject} is {listed(named)}.")
-        return [" ".join(parts)] if parts else []
+        return [" ".join(filter(None, parts))]
 
-    def _why(self) -> Why:
-        plain = self.plain
+    def as_why(self, first: list[str], everyone: str | None) -> Why:
+        """The `first` notes come before any reason."""
+        plain, main = self.plain, self.main
+        notes = [*self.notes, Note(plain.stand_in, True)] if plain.stand_in else self.notes
+        lines = answer_lines(plain, first, self.reasons, main, notes)
         return Why(
             user_id=plain.user_id,
             item_id=plain.item_id,
@@ -167,11 +223,15 @@ class _Inquiry:
             top_k=plain.top_k,
             score=plain.score_before,
             recommended=plain.recommended,
-            for_everyone=bool(self.for_everyone),
+            for_everyone=bool(everyone),
+            main=main,
             reasons=self.reasons,
             influences=self._influence_table(),
-            notes=[*self.notes, plain.stand_in] if plain.stand_in else self.notes,
+            trace=StageKind(self.setup, self.pair).trace(),
+            notes=[*first, *(note.text for note in notes)],
             _plain=plain,
+            _lines=lines,
+            _leading_notes=len(first),
         )
 
     def _influence_table(self) -> pd.DataFrame:

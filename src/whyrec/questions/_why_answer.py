@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from whyrec.core import Explanation, as_html
-from whyrec.wording import place
+from whyrec.wording import in_turn, place
 
 _BARS = 12
 _COLOURS = {"history": "#1f5fa8", "trait": "#c2570c"}
@@ -31,12 +31,16 @@ class Why:
         recommended: Whether it is in the top K.
         for_everyone: Whether a visitor with no history gets it too or, where the recommender
             cannot serve one, every stranger who was tried.
+        main: The kind that the sentences lead with: "stages", "context", "profile", "history" or
+            "traits". None if no reason was found.
         reasons: By kind of cause, its `Explanation`, or None if that kind plays no part.
-        influences: A row for each history item and trait, those that matter most first: `kind`
-            ("history" or "trait"), `cause`, `rank_without` (NA if it is then not listed) and
-            `score_without`.
-        notes: Further sentences.
+        influences: A row for each cause, those that matter most first: `kind`, such as "history"
+            or "trait", `cause`, `rank_without` (NA if it is then not listed) and `score_without`.
+        trace: For `Stages`, a row for each `stage`, with the item's `rank` after it. Else None.
+        notes: Further sentences. Only those that there is room for are printed.
         as_of: For a stored run, up to when its data runs, and whether it is out of date.
+        over: The item that it was compared with, if any. The reasons are then for their order.
+        other_traits: In such a comparison, the reason in the other item's listing.
 
     Examples:
         >>> why = run.why("ann", 3)
@@ -53,12 +57,19 @@ class Why:
     score: float
     recommended: bool
     for_everyone: bool
+    main: str | None
     reasons: Mapping[str, Explanation | None]
     influences: pd.DataFrame = field(repr=False)
+    trace: pd.DataFrame | None = field(repr=False)
     notes: list[str]
     # The pair with no edits.
     _plain: Explanation = field(repr=False)
+    _lines: list[str] = field(repr=False)
+    # How many of the notes come before any reason.
+    _leading_notes: int = field(repr=False)
     as_of: str | None = None
+    over: str | None = None
+    other_traits: Explanation | None = None
 
     @property
     def history(self) -> Explanation | None:
@@ -71,24 +82,26 @@ class Why:
         return self.reasons["traits"]
 
     @property
-    def _verified(self) -> list[Explanation]:
-        return [result for result in self.reasons.values() if result and result.verified]
+    def profile(self) -> Explanation | None:
+        """The reason in their profile, or None if it plays no part. Its causes are columns."""
+        return self.reasons["profile"]
 
     @property
-    def _leading_notes(self) -> int:
-        """How far off an item is, or that everyone gets it, comes before any reason."""
-        return int(self.for_everyone or not self.recommended)
+    def context(self) -> Explanation | None:
+        """The reason in the context, or None if it plays no part. Its causes are its keys."""
+        return self.reasons["context"]
+
+    @property
+    def stages(self) -> Explanation | None:
+        """The stages that put it there or that drop it, or None if no stage is to be tried."""
+        return self.reasons["stages"]
+
+    @property
+    def _verified(self) -> list[Explanation]:
+        return in_turn(self.reasons, self.main)
 
     def __str__(self) -> str:
-        first = self._leading_notes
-        lines = [self._plain._sentences.standing, *self.notes[:first]]
-        opening = "It is also there because" if self.for_everyone else "Because"
-        for result in self._verified:
-            _, _, reason, asides = result._sentences
-            if reason.startswith("Because"):
-                reason, opening = opening + reason.removeprefix("Because"), "And because"
-            lines.append(" ".join([reason, *asides]))
-        return "\n".join(filter(None, [*lines, *self.notes[first:], self.as_of]))
+        return "\n".join(filter(None, [*self._lines, self.as_of]))
 
     def _repr_html_(self) -> str:
         edits = self.traits.edits if self.traits and self.traits.verified else ()
@@ -119,11 +132,16 @@ class Why:
     def to_dict(self) -> dict[str, Any]:
         """The attributes as plain JSON values, and the sentences as `text`."""
         row = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        influences = self.influences.replace(-math.inf, math.nan).astype(object)
         reasons = row.pop("reasons")
         return row | {
             "score": None if self.score == -math.inf else self.score,
             **{name: result and result.to_dict() for name, result in reasons.items()},
-            "influences": influences.where(influences.notna(), None).to_dict("records"),
+            "influences": _records(self.influences.replace(-math.inf, math.nan)),
+            "trace": None if self.trace is None else _records(self.trace),
+            "other_traits": self.other_traits and self.other_traits.to_dict(),
             "text": str(self),
         }
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return table.astype(object).where(table.notna(), None).to_dict("records")

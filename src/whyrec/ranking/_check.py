@@ -1,7 +1,6 @@
 """Checks that a recommender's explanations can be trusted."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -41,7 +40,7 @@ def check_recommender(recommender: Recommender, query: Query, items: pd.DataFram
         >>> whyrec.check_recommender(normalised, whyrec.Query("ann", [1, 2]), items)
         Traceback (most recent call last):
         whyrec.core._errors.WhyrecError: Your recommender's scores change by ... with the other
-        items in the call. Don't fit or normalise over the batch.
+        items in the call. Don't fit or normalise over the batch. ...
     """
     if not isinstance(query, Query):
         raise WhyrecError("check_recommender needs a whyrec.Query(user_id, history).")
@@ -63,8 +62,8 @@ def check_recommender(recommender: Recommender, query: Query, items: pd.DataFram
     chosen = list(dict.fromkeys(query.history)) if declares.reads_history else []
     # An item is taken out with all its events, so that a model of sets adds up too.
     kept = map(set, (chosen[1:], chosen[:-1], chosen[1:-1]))
-    parts = [tuple(filter(some.__contains__, query.history)) for some in kept]
-    queries = [query, *(replace(query, history=part) if part else query for part in parts)]
+    masks = [[item_id in some for item_id in query.history] for some in kept]
+    queries = [query, *(query.keeping(mask) if any(mask) else query for mask in masks)]
     alone = np.concatenate([score([one], rows) for one in queries])
     _require_equal(
         alone,
@@ -127,7 +126,8 @@ def check_rows(score: Callable[[np.ndarray], np.ndarray], count: int, declared: 
         scores,
         np.concatenate([score(rows[row : row + 1]).copy() for row in rows]),
         declared,
-        "with the other items in the call. Don't fit or normalise over the batch.",
+        "with the other items in the call. Don't fit or normalise over the batch. If it must see"
+        " the whole list, give it as whyrec.Stages.",
     )
 
 

@@ -1,6 +1,7 @@
 """A recommender together with the items and the histories that it serves."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import groupby, islice
 from typing import Any, cast
@@ -8,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from whyrec import data
+from whyrec import data, ranking
 from whyrec.core import (
     Declarations,
     HistoryEffects,
@@ -20,7 +21,7 @@ from whyrec.core import (
     id_text,
     turn_of,
 )
-from whyrec.data import Histories, Items
+from whyrec.data import GIVEN, EventTable, Histories, Items, Past, Profiles
 from whyrec.ranking._rows import EditedItem, ItemRows
 from whyrec.ranking._scores import checked_scores
 from whyrec.ranking._shortcuts import ScoresVectors
@@ -43,6 +44,9 @@ class Model:
     model `learns_from_choices` if whyrec fitted it on these histories, and on nothing else.
     """
 
+    # Set where the system is a chain of stages, which gives an order and no scores.
+    stages: "ranking.Stages | None" = None
+
     def __init__(
         self,
         name: str,
@@ -57,6 +61,9 @@ class Model:
         unlisted: Iterable[str] = (),
         log: "data.EventLog | None" = None,
         learns_from_choices: bool = False,
+        events: EventTable | None = None,
+        profiles: Profiles | None = None,
+        exclude_seen: bool | None = None,
     ) -> None:
         self.measured, self.log = measured or self, log
         self.unlisted = np.array([items.positions[item_id] for item_id in unlisted], int)
@@ -65,7 +72,15 @@ class Model:
         self.rows, self._user_keys = rows or ItemRows(items), user_keys or {}
         self.with_validation, self.learns_from_choices = with_validation, learns_from_choices
         self.declares = Declarations.of(recommender)
-        self._caveat = lru_cache(maxsize=64)(getattr(recommender, "caveat", lambda query: None))
+        if exclude_seen is not None:
+            self.declares = replace(self.declares, exclude_seen=exclude_seen)
+        no_rows = pd.DataFrame(columns=["user_id", "item_id"])
+        self.events = events or EventTable(no_rows, pd.DataFrame(), {})
+        self.profiles = profiles or Profiles()
+        # For a user, a sentence if what they were really shown differs from their list.
+        self.differs_from_served: Callable[[str], str | None] = lambda user_id: None
+        caveat = getattr(recommender, "caveat", None)
+        self._caveat = lru_cache(maxsize=64)(caveat) if caveat else lambda query: None
         self.scores_a_call = _SCORES_A_CALL
         self._takes_unstated: dict[str, bool] = {}
         # A shortcut's positions mean nothing for another table of items.
@@ -90,11 +105,17 @@ class Model:
     def encoder_precision(self) -> str | None:
         return self.vectors.precision if self.vectors else None
 
-    def user(self, user_id: Any, history: Iterable[Any] | None = None) -> User:
-        """A known user, or with `history` anyone. It stands in for the items that they have."""
-        histories = self.histories
+    def user(
+        self,
+        user_id: Any,
+        history: Any = None,
+        profile: Mapping[Any, Any] | None = None,
+        context: Mapping[Any, Any] | None = None,
+    ) -> User:
+        """A known user, or with `history` anyone. What is given stands in for their own."""
+        histories, table = self.histories, self.events
         known = None if user_id is None else histories.find(user_id)
-        name = known or (None if user_id is None else id_text(user_id))
+        name = owner = known or (None if user_id is None else id_text(user_id))
         if history is None:
             if name is None:
                 raise WhyrecError("Give a user_id or, for a visitor, history=.")
@@ -102,24 +123,48 @@ class Model:
             seen = histories.owned(name)
             seen = seen[len(past) :] if self.with_validation else np.setdiff1d(seen, past)
         else:
+            if isinstance(history := data.as_pandas(history), pd.DataFrame):
+                table = data.given_events(
+                    history, table, lambda i: self.items.ids[self.items.position(i)]
+                )
+                history, owner = table.item_ids, GIVEN
             past, none = self._given_history(history), np.zeros(0, int)
             seen = histories.items(known, "seen") if known else none
             later = histories.held_out(known) if known else none
             held_out = later[~np.isin(later, past)]
-        key = user_id if known is None else self._user_keys.get(known, known)
-        return User(name, key, past, seen, held_out, self.rows.keys, self.declares.exclude_seen)
+        return User(
+            name,
+            user_id if known is None else self._user_keys.get(known, known),
+            *(past, seen, held_out, self.rows.keys, self.items.ids),
+            Past(table, owner, map(self.items.ids.__getitem__, past), self.events),
+            np.arange(len(past)),
+            self.profiles.changed("profile", self.profiles.profile(name), profile),
+            self.profiles.changed("context", self.profiles.context, context),
+            self.declares.exclude_seen,
+        )
 
-    def _given_history(self, history: Iterable[Any]) -> np.ndarray:
+    def visitor(self, like: User) -> User:
+        """Someone with no id, history or profile, who asks in the same context."""
+        return replace(self.user(None, []), context=like.context)
+
+    def _given_history(self, history: Any) -> np.ndarray:
         if not self.declares.reads_history:
             raise WhyrecError(f"history= cannot be used: {self.why_no_history}.")
         is_flat = isinstance(history, Iterable) and getattr(history, "ndim", 1) == 1
-        if isinstance(history, str | bytes) or not is_flat:
-            raise WhyrecError(f"history is {history!r}. Give a list of item ids, oldest first.")
+        if isinstance(history, str | bytes | Mapping) or not is_flat:
+            raise WhyrecError(
+                f"history is {history!r:.80}. Give a list of item ids, oldest first, or a frame of"
+                " events."
+            )
         return np.array(list(map(self.items.position, history)), int)
 
     def caveats(self, user: User) -> str | None:
         """What every answer about this user must add, if anything."""
-        return " ".join(filter(None, [self.declares.stand_in, self._caveat(user.query)])) or None
+        said = [self.declares.stand_in, self._caveat(user.query)]
+        said.append(self.differs_from_served(user.id) if user.id else None)
+        if self.profiles.lacks(user.id) and all(map(pd.isna, user.profile.values())):
+            said.append("They have no row in users, so no value of their profile is stated.")
+        return " ".join(filter(None, said)) or None
 
     @property
     def why_no_history(self) -> str:
@@ -213,6 +258,10 @@ class Model:
         parts = (slice(n, n + _ROWS_A_CALL) for n in range(0, len(edited), _ROWS_A_CALL))
         return np.concatenate([self.vectors.score_changed(queries[p], edited[p]) for p in parts])
 
+    def score_grid(self, queries: Sequence[Query], edited: Sequence[EditedItem]) -> np.ndarray:
+        """Each edited item's score for every query, a row a query."""
+        return self.call(queries, self.rows.edited(edited))
+
     def score_edited(self, queries: Sequence[Query], edited: Sequence[EditedItem]) -> np.ndarray:
         """Each edited item's score for the query beside it, by plain calls alone."""
         by_query: dict[Query, list[int]] = {}
@@ -234,3 +283,14 @@ class Model:
 def _has_vectors(recommender: Recommender) -> bool:
     # isinstance would compute `projected`, a product over the whole catalogue.
     return all(hasattr(type(recommender), name) for name in ("user_vector", "projected"))
+
+
+def is_staged(recommender: Any) -> bool:
+    """Asked without loading the code of stages, which most systems don't need."""
+    return hasattr(recommender, "stages") and isinstance(recommender, ranking.Stages)
+
+
+def model_for(name: str, recommender: Any, /, *others: Any, **more: Any) -> Model:
+    """Takes `Model`'s arguments."""
+    make = ranking.StagedModel if is_staged(recommender) else Model
+    return make(name, recommender, *others, **more)

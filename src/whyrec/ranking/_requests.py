@@ -3,14 +3,30 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from whyrec.core import Goal, as_finite
+from whyrec import ranking
+from whyrec.core import NOTHING, Goal, as_finite
 from whyrec.ranking._model import Model
 from whyrec.ranking._ranking import Pair
 from whyrec.ranking._user import User
+
+
+@dataclass(frozen=True)
+class Bypass:
+    """Stages that are `skipped`, and those that `item` alone is let `through`."""
+
+    skipped: frozenset[str] = frozenset()
+    through: frozenset[str] = frozenset()
+    item: int = -1
+
+    def __bool__(self) -> bool:
+        return bool(self.skipped or self.through)
+
+
+NO_BYPASS = Bypass()
 
 
 class Request(NamedTuple):
@@ -21,7 +37,8 @@ class Request(NamedTuple):
 
     pair: Pair
     user: User | None = None
-    changes: Mapping[str, Any] = {}
+    changes: Mapping[str, Any] = NOTHING
+    bypass: Bypass = NO_BYPASS
 
     @property
     def asker(self) -> User:
@@ -39,6 +56,8 @@ class Outcome:
     request: Request
     score: float
     contender_scores: np.ndarray | None = None
+    # Whether the scores are minus the ranks, as for stages.
+    are_ranks: bool = False
 
     @property
     def pair(self) -> Pair:
@@ -60,12 +79,12 @@ class Outcome:
     def _served_rivals(self) -> tuple[np.ndarray, np.ndarray]:
         """The other items of the list that is served for the edited history, and their scores."""
         assert self.contender_scores is not None
-        ranking = self.pair.ranking
-        is_candidate = np.ones(ranking.item_count, bool)
-        is_candidate[self.request.asker.history] = not ranking.follows_history
+        listed = self.pair.ranking
+        is_candidate = np.ones(listed.item_count, bool)
+        is_candidate[self.request.asker.history] = not listed.follows_history
         is_candidate[self.pair.item] = False
-        served = is_candidate[ranking.contenders]
-        return ranking.contenders[served], self.contender_scores[served]
+        served = is_candidate[listed.contenders]
+        return listed.contenders[served], self.contender_scores[served]
 
     def _gap_to(self, goal: Goal) -> float:
         gap = goal.gap(self.score, self.margin)
@@ -76,7 +95,20 @@ class Outcome:
 
     @cached_property
     def gap(self) -> float:
-        return self._gap_to(self.pair.goal)
+        gap = self._gap_to(self.pair.goal)
+        return max(gap, 0.0) if gap < 0 and self._is_pushed_out_by_removed else gap
+
+    @property
+    def _is_pushed_out_by_removed(self) -> bool:
+        """Stages hide a user's items themselves, so a removed one may return and take its place."""
+        pair, user, scores = self.pair, self.request.user, self.scores
+        if not self.are_ranks or user is None or scores is None or pair.goal.kind != "leave":
+            return False
+        top_k, listed = pair.goal.top_k, pair.ranking
+        newcomers = listed.items[(scores >= -top_k) & (listed.scores == -np.inf)]
+        count = np.isin(newcomers, np.setdiff1d(pair.user.items, user.items)).sum()
+        rank = -self.score if self.score > -np.inf else np.isfinite(scores).sum() + 1
+        return bool(count and rank - count <= top_k < pair.rank + count)
 
     @property
     def gap_to_stay(self) -> float:
@@ -107,12 +139,21 @@ class Outcome:
         pair = self.pair
         if self.scores is None:
             return pair.shown(pair.rank_with(self.score), self.score)
+        if self.score == -np.inf:
+            return None
         ahead = pair.ranking.are_ahead(*self._served_rivals, pair.item, self.score)
         return pair.shown(1 + int(ahead.sum()), self.score)
 
 
 def ask(model: Model, requests: Iterable[Request], plainly: bool = False) -> Iterator[Outcome]:
     """With `plainly`, the recommender is called on rows of its table, and no shortcut is taken."""
+    if model.stages:
+        # A stage may look at the whole list, so any edit may move every rival.
+        for request in requests:
+            whole = cast("ranking.StagedModel", model).whole_list(request, plainly)
+            pair = request.pair
+            yield Outcome(request, float(whole[pair.item]), whole[pair.ranking.contenders], True)
+        return
     requests = list(requests)
     own = [request for request in requests if request.changes or request.user is None]
     score = model.score_edited if plainly else model.score_changed

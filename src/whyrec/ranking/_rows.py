@@ -52,6 +52,17 @@ class ItemRows:
         rows.index = pd.RangeIndex(len(rows))
         return rows
 
+    def header(self, field: str) -> Any:
+        return self._headers.get(field)
+
+    def whole_with(self, item: int, changes: Mapping[str, Any]) -> pd.DataFrame:
+        """Every row, with one item edited."""
+        rows = self.whole()
+        for field, value in changes.items():
+            header = self._headers[field]
+            rows[header] = _with_cells(rows[header], {item: self._cell(item, field, value)})
+        return rows
+
     def under_id_of(self, item: int, others: Sequence[int]) -> pd.DataFrame:
         """The rows of `others`, each with the id of `item`."""
         rows, header = self.take(others), self._headers["item_id"]

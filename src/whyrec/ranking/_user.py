@@ -1,6 +1,6 @@
 """Who asks, as the engine holds them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.core import Query
+from whyrec.core import NOTHING, Query, ReadOnly
+from whyrec.data import Past, QueryEvents
+from whyrec.wording import Deeds
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +18,8 @@ class User:
     """`id` is None for a visitor. `key` is the same id, in the type of the caller's frames.
 
     The arrays hold positions of items. `history` has the item of every event. `seen` are other
-    items that are not offered again, such as those that they rated low.
+    items that are not offered again, such as those that they rated low. `places` says where each
+    event stands in the `past` that was asked about, or is -1 for one that was added.
     """
 
     id: str | None
@@ -25,12 +28,19 @@ class User:
     seen: np.ndarray
     held_out: np.ndarray
     item_keys: np.ndarray = field(repr=False)
+    item_ids: Sequence[str] = field(repr=False)
+    past: Past = field(repr=False)
+    places: np.ndarray = field(repr=False)
+    profile: Mapping[Any, Any]
+    context: Mapping[Any, Any]
     exclude_seen: bool = True
     has_additions: bool = False
 
     @cached_property
     def query(self) -> Query:
-        return Query(self.key, self.item_keys[self.history].tolist())
+        history, item_ids = self.history, self.item_ids
+        events = QueryEvents(self.past, self.places, lambda n: item_ids[history[n]])
+        return Query(self.key, self.item_keys[history].tolist(), events, self.profile, self.context)
 
     @cached_property
     def items(self) -> np.ndarray:
@@ -44,7 +54,7 @@ class User:
 
     def keeping(self, events: np.ndarray) -> "User":
         """The same user with only those events, given as a mask."""
-        return replace(self, history=self.history[events])
+        return replace(self, history=self.history[events], places=self.places[events])
 
     def without(self, items: Collection[int]) -> "User":
         if len(items) == 1:
@@ -63,9 +73,16 @@ class User:
         """The same user with an event more for each item, as their newest."""
         if not len(items):
             return self
-        return replace(self, history=np.append(self.history, items), has_additions=True)
+        history, places = np.append(self.history, items), np.append(self.places, [-1] * len(items))
+        return replace(self, history=history, places=places, has_additions=True)
 
-    def as_visitor(self) -> "User":
-        """Someone with no id and no history."""
-        none = self.history[:0]
-        return replace(self.only([]), id=None, key=None, seen=none, held_out=none)
+    def with_values(
+        self, profile: Mapping[Any, Any] = NOTHING, context: Mapping[Any, Any] = NOTHING
+    ) -> "User":
+        """The same user with those columns of their profile and context changed."""
+        both = ReadOnly({**self.profile, **profile}), ReadOnly({**self.context, **context})
+        return replace(self, profile=both[0], context=both[1])
+
+    def deeds(self, item: int) -> Deeds:
+        """What they did with an item of their history."""
+        return self.past.deeds(self.item_ids[item])

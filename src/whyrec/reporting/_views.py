@@ -15,14 +15,14 @@ from whyrec.wording import proof_sentence
 def result_view(explanation: Explanation, reviewed: Collection[str] = ()) -> dict[str, Any]:
     """`reviewed` are the words of the user's own review."""
     listing, edits = explanation._listing, explanation.edits
-    _, reason, _, asides = explanation._sentences
+    reason = explanation.sentence if explanation._is_reason else None
     kept = ("method", "found", "verified", "reason", "size", "rank_after")
     mixed = [str(edit) for edit in edits if edit not in listing_edits(edits)]
     return {name: getattr(explanation, name) for name in kept} | {
         "fields": list(marked(listing, edits).items()),
         "reason_in_words": reason,
         "changes": [] if reason else [*other_changes(listing, edits), *mixed],
-        "asides": list(asides),
+        "asides": list(explanation.asides),
         "proof": proof_sentence(explanation) if listing_edits(edits) else None,
         "reviewed": [e.before for e in edits if e.kind in WORD_KINDS and feature(e) in reviewed],
         "what_if": what_if_of(explanation),

@@ -87,8 +87,17 @@ class Case:
 
     @property
     def causes(self) -> list[Cause]:
-        """What may be taken away from the part that the explainer declares as its `edits`."""
-        return list(self._kinds.searched.causes) if self._kinds.searched else []
+        """What may be taken away, each as its `cause` and `edits`, from the part that is searched.
+
+        For `edits="any"`, that is every part but the listing, whose edits are in `edits`.
+        """
+        kinds = [self._kinds.searched] if self._kinds.searched else self._kinds.outside_listing
+        return [cause for kind in kinds for cause in kind.causes]
+
+    @property
+    def has_scores(self) -> bool:
+        """False for `Stages`, whose scores are minus the rank, or -inf for an unlisted item."""
+        return self._setup.model.stages is None
 
     @property
     def max_size(self) -> int:
@@ -172,6 +181,7 @@ class Case:
         scores = model.score_list(alone.query, np.arange(len(ids)))
         theirs = len(user.history) + len(user.seen)
         best = np.argsort(-scores, kind="stable")[: count + theirs + self.goal.top_k + 1]
+        best = best[scores[best] > -np.inf]
         return [history_addition(ids[item]) for item in best if self._history.may_add(item)][:count]
 
 

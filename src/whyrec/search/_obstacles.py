@@ -15,22 +15,24 @@ def obstacle(model: Model, pair: Pair, explainer: Explainer, kinds: Kinds) -> st
     if pair.is_owned:
         return (
             "the user already has this item, so it is no candidate. If your system offers items"
-            " again, pass the list that it served as candidates"
+            " again, set exclude_seen=False"
         )
     if reason := too_little_data(model, pair):
         return reason
-    if math.isnan(pair.margin):
+    if math.isnan(pair.margin) and not model.stages:
         short = "the list has no more than K items, so none can leave the top K. Lower k"
         return FILTERED if entering else f"{short}, or give more candidates"
-    if pair.margin == -math.inf and not entering:
+    if pair.margin == -math.inf and not (entering or model.stages):
         return "at most K items pass the recommender's filter, so none can take its place. Lower k"
     if entering and not explainer.why_not:
         return "the item is not in the top K; minimal says what would bring it in"
     return kinds.searched.obstacle() if kinds.searched else None
 
 
-def diagnose(pair: Pair, kinds: Kinds, evidence: Evidence) -> str | None:
+def diagnose(model: Model, pair: Pair, kinds: Kinds, evidence: Evidence) -> str | None:
     """Why a search found nothing, where the recommender and not the search is the cause."""
+    if model.stages:
+        return None
     if pair.is_masked:
         return FILTERED
     tried = [kind for kind, _ in kinds.of(edit for edits in evidence.gaps for edit in edits)]

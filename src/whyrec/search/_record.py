@@ -133,6 +133,19 @@ class Record(ABC, Generic[C]):
                 else:
                     count //= 2
 
+    def shrink(self, plan: Sequence[C]) -> Steps[None]:
+        """Drop halves of a plan that works, then quarters, and so on, the least helpful first."""
+        kept = sorted(plan, key=lambda cause: -self.effect([cause]))
+        length = len(kept)
+        while length > 1:
+            length, start = -(-length // 2), 0
+            while start < len(kept):
+                rest = [*kept[:start], *kept[start + length :]]
+                if rest and (yield from self.measure([rest]))[0] < 0:
+                    kept = rest
+                else:
+                    start += length
+
 
 class CauseRecord(Record[int]):
     """Each of the `causes` is one or more edits, and a plan may hold the `most` of them."""
@@ -163,7 +176,7 @@ class CauseRecord(Record[int]):
     def first_prefix(self, order: Plan) -> Steps[None]:
         """Make the edits in that order until the goal is met, or the best plan is as small."""
         size = 1
-        while size <= (last := self.smaller_than_best()):
+        while size <= (last := min(self.smaller_than_best(), len(order))):
             sizes = range(size, min(size + 1 + size // 2, last + 1))
             yield from self.measure([order[:n] for n in sizes])
             size = sizes.stop

@@ -158,7 +158,7 @@ class _Check:
         if edits := self.proposal.edits:
             return self.kinds.violation(edits) or "the proposed edits do not cross the margin"
         return (
-            diagnose(self.pair, self.kinds, self.evidence)
+            diagnose(self.setup.model, self.pair, self.kinds, self.evidence)
             or self.proposal.reason
             or "the search met no edits that cross the margin"
         )

@@ -79,10 +79,15 @@ class Reranked(_Response):
 
 
 class Influence(_Response):
-    kind: Literal["history", "trait"]
+    kind: str
     cause: str
     rank_without: int | None
     score_without: float | None
+
+
+class Step(_Response):
+    stage: str
+    rank: int | None
 
 
 class Rival(_Response):
@@ -107,6 +112,8 @@ Why = _of_result(
     questions.Why,
     score=float | None,
     reasons=None,
+    trace=list[Step] | None,
+    other_traits=Explanation | None,
     **{kind.name: Explanation | None for kind in KINDS},
     influences=list[Influence],
     text=str,

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from whyrec.core import Edit, Explanation, day_of, describe, hours_as_cause
-from whyrec.wording._phrases import listed, place, shortened, those
+from whyrec.wording._phrases import Titles, listed, shortened, those
+from whyrec.wording._sentences import place_after
 
 # Labels under these headers say what an item is.
 _KINDS_OF_THING = ("genre", "genres", "type", "types", "kind", "kinds")
@@ -67,8 +68,8 @@ def listing_changes(edits: Sequence[Edit], listing: Mapping[str, Any]) -> str:
     return "; ".join([*phrases, *(describe(e, listing) for e in edits if e.kind != "remove")])
 
 
-def traits_reason(result: Explanation) -> str:
-    clauses, rank = trait_clauses(result.causes, result.edits), place(result.rank_after)
+def traits_reason(result: Explanation, title_of: Titles) -> str:
+    clauses, rank = trait_clauses(result.causes, result.edits), place_after(result, title_of)
     if not result.verified:
         return f"Not verified: {clauses}, but without {those(result.size)} the real item is {rank}."
     if result.recommended:

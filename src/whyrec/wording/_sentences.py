@@ -48,11 +48,11 @@ def _tie(result: Explanation) -> str:
     return f" It ties with {plural(result.tied_with, 'other')}, and ties fall in a seeded order."
 
 
-def plain_reason(result: Explanation) -> str:
+def plain_reason(result: Explanation, title_of: Titles) -> str:
     causes, without = listed(result.causes), f"without {those(result.size)}"
     if result.recommended:
-        return f"Because of {causes}: {without} it is {place(result.rank_after)}."
-    return f"It is held back by {causes}: {without} it would be {place(result.rank_after)}."
+        return f"Because of {causes}: {without} it is {place_after(result, title_of)}."
+    return f"It is held back by {causes}: {without} it would be {place_after(result, title_of)}."
 
 
 def after_edits(result: Explanation, changes: str) -> str:
@@ -64,3 +64,11 @@ def after_edits(result: Explanation, changes: str) -> str:
         return f"It is not listed after {edits}."
     move = "falls" if result.recommended else "rises"
     return f"It {move} to {place(result.rank_after)} after {edits}."
+
+
+def place_after(result: Explanation, title_of: Titles) -> str:
+    """As in "#9", or for a comparison of two items `#9, below "B"`."""
+    if result.over is None or result.rank_after is None:
+        return place(result.rank_after)
+    side = "below" if result.recommended else "above"
+    return f"{place(result.rank_after)}, {side} {item_name(result.over, title_of(result.over))}"

@@ -1,6 +1,6 @@
 """The history as a kind of cause. A cause is one item, with all of its events."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import cycle, islice
@@ -31,7 +31,14 @@ from whyrec.core import (
 )
 from whyrec.data import Items
 from whyrec.ranking import Model, Outcome, Pair, Request, User, ask
-from whyrec.wording import history_asides, history_changes, history_reason
+from whyrec.wording import (
+    Deeds,
+    history_asides,
+    history_changes,
+    history_reason,
+    those,
+    what_they_did,
+)
 
 _RANDOM_HISTORIES = 3
 
@@ -172,13 +179,15 @@ class HistoryKind(Kind):
         }
         only_removes = 0 < len(edits) == len(causes) and all(edit.before for edit in edits)
         if outcome and only_removes and self.pair.goal.kind == "leave":
+            found |= {"whole_history": self.is_whole(edits), "all_tie": outcome.all_tie}
+        # Ranks alone cannot tell a fall from a rival's rise.
+        if "all_tie" in found and outcome and not self.model.stages:
             ids = self.model.items.ids
             holders, rivals = held_back(
                 self.model, outcome, self.positions(edits), evidence.left_out
             )
             found["holding_back"] = tuple(ids[item] for item in holders)
             found["held_back"] = tuple(ids[item] for item in rivals)
-            found |= {"whole_history": self.is_whole(edits), "all_tie": outcome.all_tie}
         return found
 
     def _left_out_alone(self, evidence: Evidence) -> tuple[Influence, ...]:
@@ -225,7 +234,8 @@ class HistoryKind(Kind):
         return any(one.has_moved for one in ask(self.model, (Request(self.pair, u) for u in users)))
 
     def unread(self) -> str:
-        return "Their history plays no part: changing it leaves the scores as they are."
+        what = "list as it is" if self.model.stages else "scores as they are"
+        return f"Their history plays no part: changing it leaves the {what}."
 
     def influences(self, result: Explanation) -> list[CauseInfluence]:
         """The search has left most items out already. A locked or lone one is tried here."""
@@ -236,7 +246,9 @@ class HistoryKind(Kind):
             for i, one in known.items()
         ]
         rest = [self._cause(history_removal(one)) for one in self.item_ids if one not in known]
-        if len(self.item_ids) == 1 and without_history(self.model, self.pair) is None:
+        is_lone = len(self.item_ids) == 1
+        # Each try runs all the stages, so a long history is not gone through.
+        if without_history(self.model, self.pair) is None if is_lone else self.model.stages:
             return found
         return found + self.measure(rest)
 
@@ -246,11 +258,16 @@ class HistoryKind(Kind):
 
     @classmethod
     def reason(cls, result: Explanation, items: Items, user: User | None) -> str:
-        return history_reason(result, items.title_of)
+        return history_reason(result, items.title_of, _deeds_of(user))
 
     @classmethod
     def asides(cls, result: Explanation, items: Items, user: User | None) -> list[str]:
-        return history_asides(result, items.title_of)
+        return history_asides(result, items.title_of, _deeds_of(user))
+
+    @classmethod
+    def clauses(cls, edits: Edits, items: Items, user: User | None) -> tuple[str, str]:
+        deeds = {item_id: _deeds_of(user)(item_id) for item_id in history_ids(edits)}
+        return f"they {what_they_did(deeds, items.title_of)}", f"without {those(len(edits))}"
 
     @classmethod
     def changes(cls, edits: Edits, result: Explanation, items: Items) -> str:
@@ -271,3 +288,7 @@ def with_random_histories(setup: Setup, pair: Pair, users: Sequence[User]) -> li
     length = min(max(len(pair.user.items), 1), max(1, len(pool) // 4))
     asking = islice(cycle(users), _RANDOM_HISTORIES)
     return [user.only([]).adding(draw.choice(pool, length, replace=False)) for user in asking]
+
+
+def _deeds_of(user: User | None) -> Callable[[str], Deeds]:
+    return user.past.deeds if user else lambda item_id: Deeds()

@@ -156,10 +156,16 @@ class ListingKind(Kind):
 
     def is_read(self) -> bool:
         """A filter would hide that it is."""
-        return self.pair.is_masked or reads_listing(self.model, self.pair)
+        is_hidden = self.pair.is_masked and not self.model.stages
+        return is_hidden or reads_listing(self.model, self.pair)
 
     def unread(self) -> str:
-        return "Its listing plays no part: changing it leaves the score as it is."
+        # A rank can stay as it is though a score moves.
+        return (
+            ""
+            if self.model.stages
+            else "Its listing plays no part: changing it leaves the score as it is."
+        )
 
     def influences(self, result: Explanation) -> list[CauseInfluence]:
         return self.measure(self.causes[:_MOST_INFLUENCES])
@@ -177,13 +183,13 @@ class ListingKind(Kind):
         pair, notes = self.pair, []
         if len(self.causes) > _MOST_INFLUENCES:
             notes.append(f"Only its first {_MOST_INFLUENCES} traits have their influence measured.")
-        if pair.goal.kind == "enter" and not (pair.is_owned or pair.is_masked):
+        if pair.goal.kind == "enter" and not (pair.is_owned or pair.is_masked or self.model.stages):
             notes += lazily.what_it_lacks(self.setup, pair, self.measure)
         return notes
 
     @classmethod
     def reason(cls, result: Explanation, items: Items, user: User | None) -> str | None:
-        return traits_reason(result) if result.method == "traits" else None
+        return traits_reason(result, items.title_of) if result.method == "traits" else None
 
     @classmethod
     def alternatives(cls, result: Explanation) -> list[str] | None:

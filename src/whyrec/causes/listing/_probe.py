@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from whyrec.ranking import Model, Pair
+from whyrec.ranking import Model, Pair, Request, ask
 
 
 def reads_listing(model: Model, pair: Pair) -> bool:
@@ -12,17 +12,17 @@ def reads_listing(model: Model, pair: Pair) -> bool:
         return True
     if pair.ranking.count < 2:
         return False
-    ends = pair.ranking.leaders, pair.ranking.last(2)
-    rows = model.rows.under_id_of(pair.item, [end[end != pair.item][0] for end in ends])
-    if not all(map(pair.is_level, model.call([pair.user.query], rows)[0])):
-        return True
-    edited = [(pair.item, {name: value}) for name, value in _absences(model, pair.item)]
+    if not model.stages:
+        ends = pair.ranking.leaders, pair.ranking.last(2)
+        rows = model.rows.under_id_of(pair.item, [end[end != pair.item][0] for end in ends])
+        if not all(map(pair.is_level, model.call([pair.user.query], rows)[0])):
+            return True
+    requests = [Request(pair, None, {name: value}) for name, value in _absences(model, pair.item)]
     try:
-        scores = model.score_edited([pair.user.query] * len(edited), edited)
+        return not all(pair.is_level(one.score) for one in ask(model, requests, plainly=True))
     except Exception:
         # A recommender that needs the field reads it.
         return True
-    return not all(map(pair.is_level, scores))
 
 
 def _absences(model: Model, item: int) -> Iterator[tuple[str, Any]]:

@@ -51,7 +51,7 @@ class _Inputs:
             return [], {"skipped": reason}
         model = job.setup.model
         if explainer.edits != "aspects":
-            check_constraints(self.constraints, model.items)
+            check_constraints(self.constraints, model)
         users = sampled_users(model.histories, self.rule.seed, self.max_users, max_users)
         wanted: list[Wanted] = [(user_id, None) for user_id in users]
         wanted = wanted_by_user(self.pairs, model) if self.pairs else wanted

@@ -19,6 +19,9 @@ REVISIONS = {
     "explain_history": 2,
     "explain_leave_one_out": 2,
     "explain_random_history": 2,
+    "explain_profile": 1,
+    "explain_context": 1,
+    "explain_stages": 1,
     "explain_custom": 1,
 }
 

@@ -92,7 +92,7 @@ class ExplainerStudy:
         explainer = METHODS[method].configured(METHODS[method].settings())
         if reason := why_unfit(explainer, model) if method in methods else left_out:
             return _with_charts({"values": {}, "skipped": reason})
-        check_constraints(constraints, model.items)
+        check_constraints(constraints, model)
         model.histories = model.histories.without_test()
         setup = setup_of(model, constraints, seed, compute)
         settings, identity = METHODS[method].settings(**given), recommender.stored.identity

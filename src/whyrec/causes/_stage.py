@@ -1,0 +1,147 @@
+"""A stage as a kind of cause. It is skipped or, if it drops the item, made to let it through."""
+
+from functools import cached_property
+from typing import Any, cast
+
+import pandas as pd
+
+from whyrec import causes as lazily
+from whyrec import ranking
+from whyrec.causes._evidence import Evidence, Verdict
+from whyrec.causes._kind import Kind
+from whyrec.core import Cause, Edit, Edits, Explanation, Proposal, edits_of
+from whyrec.data import Items
+from whyrec.ranking import Bypass, Model, Request, User
+from whyrec.wording import LET_THROUGH, SKIPPED, listed, place, stage_names, stages_reason
+
+
+class StageKind(Kind):
+    name, subject, edit_kinds = "stages", "the stages", ("stage",)
+    method = ("stages", {})
+    names_influences = False
+
+    @classmethod
+    def label(cls) -> str:
+        return "stage"
+
+    @property
+    def _model(self) -> "ranking.StagedModel":
+        return cast("ranking.StagedModel", self.model)
+
+    @cached_property
+    def _ranks(self) -> list[int | None]:
+        """The item's rank after each stage."""
+        return [step.rank(self.pair.item) for step in self._model.trace(self.pair.user.query)]
+
+    @cached_property
+    def _dropped_at(self) -> int | None:
+        return self._model.dropped_at(self.pair.user, self.pair.item)
+
+    @cached_property
+    def _blockers(self) -> list[str]:
+        """The stages that each remove it. A later one that only cuts off a low rank is not one."""
+        model, names, item = self._model, self._model.stages.names, self.pair.item
+        found: list[str] = []
+        at, steps = self._dropped_at, model.trace(self.pair.user.query)
+        while at is not None and at != model.ranker:
+            given = steps[at - 1] if at else model.runner.start
+            is_low = at > model.ranker and (given.rank(item) or 0) > self.pair.goal.top_k
+            if (
+                found
+                and is_low
+                and model.runner.alone(names[at], self.pair.user.query, given, item)
+            ):
+                break
+            found.append(names[at])
+            bypass = Bypass(through=frozenset(found), item=item)
+            steps = model.steps_after(Request(self.pair, bypass=bypass))
+            at = next((n for n in range(at + 1, len(steps)) if not steps[n].rank(item)), None)
+        return found
+
+    @cached_property
+    def causes(self) -> list[Cause]:
+        if not self.model.stages:
+            return []
+        names, how = self._model.stages.names[self._model.ranker + 1 :], SKIPPED
+        if self._dropped_at is not None:
+            names, how = tuple(self._blockers), LET_THROUGH
+        allowed = (name for name in names if self.setup.constraints.allows("stage", name))
+        return [Cause(name, (Edit("stage", name, "run", how),)) for name in allowed]
+
+    def apply(self, request: Request, edits: Edits) -> Request:
+        skipped, through = (
+            frozenset(edit.field for edit in edits if edit.after == how)
+            for how in (SKIPPED, LET_THROUGH)
+        )
+        return request._replace(bypass=Bypass(skipped, through, self.pair.item))
+
+    @classmethod
+    def why_unfit(cls, model: Model, scope: str) -> str | None:
+        return None if model.stages else f"skips stages, and {model.name} has none."
+
+    @property
+    def _is_lost(self) -> bool:
+        return self.scope == self.name and bool(self.causes) and self._dropped_at is not None
+
+    def checks(self, proposal: Proposal, evidence: Evidence) -> list[Request]:
+        is_needed = self._is_lost and not proposal.edits
+        return [self.apply(Request(self.pair), edits_of(self.causes))] if is_needed else []
+
+    def findings(self, verdict: Verdict) -> dict[str, Any]:
+        """The stages that drop it are named even if it ranks too low once it is let through."""
+        if not verdict.checks:
+            return {}
+        edits = edits_of(self.causes)
+        found = {"edits": edits, "causes": self.names(edits), "size": len(edits)}
+        reason = f"let through {stage_names(self.names(edits))}, it is still outside the top K"
+        return found | {"rank_after": verdict.checks[0].rank, "reason": reason}
+
+    def is_read(self) -> bool:
+        return True
+
+    def is_main(self) -> bool:
+        return self._is_lost
+
+    def opening(self) -> str | None:
+        if not self.model.stages:
+            return None
+        names, ranks, at, ranker = (
+            self._model.stages.names,
+            self._ranks,
+            self._dropped_at,
+            self._model.ranker,
+        )
+        if len(names) == 1:
+            return None if ranks[0] else f'It is not in the list that "{names[0]}" returns.'
+        if at is not None and at <= ranker:
+            return f'"{names[at]}" leaves it out' + (
+                ", so the ranker never sees it." if at < ranker else "."
+            )
+        moves = [n for n in range(ranker + 1, len(names)) if ranks[n] and ranks[n] != ranks[n - 1]]
+        later = [f'"{names[n]}" moves it to {place(ranks[n])}' for n in moves]
+        later += [] if at is None else [f'"{names[at]}" then removes it']
+        if not (later and ranks[ranker]):
+            return None
+        return f"{listed([f'The ranker puts it {place(ranks[ranker])}', *later], ', and ')}."
+
+    def no_reason(self, result: Explanation) -> str:
+        return result.sentence if result.edits else ""
+
+    def notes(self) -> list[str]:
+        if not self._is_lost or self._dropped_at is None:
+            return []
+        return lazily.why_dropped(self.setup, self.pair, self._dropped_at)
+
+    def trace(self) -> pd.DataFrame | None:
+        if not self.model.stages:
+            return None
+        ranks = pd.array(self._ranks, "Int64")
+        return pd.DataFrame({"stage": self._model.stages.names, "rank": ranks})
+
+    @classmethod
+    def reason(cls, result: Explanation, items: Items, user: User | None) -> str:
+        return stages_reason(result, items.title_of)
+
+    @classmethod
+    def what_if(cls, edits: Edits, result: Explanation) -> dict[str, Any]:
+        return {"skip": [edit.field for edit in edits if edit.after == SKIPPED]}

@@ -1,0 +1,87 @@
+"""`why(over=)`: why one item ranks above another, or why not.
+
+That is `why` for a list of just those two, with K = 1. The ranks are then put back among the
+real candidates.
+"""
+
+from dataclasses import replace
+
+from whyrec.causes import Kinds, Setup, worded
+from whyrec.core import Explanation, WhyrecError
+from whyrec.questions._why import Inquiry, MethodMaker, explain_why
+from whyrec.questions._why_answer import Why
+from whyrec.ranking import ListRule, Pair, ask
+from whyrec.search import unexplained
+from whyrec.wording import Note, answer_lines, capitalised, item_name, place
+
+
+def explain_over(setup: Setup, pair: Pair, other: Pair, method: MethodMaker) -> Why:
+    """Both pairs are of one user and rule."""
+    if pair.item == other.item:
+        raise WhyrecError("over is the item itself. Name another item to compare it with.")
+    ids, real = setup.items.ids, Inquiry(setup, pair, method).as_why([], None)
+    own, theirs = (item_name(ids[p.item], setup.items.own_title(p.item)) for p in (pair, other))
+    ranks = [one.shown(one.rank, one.score) for one in (pair, other)]
+    if None in ranks:
+        # With no order to explain, the question is why one of them is missing.
+        missing = explain_why(setup, pair if ranks[0] is None else other, method)
+        first = f"{capitalised(own)} is {place(ranks[0])}, and {theirs} is {place(ranks[1])}."
+        lines = [first, *missing._lines[ranks[0] is None :]]
+        return replace(missing if ranks[0] is None else real, over=ids[other.item], _lines=lines)
+    rule = ListRule([ids[pair.item], ids[other.item]], 1, pair.ranking.rule.seed)
+    duel = rule.rank(setup.model, pair.user)
+    inquiry = Inquiry(setup, duel.pair(pair.item), method)
+    inquiry.search()
+    rival = Inquiry(setup, duel.pair(other.item), method).listing_alone()
+    results = {
+        id(one): _among_all(setup, pair, other, one) for one in inquiry.reasons.values() if one
+    }
+    reasons = {name: one and results[id(one)] for name, one in inquiry.reasons.items()}
+    rival = rival and _among_all(setup, other, pair, rival)
+
+    side, whom = "above" if inquiry.plain.recommended else "below", pair.user.id or "this visitor"
+    first = (
+        f"{capitalised(own)} ({place(ranks[0])}) is {side} {theirs} ({place(ranks[1])}) for {whom}."
+    )
+    plain = replace(unexplained(setup, "why", pair, None), _standing=first)
+    notes = [Note(text, True) for kind in inquiry.kinds for text in kind.not_tried()]
+    if rival and rival.verified:
+        notes.insert(0, Note(f"As for {theirs}: {rival.sentence}", True))
+    elif inquiry.main is None:
+        tie = "They tie, and ties fall in a seeded order." if pair.is_level(other.score) else None
+        notes.insert(0, Note(tie or "No change that was tried turns their order round.", True))
+    notes += [Note(plain.stand_in, True)] if plain.stand_in else []
+    return replace(
+        real,
+        main=inquiry.main or ("traits" if rival and rival.verified else None),
+        reasons=reasons,
+        notes=[note.text for note in notes],
+        over=ids[other.item],
+        other_traits=rival,
+        _lines=answer_lines(plain, [], reasons, inquiry.main, notes),
+    )
+
+
+def _among_all(setup: Setup, pair: Pair, other: Pair, result: Explanation) -> Explanation:
+    """The same edits, with the ranks that are served."""
+    after = None
+    if result.found:
+        request = Kinds(setup, pair).request(result.edits)
+        after = next(ask(setup.model, [request], plainly=True)).rank
+    result = replace(
+        result,
+        candidates=pair.ranking.rule.label,
+        candidate_count=pair.ranking.count,
+        top_k=pair.goal.top_k,
+        rank_before=pair.rank,
+        rank_after=after,
+        over=setup.items.ids[other.item],
+        # These were measured between the two items alone.
+        sufficient=(),
+        influences=(),
+        other_values=(),
+        nearest=(),
+        nearest_rank=None,
+        _is_above=result.recommended,
+    )
+    return worded(result, setup.items, pair.user)

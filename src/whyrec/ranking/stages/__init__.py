@@ -1,0 +1,1 @@
+"""Systems that are a chain of stages."""
