@@ -95,13 +95,13 @@ class Project:
 
     def outdated(self, **changes):
         """Why each node that `--stale` would run is not fresh, without running it."""
-        from whyrec.commands._project import plan_for
+        from whyrec.commands._project import freshness_in
         from whyrec.pipeline_registry import register_pipelines
 
         with self.session(**changes) as session:
-            plan = plan_for(session)
-        nodes = plan.outdated(register_pipelines()["__default__"].nodes)
-        return {node.name: plan.states[node.name].why for node in nodes}
+            freshness = freshness_in(session)
+        nodes = freshness.outdated(register_pipelines()["__default__"].nodes)
+        return {node.name: freshness.states[node.name].why for node in nodes}
 
     def newest(self, name):
         return next(stored for stored in all_versions(self.data_dir) if stored.name == name)

@@ -5,8 +5,7 @@ from scipy.spatial.distance import cdist
 
 from tests.paper.plain_forms import Plain, positions
 from whyrec.api import Comparison
-from whyrec.evaluation import from_table, scoreboard
-from whyrec.evaluation._pair_scores import MEASURED
+from whyrec.evaluation import MEASURED, from_table, scoreboard
 from whyrec.evaluation._removal import Features, Removal
 from whyrec.paper import VectorRecommender, scorer_head
 from whyrec.paper.encoder._encoded_items import item_vector

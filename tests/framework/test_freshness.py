@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,8 @@ from hypothesis import strategies as st
 
 import whyrec as api
 from tests.support import Project, whyrec
-from whyrec.pipeline_registry import _revisions, register_pipelines
-from whyrec.pipelines.explanation.pipeline import REVISIONS
+from whyrec.pipeline_registry import declared_lineage, register_pipelines
+from whyrec.pipelines.explanation.pipeline import LINEAGE
 from whyrec.project import Origin, Stored, file_digest, save
 from whyrec.runtime import code_fingerprint
 
@@ -22,8 +23,8 @@ SMALL = {"generator.users": 25, "generator.items": 48, "training.epochs": 1}
 
 
 def test_every_node_has_a_revision_and_raising_it_outdates_the_node(own_shop, monkeypatch):
-    assert _revisions().keys() == {node.name for node in register_pipelines()["all"].nodes}
-    monkeypatch.setitem(REVISIONS, "explain_random", REVISIONS["explain_random"] + 1)
+    assert declared_lineage().keys() == {node.name for node in register_pipelines()["all"].nodes}
+    monkeypatch.setitem(LINEAGE, "explain_random", replace(LINEAGE["explain_random"], revision=99))
     outdated = own_shop.outdated()
     assert outdated["explain_random"] == "whyrec now computes it differently"
     assert "explain_genetic" not in outdated
@@ -154,7 +155,8 @@ def test_a_stray_file_that_the_release_hashed_may_go(own_shop):
     for stored in (own_shop.data_dir / "02_intermediate").rglob("lineage.json"):
         record = json.loads(stored.read_text())
         record["fingerprints"]["raw/Thumbs.db"] = "0123"
-        stored.write_text(json.dumps(record))
+        del record["files"]
+        stored.write_text(json.dumps(record | {"format_version": 1}))
     assert own_shop.outdated() == {}
     (own_shop.data_dir / "01_raw/demo_shop/meta_Shop.json").unlink()
     assert own_shop.outdated()["clean_tables"] == "raw/meta_Shop.json changed"

@@ -1,6 +1,7 @@
 """The catalog of a KedroSession, which notebooks and kedro-viz use."""
 
 import inspect
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -9,7 +10,7 @@ from kedro.io import DatasetError
 
 from tests.support import REPOSITORY, Project
 from whyrec.pipeline_registry import register_pipelines
-from whyrec.pipelines.explanation.pipeline import REVISIONS
+from whyrec.pipelines.explanation.pipeline import LINEAGE
 from whyrec.project import flattened
 
 
@@ -42,7 +43,7 @@ def test_a_trial_upstream_or_in_another_experiment_does_not_stand_in(own_shop):
 
 
 def test_what_older_code_made_still_loads_with_a_warning(shop, monkeypatch, caplog):
-    monkeypatch.setitem(REVISIONS, "explain_random", 99)
+    monkeypatch.setitem(LINEAGE, "explain_random", replace(LINEAGE["explain_random"], revision=99))
     assert users(shop.catalog()) == 8
     assert "computes it differently" in caplog.text
 

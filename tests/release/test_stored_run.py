@@ -63,3 +63,13 @@ def test_evaluation_alone_scores_the_stored_explanations_as_the_release_did(rele
     for method, figures in before.items():
         for name in ("verified_rate", "size", "pn", "ps", "planted_precision"):
             assert newest()["explainers"][method][name] == pytest.approx(figures[name])
+
+
+def test_making_an_output_again_outdates_nothing_that_was_built_on_it(released):
+    assert command("run", "--pipeline=data_cleaning", "--env", "mine").exit_code == 0
+    assert " stale " not in command("status").output
+
+
+def test_a_later_parameter_counts_once_it_leaves_its_default(released):
+    status = command("status", "--env", "mine", "--params", "explanation.gumbel.min_shift=0.3")
+    assert "explain_gumbel: explanation.gumbel.min_shift was 0.1, is now 0.3" in status.output

@@ -34,18 +34,6 @@ class Method:
     # Methods that encode as they search are slow, and save their work more often.
     users_a_shard: int = 100
 
-    @property
-    def is_added(self) -> bool:
-        """Whether it is newer than stored format 1."""
-        return self.name not in (
-            "minimal",
-            "counter_text",
-            "genetic",
-            "gumbel",
-            "counter",
-            "random",
-        )
-
     def configured(self, settings: Settings) -> Explainer:
         return Explainer(
             self.name,

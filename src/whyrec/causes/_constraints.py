@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from whyrec import text
 from whyrec.core import WhyrecError, id_text, suggest
 from whyrec.data import Items
-from whyrec.runtime import Settings, added
+from whyrec.runtime import Settings
 
 EditKind = Literal[
     "remove", "replace", "insert", "category", "hours", "number", "aspect", "history", "label"
@@ -42,7 +42,7 @@ class Constraints(Settings):
 
     locked_fields: list[str] = []
     locked_words: list[str] = []
-    locked_items: list[str] = added([])
+    locked_items: list[str] = []
     allowed_values: dict[str, list[str]] = {}
     numbers: dict[str, NumberRule] = {}
     max_size: int | None = Field(None, ge=1)

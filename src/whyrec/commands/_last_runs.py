@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from whyrec.commands._project import open_session, plan_for
+from whyrec.commands._project import freshness_in, open_session
 from whyrec.core import WhyrecError
 from whyrec.framework import command
 from whyrec.project import Stored, all_versions, flattened, local_folder, outputs_of
@@ -43,12 +43,12 @@ def warn_if_stale(stored: Stored, data_dir: Path) -> None:
     subject = f"Warning: the figures of {corpus}/{experiment}"
     try:
         with open_session(env, overrides) as session:
-            plan = plan_for(session)
+            freshness = freshness_in(session)
     except WhyrecError as error:
         click.echo(f"{subject} may be stale, but cannot be judged from here: {error}", err=True)
         return
-    nodes = [node for node in plan.graph.nodes if node.name == stored.record["node"]]
-    if causes := plan.causes(plan.outdated(nodes)):
+    nodes = [node for node in freshness.graph.nodes if node.name == stored.record["node"]]
+    if causes := freshness.causes(freshness.outdated(nodes)):
         fix = command(env, overrides, "--stale")
         click.echo(f"{subject} are stale. {causes[0]}.\n  To update them: {fix}", err=True)
 

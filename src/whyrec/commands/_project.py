@@ -6,7 +6,7 @@ from typing import Any
 from kedro.framework import project
 from kedro.framework.session import KedroSession
 
-from whyrec.framework import Plan
+from whyrec.framework import Freshness
 from whyrec.pipeline_registry import register_pipelines
 
 
@@ -24,5 +24,5 @@ def open_session(
     return KedroSession.create(root or Path.cwd(), False, env, overrides, conf_source)
 
 
-def plan_for(session: KedroSession, pins: dict[str, str] | None = None) -> Plan:
-    return Plan(register_pipelines()["all"], session.load_context().catalog, pins)
+def freshness_in(session: KedroSession, pins: dict[str, str] | None = None) -> Freshness:
+    return Freshness(register_pipelines()["all"], session.load_context().catalog, pins)

@@ -102,7 +102,7 @@ def run(metadata: Any, /, stale: bool, **options: Any) -> None:
     """Run the pipelines. Takes every flag of `kedro run`."""
     with plain_errors():
         from whyrec.commands._last_runs import note_forgotten_flags
-        from whyrec.commands._project import open_session, plan_for
+        from whyrec.commands._project import freshness_in, open_session
         from whyrec.framework import command, selection_flags
         from whyrec.pipeline_registry import register_pipelines
 
@@ -121,7 +121,7 @@ def run(metadata: Any, /, stale: bool, **options: Any) -> None:
             click.echo(f"To repeat this run: {command(context.env, options['params'], *flags)}")
             note_forgotten_flags(context.env, options["params"] or {}, parameters)
             if stale:
-                nodes = plan_for(session, options["load_versions"]).outdated(selected.nodes)
+                nodes = freshness_in(session, options["load_versions"]).outdated(selected.nodes)
                 if not nodes:
                     click.echo("Everything is fresh.")
                     return

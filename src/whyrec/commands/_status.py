@@ -7,7 +7,7 @@ import click
 from whyrec.commands._errors import plain_errors
 from whyrec.commands._last_runs import found_in, last_runs
 from whyrec.commands._options import DATA_DIR
-from whyrec.commands._project import open_session, plan_for
+from whyrec.commands._project import freshness_in, open_session
 from whyrec.commands._run import kedro_option
 from whyrec.core import WhyrecError
 from whyrec.framework import command
@@ -53,11 +53,13 @@ def status(
 
 def _show(env: str | None, overrides: dict[str, Any]) -> None:
     with open_session(env, overrides) as session:
-        plan = plan_for(session)
-    click.echo(f"Corpus {plan.parameters['corpus']}, experiment {plan.parameters['experiment']}")
+        freshness = freshness_in(session)
+    click.echo(
+        f"Corpus {freshness.parameters['corpus']}, experiment {freshness.parameters['experiment']}"
+    )
     pipelines = register_pipelines()
     for name, pipeline in pipelines.items():
-        states = {node.name: plan.states[node.name] for node in pipeline.nodes}
+        states = {node.name: freshness.states[node.name] for node in pipeline.nodes}
         kinds = {state.status for state in states.values()}
         if name in ("__default__", "all") or not states:
             continue
@@ -66,7 +68,7 @@ def _show(env: str | None, overrides: dict[str, Any]) -> None:
         for node, state in states.items():
             if kinds not in ({"fresh"}, {"missing"}, {"untracked"}):
                 click.echo(f"    {state.status:7} {node}{': ' * bool(state.why)}{state.why}")
-    outdated = plan.outdated(pipelines["__default__"].nodes)
-    if any(plan.states[node.name].status != "untracked" for node in outdated):
+    outdated = freshness.outdated(pipelines["__default__"].nodes)
+    if any(freshness.states[node.name].status != "untracked" for node in outdated):
         click.echo(f"  To bring it up to date: {command(env, overrides, '--stale')}")
     click.echo()

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
 
-from whyrec.runtime import Settings, added
+from whyrec.runtime import Settings
 
 ROLES = ("user_id", "item_id", "timestamp", "rating", "text", "split", "title", "description")
 # --params cannot hold a comma, and drops white space.
@@ -60,17 +60,17 @@ ColumnKind = Literal["text", "category", "labels", "number", "ignore"]
 class FileSettings(Settings):
     """Which file is which, and how they are saved. A value may be given for each table."""
 
-    interactions: str | None = added(None)
-    items: str | None = added(None)
-    encoding: PerTable[Encoding] = added("utf-8")
-    separator: PerTable[Separator | None] = added(None)
-    header: PerTable[Header | None] = added(None)
-    quotes: PerTable[Literal["double", "backslash", "none"] | None] = added(None)
-    sheet: PerTable[str | None] = added(None)
-    records: PerTable[str | None] = added(None)
-    item_separator: Separator | None = added(None)
-    wide: Literal["rating", "quantity", "item_id"] | None = added(None)
-    properties: Annotated[Names, Field(min_length=2, max_length=2)] | None = added(None)
+    interactions: str | None = None
+    items: str | None = None
+    encoding: PerTable[Encoding] = "utf-8"
+    separator: PerTable[Separator | None] = None
+    header: PerTable[Header | None] = None
+    quotes: PerTable[Literal["double", "backslash", "none"] | None] = None
+    sheet: PerTable[str | None] = None
+    records: PerTable[str | None] = None
+    item_separator: Separator | None = None
+    wide: Literal["rating", "quantity", "item_id"] | None = None
+    properties: Annotated[Names, Field(min_length=2, max_length=2)] | None = None
 
     def of(self, table: str, name: str) -> Any:
         value = getattr(self, name)
@@ -86,25 +86,25 @@ class ColumnSettings(Settings):
 
     user_id: str = "user_id"
     item_id: str = "item_id"
-    catalogue_id: str | None = added(None)
+    catalogue_id: str | None = None
     timestamp: str | None = "timestamp"
     rating: str | None = "rating"
-    rating_scale: tuple[float, float] | None = added(None)
-    quantity: str | None = added("quantity")
-    event: str | None = added("event")
+    rating_scale: tuple[float, float] | None = None
+    quantity: str | None = "quantity"
+    event: str | None = "event"
     text: str | None = "text"
     split: str | None = "split"
     title: str | None = "title"
     description: str | None = "description"
     kinds: dict[str, ColumnKind] = {}
-    unlisted: Literal["infer", "ignore"] | None = added(None)
-    label_separators: dict[str, Separator] = added({})
+    unlisted: Literal["infer", "ignore"] | None = None
+    label_separators: dict[str, Separator] = {}
     decimal: Literal["point", "comma"] | None = None
     date_order: Literal["day_first", "month_first"] | None = None
-    date_format: Annotated[str, AfterValidator(_date_format)] | None = added(None)
-    missing_ids: Names = added([])
-    missing_item_ids: Names | None = added(None)
-    loose_ids: bool = added(False)
+    date_format: Annotated[str, AfterValidator(_date_format)] | None = None
+    missing_ids: Names = []
+    missing_item_ids: Names | None = None
+    loose_ids: bool = False
 
     def missing(self, role: str) -> list[str]:
         """The ids that stand for no user, or for no item. Customer 0 says nothing of item 0."""

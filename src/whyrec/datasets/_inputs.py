@@ -22,6 +22,9 @@ from whyrec.sources import (
 
 
 class InputDataset(AbstractDataset[Any, Any]):
+    # The parameters that choose its files. Lineage records the files' hashes in their place.
+    _chosen_by: tuple[str, ...] = ()
+
     def __init__(self, *, path: str | None, metadata: dict[str, Any] | None = None) -> None:
         self._location = Path(path) if path else None
         self.metadata = metadata
@@ -57,6 +60,8 @@ class RawDataset(InputDataset):
         >>> sorted(path.name for path in raw.load().glob("*Shop*"))
         ['Shop_5.json', 'meta_Shop.json']
     """
+
+    _chosen_by = ("raw", "generator", "download")
 
     def __init__(
         self,
@@ -121,6 +126,8 @@ class PairsDataset(InputDataset):
         >>> datasets.PairsDataset(path=str(folder / "pairs.csv")).load()[0]
         ('ann', '1')
     """
+
+    _chosen_by = ("explanation.pairs",)
 
     def _prepare(self) -> None:
         if self._location and not self._location.is_file():

@@ -4,6 +4,7 @@ from ._jobs import measure_stability as measure_stability
 from ._jobs import pairs_of as pairs_of
 from ._jobs import sampled_users as sampled_users
 from ._jobs import wanted_by_user as wanted_by_user
+from ._pair_scores import MEASURED as MEASURED
 from ._pair_scores import score_tables as score_tables
 from ._quality import measure_quality as measure_quality
 from ._reviews import Reviews as Reviews

@@ -10,11 +10,10 @@ import pandas as pd
 from whyrec.evaluation._history_removal import PERCENTS
 from whyrec.metrics import bootstrap_interval, fns
 
-_ADDED = ("still_in_top_k", "splits_name_rate", "leaves_occurrence_rate")
 AVERAGED = (
     *("pn", "ps", "target_pn", "random_pn", "random_ps", "precision", "recall", "f1"),
     *("soft_precision", "soft_recall", "soft_f1"),
-    *_ADDED,
+    *("still_in_top_k", "splits_name_rate", "leaves_occurrence_rate"),
 )
 STILL_IN = {percent: f"still_in_top_k_{percent}" for percent in PERCENTS}
 _PAIR = ["user_id", "item_id"]
@@ -122,10 +121,6 @@ def scoreboard(
     scores: pd.DataFrame, notes: dict[str, dict[str, Any]], resamples: int, seed: int
 ) -> dict[str, Any]:
     """`notes` are each method's table's: its settings and stability, or why it is empty."""
-    if "half" not in scores:
-        # Stored format 1 knew listings only.
-        unmeasured = dict.fromkeys([*_ADDED, *STILL_IN.values()], np.nan)
-        scores = scores.assign(half="listing", **unmeasured)
     # The aspect baseline explains another recommender, and so other pairs.
     listing = scores[(scores.half == "listing") & (scores.method != "counter")]
     history = scores[scores.half == "history"]
@@ -146,4 +141,4 @@ def scoreboard(
 def of_half(metrics: Mapping[str, Any], half: str) -> dict[str, dict[str, Any]]:
     """The figures of the methods that edit the "history", or of those that edit the "listing"."""
     every = metrics["explainers"].items()
-    return {name: figures for name, figures in every if figures.get("half", "listing") == half}
+    return {name: figures for name, figures in every if figures["half"] == half}

@@ -12,16 +12,16 @@ from kedro.pipeline.node import Node
 from whyrec.core import WhyrecError
 from whyrec.datasets import InputDataset, OutputDataset
 from whyrec.framework._commands import command, selection_flags
-from whyrec.framework._plan import Plan
+from whyrec.framework._freshness import Freshness
 from whyrec.framework._summary import print_summary
-from whyrec.pipeline_registry import _revisions, register_pipelines
+from whyrec.pipeline_registry import declared_lineage, register_pipelines
 from whyrec.project import Origin, in_use
 
 
 class RunHooks:
     def __init__(self) -> None:
         self._held = ExitStack()
-        self._plan: Plan | None = None
+        self._freshness: Freshness | None = None
         self._origins: dict[str, Origin] = {}
 
     @hook_impl
@@ -40,20 +40,20 @@ class RunHooks:
             for dataset in map(catalog.get, sorted(pipeline.inputs())):
                 if isinstance(dataset, InputDataset):
                     dataset._prepare()
-            is_users_own = not _revisions().keys() & {node.name for node in pipeline.nodes}
-            plan = Plan(
+            is_users_own = not declared_lineage().keys() & {node.name for node in pipeline.nodes}
+            freshness = Freshness(
                 register_pipelines()["all"], catalog, run_params["load_versions"], is_users_own
             )
             running = pipeline.nodes
             if run_params.get("only_missing_outputs"):
-                running = [node for node in plan.outdated(running) if node in running]
-            if obstacles := plan.obstacles(running):
+                running = [node for node in freshness.outdated(running) if node in running]
+            if obstacles := freshness.obstacles(running):
                 raise WhyrecError(
-                    _refusal(plan, obstacles, command(env, overrides, "--stale", *flags))
+                    _refusal(freshness, obstacles, command(env, overrides, "--stale", *flags))
                 )
-            self._plan, self._origins = (
-                plan,
-                plan.apply(running, {"env": env, "overrides": overrides}),
+            self._freshness, self._origins = (
+                freshness,
+                freshness.apply(running, {"env": env, "overrides": overrides}),
             )
             self._held = held.pop_all()
 
@@ -63,9 +63,11 @@ class RunHooks:
 
     @hook_impl
     def after_node_run(self, node: Node) -> None:
-        # The node may only now have downloaded the encoder.
-        if self._plan and node.name in self._origins:
-            self._origins[node.name].fingerprints.update(self._plan.recorder.encoder_files(node))
+        # The node may only now have downloaded its model.
+        if self._freshness and node.name in self._origins:
+            self._origins[node.name].fingerprints.update(
+                self._freshness.recorder.model_fingerprints(node)
+            )
 
     @hook_impl
     def after_pipeline_run(
@@ -85,8 +87,8 @@ def _our_outputs(pipeline: Pipeline, catalog: Any) -> list[str]:
     return [name for name in pipeline.all_outputs() if isinstance(catalog.get(name), OutputDataset)]
 
 
-def _refusal(plan: Plan, obstacles: list[Node], fix: str) -> str:
-    lines = [f"  {cause}" for cause in plan.causes(obstacles)[:3]]
+def _refusal(freshness: Freshness, obstacles: list[Node], fix: str) -> str:
+    lines = [f"  {cause}" for cause in freshness.causes(obstacles)[:3]]
     if len(obstacles) > len(lines):
         lines.append(f"  and {len(obstacles) - len(lines)} more that it needs")
     return "\n".join(

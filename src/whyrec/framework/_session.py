@@ -12,14 +12,14 @@ from kedro.pipeline import Pipeline
 
 from whyrec.datasets import OutputDataset
 from whyrec.framework._commands import command
-from whyrec.framework._plan import Plan
+from whyrec.framework._freshness import Freshness
 from whyrec.paper import TrainingSettings
 from whyrec.pipeline_registry import register_pipelines
 from whyrec.project import Origin, Stored, with_recipe
 from whyrec.runtime import concealed
 
 
-class Context(KedroContext):
+class ProjectContext(KedroContext):
     """kedro-viz runs no hooks, so what it must see is done here."""
 
     @property
@@ -51,7 +51,7 @@ class _SessionCatalog(DataCatalog, CatalogCommandsMixin):
 
 @dataclass
 class _Versions:
-    """Plans again at each use, since a run may have ended meanwhile."""
+    """Judges the versions again at each use, since a run may have ended meanwhile."""
 
     name: str
     catalog: _SessionCatalog
@@ -60,20 +60,23 @@ class _Versions:
         # Kedro copies a dataset to load a given version.
         return self
 
-    def _plan(self) -> Plan:
+    def _freshness(self) -> Freshness:
         """Of the nodes that lead to this dataset. Its own node is the last, if it has one."""
         graph = register_pipelines()["all"]
         leading = graph.to_outputs(self.name) if self.name in graph.all_outputs() else Pipeline([])
-        return Plan(leading, self.catalog, for_reading=True)
+        return Freshness(leading, self.catalog, for_reading=True)
 
     def matching(self, history: list[Stored]) -> Stored:
-        plan = self._plan()
-        if stored := _chosen(plan, self.name, history):
-            state = plan.states.get(stored.record["node"])
+        freshness = self._freshness()
+        if stored := _chosen(freshness, self.name, history):
+            state = freshness.states.get(stored.record["node"])
             if state and state.status in ("stale", "missing"):
-                logging.getLogger(__name__).warning("%s is stale, as %s.", self.name, _cause(plan))
+                logging.getLogger(__name__).warning(
+                    "%s is stale, as %s.", self.name, _cause(freshness)
+                )
             return stored
-        place = f"corpus {plan.parameters['corpus']}, experiment {plan.parameters['experiment']}"
+        corpus, experiment = (freshness.parameters[key] for key in ("corpus", "experiment"))
+        place = f"corpus {corpus}, experiment {experiment}"
         fix = command(
             self.catalog.run["env"],
             self.catalog.run["overrides"],
@@ -84,43 +87,45 @@ class _Versions:
         if history:
             newest = history[0].record["run"]
             message = (
-                f"No version of {self.name} fits these parameters: {_cause(plan)}. To make one:"
-                f" {fix}\nThe newest, version {history[0].version}, has the --env and --params of:"
-                f" {command(newest['env'], newest['overrides'])}"
+                f"No version of {self.name} fits these parameters: {_cause(freshness)}."
+                f" To make one: {fix}\nThe newest, version {history[0].version}, has the --env and"
+                f" --params of: {command(newest['env'], newest['overrides'])}"
             )
         raise VersionNotFoundError(message)
 
     def origin(self) -> tuple[str, Origin]:
         """What the user saves stands in for its node's output, and outdates what follows it."""
-        plan, run = self._plan(), concealed(self.catalog.run) | {"saved_by_hand": True}
-        if not plan.graph.nodes:
-            return self.name, Origin("", {}, {}, {}, run | {"parameters": plan.parameters}, False)
-        node = plan.graph.nodes[-1]
-        datasets = {name: self.catalog.get(name) for name in plan.stored_inputs(node)}
+        freshness, run = self._freshness(), concealed(self.catalog.run) | {"saved_by_hand": True}
+        if not freshness.graph.nodes:
+            return self.name, Origin(
+                "", {}, {}, {}, run | {"parameters": freshness.parameters}, False
+            )
+        node = freshness.graph.nodes[-1]
+        datasets = {name: self.catalog.get(name) for name in freshness.stored_inputs(node)}
         versions = {
-            name: _chosen(plan, name, dataset._history())
+            name: _chosen(freshness, name, dataset._history())
             for name, dataset in datasets.items()
             if isinstance(dataset, OutputDataset)
         }
-        return self.name, replace(plan.origin(node, versions, run), is_repeatable=False)
+        return self.name, replace(freshness.origin(node, versions, run), is_repeatable=False)
 
 
-def _chosen(plan: Plan, name: str, history: list[Stored]) -> Stored | None:
+def _chosen(freshness: Freshness, name: str, history: list[Stored]) -> Stored | None:
     """The fresh version, or else the newest with the same parameters but other files or code."""
-    for state in plan.states.values():
+    for state in freshness.states.values():
         if name in state.outputs and state.status == "fresh":
             return state.outputs[name]
-    nodes = {node.name: node for node in plan.graph.nodes}
+    nodes = {node.name: node for node in freshness.graph.nodes}
 
     def fits(stored: Stored) -> bool:
         node = nodes.get(stored.record["node"])
-        return node is None or not plan.recorder.changed_parameters(
-            node, stored.record, behind=True
+        return node is None or not freshness.recorder.changed_parameters(
+            node, stored.record, with_paths=True
         )
 
     return next((s for s in history if all(map(fits, s.with_ancestors(known=True)))), None)
 
 
-def _cause(plan: Plan) -> str:
-    causes = plan.causes(plan.outdated(plan.graph.nodes[-1:]))
+def _cause(freshness: Freshness) -> str:
+    causes = freshness.causes(freshness.outdated(freshness.graph.nodes[-1:]))
     return causes[0] if causes else "it was made otherwise"

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from whyrec.core import suggest
-from whyrec.runtime import CodePath, Settings, added, code_path
+from whyrec.runtime import CodePath, Settings, code_path
 
 COLLABORATIVE = ("ease", "als", "neighbours")
 _BUILT_IN = ("network", *COLLABORATIVE)
@@ -22,26 +22,26 @@ def _model_name(name: str) -> str:
 class EaseSettings(Settings):
     """A value that is None is chosen on validation."""
 
-    ridge: float | None = added(None, gt=0)
-    half_life: float | None = added(None, ge=0)
-    max_items: int = added(15_000, ge=2)
+    ridge: float | None = Field(None, gt=0)
+    half_life: float | None = Field(None, ge=0)
+    max_items: int = Field(15_000, ge=2)
 
 
 class AlsSettings(Settings):
-    factors: int = added(64, ge=1)
-    regularization: float = added(10.0, gt=0)
-    alpha: float = added(4.0, gt=0)
-    iterations: int = added(15, ge=1)
+    factors: int = Field(64, ge=1)
+    regularization: float = Field(10.0, gt=0)
+    alpha: float = Field(4.0, gt=0)
+    iterations: int = Field(15, ge=1)
 
 
 class NeighbourSettings(Settings):
     """A value that is None is chosen on validation."""
 
-    half_life: float | None = added(None, ge=0)
+    half_life: float | None = Field(None, ge=0)
 
 
 class RecommenderSettings(Settings):
-    model: Annotated[str, AfterValidator(_model_name)] = added("network")
+    model: Annotated[str, AfterValidator(_model_name)] = "network"
     ease: EaseSettings = EaseSettings()
     als: AlsSettings = AlsSettings()
     neighbours: NeighbourSettings = NeighbourSettings()

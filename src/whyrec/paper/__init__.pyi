@@ -16,6 +16,7 @@ from .encoder._encoded_text import CachedEncoding as CachedEncoding
 from .encoder._encoded_text import EncodedText as EncodedText
 from .encoder._encoded_text import encode_corpus as encode_corpus
 from .encoder._encoder import Encoder as Encoder
+from .encoder._local_files import local_files as local_files
 from .encoder._replacements import Replacer as Replacer
 from .methods._counter import search_counter as search_counter
 from .methods._counter_text import search_counter_text as search_counter_text

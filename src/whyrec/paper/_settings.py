@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from whyrec.runtime import Settings, UserCount, added
+from whyrec.runtime import Settings, UserCount
 
 DEFAULT_MODEL = "google-bert/bert-base-uncased"
 
@@ -12,7 +12,7 @@ DEFAULT_MODEL = "google-bert/bert-base-uncased"
 class EncoderSettings(Settings):
     model: str = DEFAULT_MODEL
     precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
-    language_model: str | None = added("auto")
+    language_model: str | None = "auto"
 
 
 class FeatureSettings(Settings):
@@ -108,14 +108,14 @@ class CounterSettings(DescentSettings):
     gamma: float = Field(1.0, ge=0)
     threshold: float = Field(0.1, gt=0)
     patience: int = Field(50, ge=0)
-    start: Literal["original", "random"] = added("original")
-    retry: bool = added(True)
+    start: Literal["original", "random"] = "original"
+    retry: bool = True
 
 
 class CounterTextSettings(DescentSettings):
     gamma: float = Field(0.7, ge=0)
     threshold: float = Field(0.3, gt=0, lt=1)
-    start: Literal["original", "random"] = added("original")
+    start: Literal["original", "random"] = "original"
 
 
 class GeneticSettings(Settings):
@@ -146,5 +146,5 @@ class GumbelSettings(DescentSettings):
     number_learning_rate: float = Field(0.01, gt=0)
     shortlist: int = Field(4, ge=0, description="0 is the paper's way: every word")
     max_shortlist: int = Field(16, ge=1)
-    matrix: Literal["narrow", "whole"] = added("narrow")
-    min_shift: float = added(0.1, ge=0)
+    matrix: Literal["narrow", "whole"] = "narrow"
+    min_shift: float = Field(0.1, ge=0)

@@ -1,5 +1,5 @@
 """Kedro's pipelines, a folder each.
 
-A `pipeline.py` gives each node's revision in `REVISIONS`. Raising one makes that node's stored
-outputs stale, so raise it whenever a change of code changes what the node gives.
+A `pipeline.py` declares in `LINEAGE` what each node's outputs record. Raise a node's revision there
+whenever a change of code changes what the node gives. That makes its stored outputs stale.
 """

@@ -7,6 +7,7 @@ from ._environments import BUILT_IN_CONF as BUILT_IN_CONF
 from ._environments import environment_folder as environment_folder
 from ._environments import nothing_stored as nothing_stored
 from ._folders import local_folder as local_folder
+from ._lineage import Lineage as Lineage
 from ._parameters import EvaluationSettings as EvaluationSettings
 from ._parameters import Parameters as Parameters
 from ._parameters import StabilitySettings as StabilitySettings
@@ -23,6 +24,9 @@ from ._pruning import in_use as in_use
 from ._pruning import prunable as prunable
 from ._pruning import size_of as size_of
 from ._recommender import StoredRecommender as StoredRecommender
+from ._upgrades import GAINED_OUTPUTS as GAINED_OUTPUTS
+from ._upgrades import LATER_TABLES as LATER_TABLES
+from ._upgrades import with_later_parameters as with_later_parameters
 from ._versions import Origin as Origin
 from ._versions import Stored as Stored
 from ._versions import all_versions as all_versions

@@ -21,7 +21,6 @@ from whyrec.evaluation import with_added_columns
 from whyrec.models import Checkpoint
 from whyrec.paper import AspectMatrices, EncodedText, ItemVectors
 from whyrec.project._digests import file_digest
-from whyrec.runtime import concealed
 
 
 @dataclass(frozen=True)
@@ -74,8 +73,7 @@ def _write_explanations(path: Path, table: pd.DataFrame) -> None:
 def _read_explanations(path: Path) -> pd.DataFrame:
     stored = pq.read_table(path)
     table = with_added_columns(stored).to_pandas(types_mapper=pd.ArrowDtype)
-    # Formats 1 and 2 stored own explainers' options as they were.
-    table.attrs = concealed(json.loads(stored.schema.metadata[b"whyrec"]))
+    table.attrs = json.loads(stored.schema.metadata[b"whyrec"])
     return table
 
 

@@ -31,7 +31,7 @@ from whyrec.paper import (
 from whyrec.project._folders import data_folder, folder_name
 from whyrec.project._presets import PRESETS
 from whyrec.ranking import Candidates
-from whyrec.runtime import Compute, Settings, UserCount, added
+from whyrec.runtime import Compute, Settings, UserCount
 from whyrec.sources import CleaningSettings, GeneratorSettings
 from whyrec.tuning import TuningSettings
 
@@ -83,7 +83,7 @@ class EvaluationSettings(Settings):
 
 
 class ReportSettings(Settings):
-    user_ids: bool = added(False)
+    user_ids: bool = False
 
 
 class Parameters(Settings):
@@ -92,8 +92,8 @@ class Parameters(Settings):
     corpus: FolderName | None = None
     experiment: FolderName = "main"
     data_dir: Annotated[str, AfterValidator(data_folder)] = "data"
-    preset: Literal["paper", "paper_gumbel_2"] | None = added(None)
-    protocol: Protocol | None = added(None)
+    preset: Literal["paper", "paper_gumbel_2"] | None = None
+    protocol: Protocol | None = None
     seed: int = Field(0, ge=0)
     top_k: int = Field(5, ge=1)
     candidates: Candidates | None = None
@@ -154,7 +154,6 @@ class Parameters(Settings):
         candidates = self.candidates or ("sampled" if protocol == "paper" else "catalogue")
         lists = {"top_k": self.top_k, "seed": self.seed, "negatives": self.sampled_negatives}
         shared = explanation.model_dump(include={"max_users", "stability"})
-        # Formats 1 and 2 held items out of these lists too, so their answers are stale.
         whole = {"histories": "whole"} if candidates == "catalogue" else {}
         derived = {
             "raw": raw,

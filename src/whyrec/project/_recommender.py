@@ -48,7 +48,7 @@ class StoredRecommender:
         )
         items, schema = EncodedItems(table, vectors, text, compute), parts["item_schema"].load()
         log = EventLog(parts["event_log"].load()) if "event_log" in parts else None
-        if log and schema.get("protocol") == "shop":
+        if log and schema["protocol"] == "shop":
             histories = Histories(splits, items.ids, others=log.user_ids())
             return model_of(self.checkpoint, items, histories, log, schema["unlisted"])
         histories, cleaning = (
@@ -70,7 +70,7 @@ def _why_dropped(
         " (cleaning.min_item_rows)"
     )
     if log is None:
-        # Formats 1 and 2 kept no record of what was dropped, and filtered every source.
+        # Without an event log, nothing says which ids were dropped.
         return (
             f"the run has no such id, and it dropped {rule}. Check the id, or run it again with"
             " protocol=shop, which keeps everyone."

@@ -14,6 +14,7 @@ from whyrec.core import WhyrecError, digest
 from whyrec.project._digests import file_digest
 from whyrec.project._folders import local_folder
 from whyrec.project._formats import FORMATS, read_json, write_json
+from whyrec.project._upgrades import upgraded_output, upgraded_record
 
 # This release writes this one, and reads it and all earlier ones.
 FORMAT_VERSION = 3
@@ -51,7 +52,7 @@ class Stored:
             raise _Unreadable(
                 f"{self.folder / RECORD} is gone or damaged. Restore it, or add --stale to the run."
             )
-        return record
+        return upgraded_record(record, self.path)
 
     @property
     def name(self) -> str:
@@ -87,12 +88,11 @@ class Stored:
     def is_whole(self, hashed: Callable[[Path], str] | None = None) -> bool:
         """Whether its files have the sizes that were written and, given `hashed`, the contents."""
         try:
-            # Release 0.1.0 recorded no hashes, and no sizes inside a folder.
-            if "files" not in self.record:
-                return self.path.is_dir() or self.path.stat().st_size == self.record["bytes"]
-            return all(
+            return self.path.exists() and all(
                 (self.folder / name).stat().st_size == file["bytes"]
-                and (hashed is None or hashed(self.folder / name) == file["sha256"])
+                and (
+                    not hashed or not file["sha256"] or hashed(self.folder / name) == file["sha256"]
+                )
                 for name, file in self.record["files"].items()
             )
         except (OSError, _Unreadable):
@@ -105,7 +105,7 @@ class Stored:
                 f"{self.path} was changed or removed after it was written. Restore it, or add"
                 " --stale to the run."
             )
-        return form.read(self.path)
+        return upgraded_output(self.record, form.read(self.path))
 
 
 def versions_of(dataset: Path) -> list[Stored]:
@@ -182,7 +182,7 @@ def save(target: Stored, name: str, format_name: str, data: Any, origin: Origin)
             "bytes": path.stat().st_size,
             "files": files,
             "node": origin.node,
-            # Format 1 gave the key this name. It has nothing to do with `training.recipe`.
+            # The same for all outputs of one node. It has nothing to do with `training.recipe`.
             "recipe": made_by,
             "identity": digest(made_by, form.content(path) if origin.is_repeatable else files),
             "parameters": origin.parameters,

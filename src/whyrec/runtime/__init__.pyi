@@ -24,5 +24,4 @@ from ._secrets import keep_secret as keep_secret
 from ._settings import Compute as Compute
 from ._settings import Settings as Settings
 from ._settings import UserCount as UserCount
-from ._settings import added as added
 from ._shards import map_shards as map_shards

@@ -17,14 +17,6 @@ def _user_count(value: Any) -> int | str:
 UserCount = Annotated[Any, PlainValidator(_user_count)]
 
 
-def added(default: Any, **limits: Any) -> Any:
-    """A parameter that format 1 lacked. At its default it changes nothing, and is not recorded.
-
-    So outputs that were stored without it stay fresh.
-    """
-    return Field(default, json_schema_extra={"added": True}, **limits)
-
-
 class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
@@ -86,11 +78,6 @@ class Settings(BaseModel):
             else:
                 fields[name] = field
         return fields
-
-    @classmethod
-    def added_defaults(cls) -> dict[str, Any]:
-        """The default of each parameter that is marked `added`, by dotted name."""
-        return {n: f.default for n, f in cls.dotted_fields().items() if f.json_schema_extra}
 
 
 def _group_in(annotation: Any) -> type[BaseModel] | None:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from whyrec.runtime import Settings, added
+from whyrec.runtime import Settings
 
 # --params cannot hold a comma, so one value may stand for a list.
 _Values = Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])]
@@ -16,9 +16,9 @@ class CleaningSettings(Settings):
     until_stable: bool = False
     drop_mixed_words: bool = True
     skip_broken_lines: bool = False
-    at_least: dict[str, float] = added({})
-    keep: dict[str, _Values] = added({})
-    as_typed: _Values = added([])
+    at_least: dict[str, float] = {}
+    keep: dict[str, _Values] = {}
+    as_typed: _Values = []
 
     @property
     def for_edits(self) -> bool | None:

@@ -8,13 +8,16 @@ from whyrec.pipelines.blackbox_training.nodes import (
     train_aspect_recommender,
     train_recommender,
 )
+from whyrec.project import Lineage
 
-REVISIONS = {
-    "train_recommender": 1,
-    "measure_recommender": 1,
-    "chart_training": 1,
-    "train_aspect_recommender": 1,
-    "measure_aspect_recommender": 1,
+LINEAGE = {
+    "train_recommender": Lineage(),
+    "measure_recommender": Lineage(),
+    "chart_training": Lineage(),
+    "train_aspect_recommender": Lineage(
+        derived={"needs_aspects": ("explanation.methods", "recommender.model")}
+    ),
+    "measure_aspect_recommender": Lineage(),
 }
 
 

@@ -4,8 +4,9 @@ from kedro.pipeline import Node, Pipeline
 
 from whyrec.data import attach_tips
 from whyrec.pipelines.data_cleaning.nodes import clean_tables, split_histories
+from whyrec.project import Lineage
 
-REVISIONS = {"clean_tables": 1, "split_histories": 1, "assemble_items": 1}
+LINEAGE = {"clean_tables": Lineage(), "split_histories": Lineage(), "assemble_items": Lineage()}
 
 
 def create_pipeline() -> Pipeline:

@@ -15,17 +15,18 @@ from whyrec.pipelines.evaluation.nodes import (
     summarise_causes,
     write_report,
 )
-from whyrec.project import EvaluationSettings
+from whyrec.project import EvaluationSettings, Lineage
 
-REVISIONS = {
-    "score_pairs": 1,
-    "compute_metrics": 1,
-    "summarise_causes": 1,
-    "lay_out_paper_tables": 1,
-    "count_corpus": 1,
-    "show_examples": 1,
-    "chart_scoreboard": 1,
-    "write_report": 1,
+LINEAGE = {
+    "score_pairs": Lineage(),
+    "compute_metrics": Lineage(),
+    "summarise_causes": Lineage(),
+    "lay_out_paper_tables": Lineage(),
+    "count_corpus": Lineage(),
+    "show_examples": Lineage(),
+    "chart_scoreboard": Lineage(),
+    # A change to one of these reaches the report through its inputs.
+    "write_report": Lineage(only_shown=("seed", "encoder", "constraints")),
 }
 
 

@@ -4,22 +4,15 @@ from kedro.pipeline import Node, Pipeline
 
 from whyrec.assembly import METHOD_NAMES
 from whyrec.pipelines.explanation.nodes import BuiltIn, explain_custom
+from whyrec.project import Lineage
 from whyrec.tuning import EXPLAINER_SPACES
 
-REVISIONS = {
-    "explain_traits": 2,
-    "explain_minimal": 1,
-    "explain_minimal_removals": 1,
-    "explain_greedy": 1,
-    "explain_counter_text": 1,
-    "explain_genetic": 1,
-    "explain_gumbel": 1,
-    "explain_counter": 1,
-    "explain_random": 1,
-    "explain_history": 2,
-    "explain_leave_one_out": 2,
-    "explain_random_history": 2,
-    "explain_custom": 1,
+_REVISIONS = {"traits": 2, "history": 2, "leave_one_out": 2, "random_history": 2}
+_SELECTION = ("explanation.methods", "explanation.max_users", "explanation.stability")
+# A node records only whether its own method is chosen, so leaving one out makes no other stale.
+LINEAGE = {
+    f"explain_{method}": Lineage(_REVISIONS.get(method, 1), derived={method: _SELECTION})
+    for method in METHOD_NAMES
 }
 
 
@@ -42,7 +35,8 @@ def _node(method: str) -> Node:
     if method in EXPLAINER_SPACES:
         inputs += [f"tuned_{method}", "params:use_tuned"]
     name = f"explain_{method}"
-    function = explain_custom if method == "custom" else BuiltIn(method, REVISIONS[name]).explain
+    built_in = BuiltIn(method, LINEAGE[name].revision)
+    function = explain_custom if method == "custom" else built_in.explain
     return Node(function, inputs, f"explanations_{method}", name=name, tags=method)
 
 

@@ -32,7 +32,7 @@ def encode_text(
     compute: Compute,
 ) -> CachedEncoding:
     is_read = RecommenderSettings(model=model, ranker=ranker).reads_vectors
-    if schema.get("protocol", "paper") == "paper":
+    if schema["protocol"] == "paper":
         # Encoding is most of a first run, so a corpus too small to train on stops before it.
         require_users(splits)
     fields = [name for name, kind in schema["fields"].items() if kind == "text" and is_read]

@@ -1,19 +1,36 @@
 """The inputs and outputs of each node of `feature_extraction`."""
 
+from pathlib import Path
+from typing import Any
+
 from kedro.pipeline import Node, Pipeline
 
-from whyrec.paper import build_vectors
+from whyrec.paper import build_vectors, local_files
 from whyrec.pipelines.feature_extraction.nodes import (
     build_aspect_matrices,
     encode_text,
     find_aspects,
 )
+from whyrec.project import Lineage
 
-REVISIONS = {
-    "encode_text": 1,
-    "build_item_vectors": 1,
-    "find_aspects": 1,
-    "build_aspect_matrices": 1,
+
+def _encoder_files(parameters: dict[str, Any]) -> dict[str, Path]:
+    files = local_files(parameters["encoder.model"]) if parameters["derived.needs_vectors"] else []
+    return {f"encoder/{file.name}": file for file in files}
+
+
+LINEAGE = {
+    "encode_text": Lineage(
+        derived={"needs_vectors": ("recommender.model", "recommender.ranker")},
+        # `auto` asks for speed, so what was encoded in full precision serves it too.
+        serves_auto={"encoder.precision": "float32"},
+        model_files=_encoder_files,
+    ),
+    "build_item_vectors": Lineage(),
+    "find_aspects": Lineage(
+        derived={"needs_aspects": ("explanation.methods", "recommender.model")}
+    ),
+    "build_aspect_matrices": Lineage(),
 }
 
 

@@ -3,14 +3,16 @@
 from kedro.pipeline import Node, Pipeline
 
 from whyrec.pipelines.tuning.nodes import ExplainerStudy, train_before_refit, tune_recommender
+from whyrec.project import Lineage
 from whyrec.tuning import EXPLAINER_SPACES
 
-REVISIONS = {
-    "tune_recommender": 1,
-    "train_before_refit": 1,
-    "tune_counter_text": 1,
-    "tune_genetic": 1,
-    "tune_gumbel": 1,
+LINEAGE = {
+    "tune_recommender": Lineage(),
+    "train_before_refit": Lineage(),
+    **{
+        f"tune_{method}": Lineage(derived={f"{method}.enabled": ("explanation.methods",)})
+        for method in EXPLAINER_SPACES
+    },
 }
 _LISTS = ["params:top_k", "params:seed", "params:sampled_negatives"]
 

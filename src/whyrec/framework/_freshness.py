@@ -4,22 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import pyarrow.dataset
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
-from whyrec.assembly import METHODS
 from whyrec.core import WhyrecError, suggest
 from whyrec.datasets import InputDataset, OutputDataset, TunedDataset
 from whyrec.evaluation import to_table
 from whyrec.framework._recorded import Recorder, differing
-from whyrec.project import Origin, Stored
+from whyrec.project import GAINED_OUTPUTS, LATER_TABLES, Origin, Stored, with_later_parameters
 from whyrec.runtime import concealed
-
-# Format 1 had no such tables. Its runs are evaluated without them, until they are made.
-_OPTIONAL = {f"explanations_{name}" for name, method in METHODS.items() if method.is_added}
-# Formats 1 and 2 had no such table. What was stored without it is whole and fresh all the same.
-_EVENT_LOG = "event_log"
 
 
 @dataclass
@@ -31,11 +24,11 @@ class State:
     outputs: dict[str, Stored] = field(default_factory=dict)
 
 
-class Plan:
+class Freshness:
     """The state of every node of `graph`.
 
     `pins` are versions that the user chose. Users open an output's newest file, so of an
-    experiment's own versions only the newest can be fresh, unless the plan is just `for_reading`.
+    experiment's own versions only the newest can be fresh. With `for_reading`, an older one can.
     """
 
     def __init__(
@@ -76,9 +69,9 @@ class Plan:
             for stored in history[version].with_ancestors():
                 if pinned.setdefault(stored.name, stored).identity != stored.identity:
                     raise WhyrecError(
-                        f"--load-versions: {name}:{version} goes with another {stored.name} than"
-                        " the others do. Name only the last output in the chain: what it was made"
-                        " from comes with it."
+                        f"--load-versions: {name}:{version} and the other pinned outputs were made"
+                        f" from different versions of {stored.name}. Pin only the last output;"
+                        " its inputs follow."
                     )
         return pinned
 
@@ -95,13 +88,16 @@ class Plan:
         return isinstance(self._catalog.get(name), TunedDataset)
 
     def _needed_inputs(self, node: Node) -> list[str]:
-        """Tuned values and optional tables that were never made are not missed."""
+        """Its stored inputs, without the optional ones that were never made."""
         return [
             name
             for name in self.stored_inputs(node)
-            if not (self._is_tuned(name) or name in {*_OPTIONAL, _EVENT_LOG} & self._ours)
-            or self._catalog[name]._history()
+            if not self._is_optional(name) or self._catalog[name]._history()
         ]
+
+    def _is_optional(self, name: str) -> bool:
+        is_later = name in LATER_TABLES or name in GAINED_OUTPUTS
+        return self._is_tuned(name) or (is_later and name in self._ours)
 
     def _is_tracked(self, node: Node) -> bool:
         def is_known(name: str) -> bool:
@@ -133,7 +129,7 @@ class Plan:
             return State("untracked", "it uses datasets that keep no lineage", newest)
         if not any(history.values()):
             return State("missing", "it has not run")
-        event_logs = history.pop(_EVENT_LOG, [])
+        gained = {name: history.pop(name) for name in GAINED_OUTPUTS if name in history}
         if absent := [name for name, versions in history.items() if not versions]:
             return State("missing", f"its output {absent[0]} is absent")
         found = {name: self._match(node, versions) for name, versions in history.items()}
@@ -141,7 +137,7 @@ class Plan:
             return State(
                 "stale", "; ".join(self._changes(node, self._last_of(history[lacking]))[:3])
             )
-        found[_EVENT_LOG] = self._match(node, event_logs)
+        found |= {name: self._match(node, versions) for name, versions in gained.items()}
         return State("fresh", outputs={name: stored for name, stored in found.items() if stored})
 
     def _changes(self, node: Node, stored: Stored) -> list[str]:
@@ -154,14 +150,15 @@ class Plan:
         inputs = {name: self._fresh(name) for name in self._needed_inputs(node)}
         now = {name: fresh.identity if fresh else "" for name, fresh in inputs.items()}
         used = {name: made_from["identity"] for name, made_from in record["inputs"].items()}
-        now = {name: one for name, one in now.items() if name in used or name != _EVENT_LOG}
+        now = {name: one for name, one in now.items() if name in used or name not in GAINED_OUTPUTS}
         if names := differing(used, now):
-            return [
-                f"its input {names[0]} {'is not fresh' if now.get(names[0]) == '' else 'changed'}"
-            ]
+            is_fresh = now.get(names[0]) != ""
+            return [f"its input {names[0]} {'changed' if is_fresh else 'is not fresh'}"]
         if not self._is_whole(stored):
-            part = "an input of " * stored.is_whole(recorder.hashed)
-            return [f"{part}{stored.name} was changed or removed after it was written"]
+            damaged = (
+                f"an input of {stored.name}" if stored.is_whole(recorder.hashed) else stored.name
+            )
+            return [f"{damaged} was changed or removed after it was written"]
         return []
 
     def _is_whole(self, stored: Stored) -> bool:
@@ -179,28 +176,28 @@ class Plan:
         return next(filter(self._is_ours, history), history[0])
 
     def _match(self, node: Node, history: list[Stored]) -> Stored | None:
-        for stored in self._at_one_precision(node, history):
+        for stored in self._at_one_value(node, history):
             if not self._changes(node, stored):
                 return stored
             if self._is_ours(stored) and not self._takes_older:
                 break
         return None
 
-    def _at_one_precision(self, node: Node, history: list[Stored]) -> list[Stored]:
-        """Two precisions can fit `auto`. An experiment keeps to its own, or else to the first made.
+    def _at_one_value(self, node: Node, history: list[Stored]) -> list[Stored]:
+        """Two values can serve `auto`. An experiment keeps to its own, or else to the first made.
 
-        Otherwise a run of another experiment would change this one's features.
+        Otherwise a run of another experiment would change this one's inputs.
         """
-        precisions = {
-            stored: stored.record["parameters"]["encoder.precision"]
+        names = self.recorder.lineage(node).serves_auto
+        values = {
+            stored: [stored.record["parameters"][name] for name in names]
             for stored in history
-            if "encoder.precision" in stored.record["parameters"]
-            and not self.recorder.changed_parameters(node, stored.record)
+            if names and not self.recorder.changed_parameters(node, stored.record)
         }
-        if not precisions:
+        if not values:
             return history
-        kept = precisions[next(filter(self._is_ours, precisions), [*precisions][-1])]
-        return [stored for stored in history if precisions.get(stored, kept) == kept]
+        kept = values[next(filter(self._is_ours, values), [*values][-1])]
+        return [stored for stored in history if values.get(stored, kept) == kept]
 
     def _fresh(self, name: str) -> Stored | None:
         return self.states[self._makers[name].name].outputs.get(name)
@@ -240,6 +237,14 @@ class Plan:
         """The lineage of what the node makes from those versions."""
         inputs = {name: used for name in self.stored_inputs(node) if (used := versions.get(name))}
         parameters, fingerprints = self.recorder.parameters(node), self.recorder.fingerprints(node)
+        # A later parameter at its default must not give the same output another identity.
+        earlier = (
+            stored.record["parameters"] for stored in self.states[node.name].outputs.values()
+        )
+        parameters = next(
+            (then for then in earlier if with_later_parameters(then, parameters) == parameters),
+            parameters,
+        )
         is_tracked = self.states[node.name].status != "untracked"
         run = concealed(run) | {"parameters": self.parameters}
         return Origin(node.name, parameters, fingerprints, inputs, run, is_tracked)
@@ -249,11 +254,11 @@ class Plan:
         versions = {name: self._fresh(name) for name in self._ours}
         for name, stored in versions.items():
             self._catalog[name]._read_from(stored)
-            if name in _OPTIONAL and not stored:
-                why = f"{name.removeprefix('explanations_')} has not run. Add --stale to the run."
+            if name in LATER_TABLES and not stored:
+                why = f"{LATER_TABLES[name]} has not run. Add --stale to the run."
                 self._catalog[name]._read_instead(to_table([], {"skipped": why}))
-            if name == _EVENT_LOG and not stored:
-                self._catalog[name]._read_instead(pyarrow.dataset.dataset([]))
+            if name in GAINED_OUTPUTS and not stored:
+                self._catalog[name]._read_instead(GAINED_OUTPUTS[name]())
         origins = {}
         for node in (node for node in self.graph.nodes if node in running):
             if clash := next((name for name in node.outputs if name in self._pins), None):
