@@ -58,8 +58,6 @@ def comments(path):
 def parameters():
     known, defaults, groups = Parameters.dotted_fields(), Parameters().model_dump(), {}
     defaults["training"] = with_recipe(Parameters().training).model_dump()
-    # Nodes get `device` here, and users set it at the top.
-    del known["compute.device"]
     said = {}
     for path in BUILT_IN_CONF.glob("base/parameters*.yml"):
         said |= comments(path)

@@ -13,7 +13,6 @@ def test_the_parameter_files_list_every_default():
     for path in (REPOSITORY / "conf/base").glob("parameters*.yml"):
         listed |= yaml.safe_load(path.read_text()) or {}
     expected = Parameters().model_dump()
-    del expected["compute"]["device"]
     assert {key: listed.get(key) for key in expected} == expected
     assert listed.keys() >= expected.keys()
 

@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 import re
 import shutil
 import subprocess
@@ -62,7 +63,7 @@ def test_any_text_becomes_plain_latex_and_one_markdown_cell(text):
     assert re.sub(r"\\(.)", r"\1", cell) == " ".join(text.split())
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.skipif(not shutil.which("pdflatex") and "CI" not in os.environ, reason="no pdflatex")
 def test_the_latex_compiles_whatever_a_corpus_is_called(tmp_path):
     rows = [*paper_rows(HOSTILE, [run(None)]), *paper_rows("a/b", [run(0.8), run(0.9)])]
     (tmp_path / "tables.tex").write_text(paper_latex(rows), encoding="ascii")

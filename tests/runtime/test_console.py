@@ -65,7 +65,7 @@ def test_words_for_powershell(word, written):
 
 @pytest.mark.parametrize(
     ("variable", "ids"),
-    [("PROMPT", '"ann lee" ^"$5^"'), ("OTHER", "\"ann lee\" '$5'"), ("MSYSTEM", "'ann lee' '$5'")],
+    [("PROMPT", '"ann lee" $5'), ("OTHER", "\"ann lee\" '$5'"), ("MSYSTEM", "'ann lee' '$5'")],
 )
 def test_a_printed_command_suits_the_shell_on_windows(monkeypatch, variable, ids):
     monkeypatch.setattr(sys, "platform", "win32")

@@ -50,14 +50,6 @@ def several(name: str, value: Any, wanted: str) -> list[Any]:
     return [value] if isinstance(value, str) else list(value)
 
 
-def stored_run(corpus: Any, data_dir: Any, experiment: Any) -> None:
-    if not isinstance(data_dir, str | PathLike):
-        raise _refusal("data_dir", data_dir, "the folder that the pipelines wrote to")
-    for name, value in (("corpus", "" if corpus is None else corpus), ("experiment", experiment)):
-        if not isinstance(value, str):
-            raise _refusal(name, value, "its name, as a string")
-
-
 def file_path(value: Any) -> Path:
     if not isinstance(value, str | PathLike) or "\0" in str(value):
         raise _refusal("path", value, "a file's name, such as 'report.html'")

@@ -15,7 +15,7 @@ from whyrec.project import (
     outputs_of,
     trained_experiments,
 )
-from whyrec.runtime import Compute, holds_hash
+from whyrec.runtime import holds_hash
 
 
 def load(
@@ -64,7 +64,7 @@ def load(
         return any(s.identity in ours for s in stored.with_ancestors())
 
     last = next(stored for stored in outputs if shares(stored, "recommender"))
-    parameters = _parameters_of(last.record["run"])
+    parameters = _parameters_of(last.record["run"], device)
     tuned = {
         stored.name.removeprefix("tuned_"): stored.load()["values"]
         for stored in reversed(outputs)
@@ -77,20 +77,19 @@ def load(
         for s in outputs
         if s.name == "aspect_recommender" and shares(s, "items")
     )
-    # The machine that loads a run need not have the GPU or the cluster that made it.
-    if device is None:
-        device = "cpu" if parameters.where_to_compute().device == "cpu" else "auto"
-    compute = Compute.parse({"device": device})
-    parameters = parameters.model_copy(update={"device": device, "compute": compute})
-    model = StoredRecommender(recommender).model(compute)
+    model = StoredRecommender(recommender).model(parameters.where_to_compute())
     schema = next(s for s in recommender.with_ancestors() if s.name == "item_schema").load()
     age = DataAge(recommender)
     return Run(model, parameters, tuned, next(baselines, None), bool(schema["planted"]), age=age)
 
 
-def _parameters_of(run: dict[str, Any]) -> Parameters:
-    """Own explainers' options are stored as hashes, so they are looked up in the environment."""
+def _parameters_of(run: dict[str, Any], device: str | None) -> Parameters:
     values, custom = run["parameters"], run["parameters"]["explanation"]["custom"]
+    # Own explainers' options are stored as hashes, so they are looked up in the environment.
     if holds_hash(custom):
         custom = project.revealed(custom, run["env"])
-    return Parameters.parse(values | {"explanation": values["explanation"] | {"custom": custom}})
+    # The machine that loads a run need not have the GPU or the cluster that made it.
+    if device is None:
+        device = "cpu" if values["device"] == "cpu" else "auto"
+    explanation = values["explanation"] | {"custom": custom}
+    return Parameters.parse(values | {"explanation": explanation, "device": device, "compute": {}})

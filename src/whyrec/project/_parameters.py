@@ -31,7 +31,7 @@ from whyrec.paper import (
 from whyrec.project._folders import data_folder, folder_name
 from whyrec.project._presets import PRESETS
 from whyrec.ranking import Candidates
-from whyrec.runtime import Compute, Settings, UserCount
+from whyrec.runtime import Compute, ComputeSettings, Device, Settings, UserCount
 from whyrec.sources import CleaningSettings, GeneratorSettings
 from whyrec.tuning import TuningSettings
 
@@ -99,7 +99,7 @@ class Parameters(Settings):
     candidates: Candidates | None = None
     sampled_negatives: int = Field(100, ge=1)
     use_tuned: bool = False
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Device = "auto"
     download: list[str] = []
     generator: GeneratorSettings = GeneratorSettings()
     files: FileSettings = FileSettings()
@@ -116,7 +116,7 @@ class Parameters(Settings):
     evaluation: EvaluationSettings = EvaluationSettings()
     report: ReportSettings = ReportSettings()
     tuning: TuningSettings = TuningSettings()
-    compute: Compute = Compute()
+    compute: ComputeSettings = ComputeSettings()
 
     @model_validator(mode="before")
     @classmethod
@@ -125,8 +125,7 @@ class Parameters(Settings):
         return merged(PRESETS.get(str(preset), {}), values) if preset else values
 
     def where_to_compute(self) -> Compute:
-        chosen = {} if self.device == "auto" else {"device": self.device}
-        return self.compute.model_copy(update=chosen)
+        return Compute(device=self.device, **self.compute.model_dump())
 
     @property
     def chosen_protocol(self) -> Protocol:

@@ -22,6 +22,8 @@ from ._secrets import hash_of as hash_of
 from ._secrets import holds_hash as holds_hash
 from ._secrets import keep_secret as keep_secret
 from ._settings import Compute as Compute
+from ._settings import ComputeSettings as ComputeSettings
+from ._settings import Device as Device
 from ._settings import Settings as Settings
 from ._settings import UserCount as UserCount
 from ._shards import map_shards as map_shards

@@ -4,6 +4,7 @@ import io
 import os
 import re
 import shlex
+import subprocess
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -45,9 +46,8 @@ def _for_windows(word: str, shell: Shell) -> str:
         return f'"{word}"'
     if shell == "powershell":
         return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
-    # The program's own parser wants its quotes escaped, and a caret hides each mark from cmd.exe.
-    escaped = re.sub(r'(\\*)("|\Z)', lambda m: m[1] * 2 + ('\\"' if m[2] else ""), word)
-    return re.sub(r'[()%!^"<>&|]', r"^\g<0>", f'"{escaped}"')
+    # A caret hides each mark from cmd.exe, so that the program's own parser gets it.
+    return re.sub(r'[()%!^"<>&|]', r"^\g<0>", subprocess.list2cmdline([word]))
 
 
 def shown_path(path: str | Path) -> str:

@@ -87,13 +87,21 @@ def _group_in(annotation: Any) -> type[BaseModel] | None:
     return None
 
 
-class Compute(Settings):
+Device = Literal["auto", "cpu", "cuda"]
+
+
+class ComputeSettings(Settings):
     """Where work runs. Not recorded in lineage, since it changes results by rounding at most."""
 
-    device: Literal["auto", "cpu", "cuda"] = "auto"
     memory_mb: int = Field(512, ge=1)
     workers: int = Field(0, ge=0)
     scheduler: str | None = None
+
+
+class Compute(ComputeSettings):
+    """The group `compute` together with the parameter `device`, as nodes are given them."""
+
+    device: Device = "auto"
 
     def torch_device(self) -> str:
         import torch

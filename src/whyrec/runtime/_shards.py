@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, TypeVar
 
 from whyrec.core import WhyrecError
@@ -48,42 +49,25 @@ def map_shards(
             raise WhyrecError(f"compute.scheduler: {error}. Check the address.") from None
         threads = max(1, (os.cpu_count() or 1) // compute.workers) if compute.workers else None
         # A task, not scattered data: the scheduler can make it again when a worker dies.
-        shared = client.submit(_prepare, _Opaque(work), threads, pure=False)
+        # Inside a partial, Dask does not read a value's tuples and strings as tasks and keys.
+        shared = client.submit(partial(_unchanged, work), pure=False)
+        running = {
+            client.submit(partial(_apply, shard, threads), shared, pure=False): shard
+            for shard in shards
+        }
         # Nodes on other threads have clients of their own, so none is the default.
-        running = distributed.as_completed(loop=client.loop)
-        numbers: dict[str, int] = {}
-        waiting = iter(enumerate(shards))
-
-        def submit_next() -> None:
-            for number, shard in waiting:
-                future = client.submit(_apply, shared, _Opaque(shard), pure=False)
-                numbers[future.key] = number
-                running.add(future)
-                break
-
-        # A short queue keeps finished results from piling up in the workers' memory.
-        for _ in range(4 * max(1, len(client.nthreads()))):
-            submit_next()
-        for future in running:
-            submit_next()
-            yield shards[numbers.pop(future.key)], future.result()
+        for future in distributed.as_completed(running, loop=client.loop):
+            yield running.pop(future), future.result()
             future.release()
 
 
-class _Opaque:
-    """Keeps Dask from reading the tuples and strings inside a value as tasks and keys."""
-
-    def __init__(self, value: Any, threads: int | None = None) -> None:
-        self.value, self.threads = value, threads
+def _unchanged(value: Any) -> Any:
+    return value
 
 
-def _prepare(work: _Opaque, threads: int | None) -> _Opaque:
-    return _Opaque(work.value, threads)
-
-
-def _apply(work: _Opaque, shard: _Opaque) -> Any:
-    if work.threads:
+def _apply(shard: Shard, threads: int | None, work: Callable[[Shard], Result]) -> Result:
+    if threads:
         import torch
 
-        torch.set_num_threads(work.threads)
-    return work.value(shard.value)
+        torch.set_num_threads(threads)
+    return work(shard)

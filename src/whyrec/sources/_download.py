@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from http.client import responses
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from filelock import FileLock
-from tqdm.utils import CallbackIOWrapper
 
 from whyrec.core import WhyrecError
 from whyrec.runtime import progress
@@ -57,7 +55,7 @@ def _is_present(target: Path) -> bool:
 
 def _attempt(url: str, target: Path) -> str | None:
     """What went wrong, if anything. The error itself quotes the address, so it goes no further."""
-    # pooch.retrieve would log the address, and a killed run would leave a file among the raw ones.
+    # The dot keeps what a killed run leaves from counting as a raw file.
     partial = target.with_name(f".{target.name}.partial")
     try:
         _fetch(url, partial, target.name)
@@ -71,24 +69,21 @@ def _attempt(url: str, target: Path) -> str | None:
 
 def _fetch(url: str, partial: Path, name: str) -> None:
     # Most runs download nothing, and need not wait for this import.
-    from pooch import HTTPDownloader
+    import requests
 
-    def prepare(response: Any, **_: Any) -> None:
-        bar.total, bar.unit_scale = response.raw.length_remaining, True
+    with (
+        _no_request_log(),
+        requests.get(url, stream=True, timeout=60, headers={"Accept-Encoding": "identity"}) as got,
+    ):
+        got.raise_for_status()
         # Some stores mark a .gz file as packed for the way, and requests would unpack it.
         if name.endswith(".gz"):
-            response.raw.headers.discard("Content-Encoding")
-
-    download = HTTPDownloader(
-        chunk_size=2**16,
-        timeout=60,
-        headers={"Accept-Encoding": "identity"},
-        hooks={"response": prepare},
-    )
-    # pooch's own counting stands still when the server gives no size.
-    bar = progress(None, f"Downloading {name}", "bytes")
-    with bar, partial.open("wb") as file, _no_request_log():
-        download(url, CallbackIOWrapper(bar.update, file, "write"), None)
+            got.raw.headers.discard("Content-Encoding")
+        bar = progress(None, f"Downloading {name}", "bytes", got.raw.length_remaining)
+        bar.unit_scale = True
+        with bar, partial.open("wb") as file:
+            for chunk in got.iter_content(2**16):
+                bar.update(file.write(chunk))
 
 
 @contextmanager

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
-from packaging.version import Version
 
 from whyrec.core import WhyrecError
 
-_DTYPE = "dtype" if Version(transformers.__version__) >= Version("4.56") else "torch_dtype"
+_RELEASE = tuple(map(int, transformers.__version__.split(".")[:2]))
+_DTYPE = "dtype" if _RELEASE >= (4, 56) else "torch_dtype"
 
 
 class UnfitModel(WhyrecError):
