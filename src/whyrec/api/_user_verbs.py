@@ -147,8 +147,8 @@ class UserVerbs(Verbs):
     ) -> pd.DataFrame:
         """The top `k` after some changes: `recommend`'s columns, and each item's `rank_before`.
 
-        Its `attrs` hold the items that have `dropped` out, the followed `item`, and the edited
-        `history` and `fields`. Nothing is stored.
+        Its `attrs` hold the items that have `dropped` out, the followed `item` and its rank
+        after each of the `stages`, and the edited `history`, `values` and `fields`.
 
         Args:
             user_id: Who asks.

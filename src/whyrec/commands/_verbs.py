@@ -16,8 +16,15 @@ from whyrec import api, reporting
 from whyrec.commands._choosing import load_chosen
 from whyrec.commands._errors import plain_errors
 from whyrec.commands._options import CORPUS, DATA_DIR, ENV, EXPERIMENT
-from whyrec.core import joined_ids, known_id, split_ids
+from whyrec.core import known_id, split_ids
 from whyrec.wording import LIST_NAMES
+
+
+def _named_values(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    if not all("=" in one for one in given):
+        raise click.BadParameter("give it as NAME=VALUE.", param=option)
+    return dict(one.split("=", 1) for one in given) or None
+
 
 _OPTIONS = (
     CORPUS,
@@ -40,6 +47,16 @@ _USER = (
         "--history",
         help="Item ids with commas between, oldest first, in place of the user's own. For a"
         " visitor, give - as USER.",
+    ),
+    *(
+        click.option(
+            f"--{part}",
+            multiple=True,
+            metavar="NAME=VALUE",
+            callback=_named_values,
+            help=f"Another value for a column of the {part}. May be repeated.",
+        )
+        for part in ("profile", "context")
     ),
 )
 _LOCKS = (
@@ -114,7 +131,7 @@ def _repeated(run: "api.Run", verb: str, among: Any, given: dict[str, Any], data
     own = run.parameters
     ids = [given["user_id"] or "-"] if "user_id" in given else []
     ids += [given["item_id"]] if given.get("item_id") else []
-    flags = [] if given.get("history") is None else ["--history", joined_ids(given["history"])]
+    flags = reporting.flags_of(given)
     for name in ("method", "alternatives", "max_users"):
         flags += [f"--{name.replace('_', '-')}", str(given[name])] if given.get(name) else []
     for kind in ("field", "word"):
@@ -131,13 +148,25 @@ def _show(result: Any, as_json: bool) -> None:
         reporting.console().print(reporting.result_text(result))
 
 
-@_verb(*_USER, click.argument("item_id", metavar="[ITEM]", required=False), *_LOCKS)
+@_verb(
+    *_USER,
+    click.argument("item_id", metavar="[ITEM]", required=False),
+    click.option("--over", metavar="ITEM", help="Say why it ranks above this item, or why not."),
+    *_LOCKS,
+)
 def why(
-    run: "api.Run", as_json: bool, item_id: str | None, constraints: Any, **arguments: Any
+    run: "api.Run",
+    as_json: bool,
+    item_id: str | None,
+    constraints: Any,
+    over: str | None,
+    **arguments: Any,
 ) -> None:
     """Say why an item is in a user's top K, or why not. With no ITEM, explain the whole top K."""
     item_ids = run.recommend(**arguments).item_id if item_id is None else [item_id]
-    answers = (run.why(item_id=one, constraints=constraints, **arguments) for one in item_ids)
+    answers = (
+        run.why(item_id=one, over=over, constraints=constraints, **arguments) for one in item_ids
+    )
     if as_json:
         rows = [answer.to_dict() for answer in answers]
         click.echo(json.dumps(rows if item_id is None else rows[0]))

@@ -1,6 +1,7 @@
 """What a user's events with one item amount to."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from whyrec.wording import (
 )
 
 
-def _meanings(rows: pd.DataFrame) -> np.ndarray:
+def meanings_of(rows: pd.DataFrame) -> np.ndarray:
     """Each row's meaning. Without a type, a quantity is a purchase, or below 0 a return."""
     plain = "purchase" if "quantity" in rows else "interest"
     meanings = np.full(len(rows), plain, object)
@@ -32,42 +33,46 @@ def _meanings(rows: pd.DataFrame) -> np.ndarray:
 
 def are_taken_to(rows: pd.DataFrame, scale: tuple[float, float] | None) -> np.ndarray:
     """The rows that are a purchase, where any is, and that show no dislike."""
-    meanings = _meanings(rows)
+    meanings = meanings_of(rows)
     wanted = meanings == ("purchase" if "purchase" in meanings else "interest")
     if "rating" in rows and scale:
         wanted &= ~(rows.rating < sum(scale) / 2).to_numpy()
     return wanted & ~(rows.weight < 0).to_numpy() if "weight" in rows else wanted
 
 
-def deeds_of(rows: pd.DataFrame, whole: EventTable) -> Deeds:
-    """A dislike or a return says most, then a purchase, a rating, and any other event."""
-    meanings, scale = _meanings(rows), whole.scale
-    ratings = rows.rating.dropna() if "rating" in rows else pd.Series()
-    rated = verb_of_rating(float(ratings.iloc[-1]), scale) if len(ratings) else None
-    if rated and scale and ratings.iloc[-1] < sum(scale) / 2:
+def deeds_of(facts: Mapping[str, np.ndarray], whole: EventTable) -> Deeds:
+    """A dislike or a return says most, then a purchase, a rating, and any other event.
+
+    `facts` are those of one user's events with one item, from `EventTable.facts_of`.
+    """
+    meanings, scale = facts["meaning"], whole.scale
+    ratings = [rating for rating in facts.get("rating", ()) if rating == rating]
+    rated = verb_of_rating(ratings[-1], scale) if ratings else None
+    if rated and scale and ratings[-1] < sum(scale) / 2:
         return Deeds(rated, took_to=False)
-    if "weight" in rows and rows.weight.sum() < 0:
+    if "weight" in facts and np.nansum(facts["weight"]) < 0:
         return Deeds(DISLIKED, took_to=False)
-    amounts = rows.quantity.fillna(1).abs().to_numpy() if "quantity" in rows else np.ones(len(rows))
-    is_bought = meanings == "purchase"
-    kept = amounts[is_bought].sum() - amounts[meanings == "return"].sum()
-    if "return" in meanings and kept <= 1e-9:
+    amounts = np.abs(np.nan_to_num(facts.get("quantity", np.ones(len(meanings))), nan=1))
+    is_bought, is_returned = meanings == "purchase", meanings == "return"
+    kept = float(amounts[is_bought].sum() - amounts[is_returned].sum())
+    if is_returned.any() and kept <= 1e-9:
         return Deeds(SENT_BACK, took_to=False)
+
+    def counted(verb: Verb, events: np.ndarray, units: float | None = None) -> Deeds:
+        last = _day(facts["date"][events][-1], whole) if "date" in facts else None
+        return Deeds(verb, meanings[events][-1] != "removal", int(events.sum()), units, last)
+
     if is_bought.any():
-        return _counted(BOUGHT, rows[is_bought], whole, float(kept) if "quantity" in rows else None)
+        return counted(BOUGHT, is_bought, kept if "quantity" in facts else None)
     if whole.are_reviews or rated:
         return Deeds(REVIEWED if whole.are_reviews or not rated else rated)
-    if "event" in rows and (last := rows.event.iloc[-1]) and pd.notna(last):
-        deeds = _counted(verb_of_type(str(last)), rows[rows.event == last], whole)
-        return replace(deeds, took_to=meanings[-1] != "removal")
-    return _counted(CHOSE, rows, whole)
+    if "event" in facts and isinstance(last_type := facts["event"][-1], str) and last_type:
+        return counted(verb_of_type(last_type), facts["event"] == last_type)
+    return counted(CHOSE, np.ones(len(meanings), bool))
 
 
-def _counted(
-    verb: Verb, rows: pd.DataFrame, whole: EventTable, units: float | None = None
-) -> Deeds:
-    last = None
-    if "date" in rows and "date" in whole.rows and pd.notna(day := rows.date.iloc[-1]):
-        is_this_year = day.year == whole.rows.date.iloc[-1].year
-        last = f"{day.day} {day.month_name()}" + ("" if is_this_year else f" {day.year}")
-    return Deeds(verb, True, len(rows), units, last)
+def _day(date: Any, whole: EventTable) -> str | None:
+    """The year is left out if it is the data's last."""
+    if pd.isna(day := pd.Timestamp(date)):
+        return None
+    return f"{day.day} {day.month_name()}" + ("" if day.year == whole.last_year else f" {day.year}")

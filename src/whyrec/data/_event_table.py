@@ -1,6 +1,7 @@
 """Every row of the interactions with all its columns, and one user's part of them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -62,6 +63,22 @@ class EventTable:
     @cached_property
     def item_ids(self) -> np.ndarray:
         return self.rows.item_id.to_numpy(object)
+
+    @cached_property
+    def _facts(self) -> dict[str, np.ndarray]:
+        rows = self.rows
+        facts = {name: rows[name].to_numpy() for name in FACTS if name in rows}
+        if "date" in rows:
+            facts["date"] = rows.date.dt.tz_localize(None).to_numpy()
+        return facts | {"meaning": data.meanings_of(rows)}
+
+    def facts_of(self, rows: Sequence[int]) -> dict[str, np.ndarray]:
+        """What happened in those rows: their `FACTS`, `date` and `meaning`, as far as known."""
+        return {name: values[rows] for name, values in self._facts.items()}
+
+    @cached_property
+    def last_year(self) -> int | None:
+        return self.rows.date.max().year if "date" in self.rows else None
 
     def array(self, header: Any) -> Any:
         """NumPy's array for a NumPy dtype, and else pandas' own."""
@@ -157,14 +174,15 @@ class Past:
     def deeds(self, item_id: str) -> Deeds:
         """What they did with the item or, if nothing, what an added event stands for."""
         if rows := self._own_rows.get(item_id):
-            return data.deeds_of(self.table.rows.take(rows), self.whole)
+            return data.deeds_of(self.table.facts_of(rows), self.whole)
         return self.usual_deeds
 
     @property
     def usual_deeds(self) -> Deeds:
         if self.whole.rows.empty:
             return Deeds()
-        return data.deeds_of(self.whole.rows.take([self.whole.usual_row]), self.whole)
+        deeds = data.deeds_of(self.whole.facts_of([self.whole.usual_row]), self.whole)
+        return replace(deeds, last=None)
 
 
 class QueryEvents(ReadOnly):

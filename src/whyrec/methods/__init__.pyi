@@ -6,6 +6,7 @@ from ._history import search_history as search_history
 from ._history_controls import leave_one_out as leave_one_out
 from ._history_controls import random_order as random_order
 from ._minimal import search_minimal as search_minimal
+from ._next_events import next_events as next_events
 from ._random import search_random as search_random
 from ._settings import FewestSettings as FewestSettings
 from ._settings import GreedySettings as GreedySettings

@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from whyrec.causes import Setup, changed_fields
+from whyrec.causes import Setup, changed_fields, value_text
 from whyrec.core import WhyrecError, edits_of, suggest
 from whyrec.questions._fields import checked_field
 from whyrec.ranking import Bypass, Model, Ranking, Request, StagedModel, User
@@ -38,7 +38,7 @@ class Changes:
 def what_if(setup: Setup, before: Ranking, item: int | None, changes: Changes) -> pd.DataFrame:
     """The top K after the changes. `item` is followed, and has its listing edited."""
     model = setup.model
-    after, changed = _rank_again(setup, before, item, changes)
+    after, changed, stages = _rank_again(setup, before, item, changes)
 
     def place(item: int) -> dict[str, Any]:
         now = after.pair(item) if item in after.listed else None
@@ -63,16 +63,17 @@ def what_if(setup: Setup, before: Ranking, item: int | None, changes: Changes) -
         "history_before": [model.items.ids[one] for one in before.user.history.tolist()],
         "history": [model.items.ids[one] for one in after.user.history.tolist()],
         "fields": changed,
-        "profile": dict(after.user.profile),
-        "context": dict(after.user.context),
+        "deeds": _deeds(model, before.user, after.user),
+        "values": _values(model, before.user, after.user),
+        "stages": stages,
     }
     return top
 
 
 def _rank_again(
     setup: Setup, ranking: Ranking, item: int | None, changes: Changes
-) -> tuple[Ranking, dict[str, Any]]:
-    """The list as it is served after the changes, and the new value of each changed field."""
+) -> tuple[Ranking, dict[str, Any], list[dict[str, Any]]]:
+    """The list that is served after the changes, each changed field's value, and the stages."""
     model, changed = setup.model, _changed_listing(setup, item, changes)
     user = _changed_user(model, ranking.user, changes)
     if changes.profile is not None or changes.context is not None:
@@ -84,11 +85,23 @@ def _rank_again(
     if unknown := [name for name in changes.skip if name not in names]:
         fix = suggest(unknown[0], names) if names else "Only whyrec.Stages has any."
         raise WhyrecError(f"skip: there is no stage '{unknown[0]}'. {fix}")
-    if model.stages and (changed or changes.skip):
-        pair = ranking.pair(int(ranking.listed[0]) if item is None else item)
-        request = Request(pair, user, changed, Bypass(frozenset(changes.skip)))
-        scores = cast(StagedModel, model).whole_list(request)[ranking.listed]
-        return replace(ranking, user=user, listed_scores=scores), changed
+    if model.stages:
+        staged, pair = (
+            cast(StagedModel, model),
+            ranking.pair(int(ranking.listed[0]) if item is None else item),
+        )
+        steps = staged.steps_after(Request(pair, user, changed, Bypass(frozenset(changes.skip))))
+        stages = [
+            {
+                "stage": name,
+                "rank": None if item is None else step.rank(item),
+                "skipped": name in changes.skip,
+                "is_ranker": n == staged.ranker,
+            }
+            for n, (name, step) in enumerate(zip(names, steps, strict=True))
+        ]
+        scores = staged.runner.scores(steps)[ranking.listed]
+        return replace(ranking, user=user, listed_scores=scores), changed, stages
     if user is not ranking.user:
         ranking = _for_user(model, ranking, user, item)
     if item is not None and changed:
@@ -96,7 +109,30 @@ def _rank_again(
         score = model.score_edited([ranking.user.query], [(item, changed)])[0]
         scores[pair.place] = pair.score if pair.is_level(score) else score
         ranking = replace(ranking, listed_scores=scores)
-    return ranking, changed
+    return ranking, changed, []
+
+
+def _deeds(model: Model, before: User, after: User) -> dict[str, str]:
+    """By item id, what they did with it."""
+    items = pd.unique(np.append(before.history, after.history)).tolist()
+    return {model.items.ids[item]: after.deeds(item).in_short for item in items}
+
+
+def _values(model: Model, before: User, after: User) -> list[dict[str, Any]]:
+    def text(value: Any) -> str | None:
+        return None if pd.api.types.is_scalar(value) and pd.isna(value) else value_text(value)
+
+    return [
+        {
+            "part": part,
+            "name": str(name),
+            "value": text(value),
+            "own": text(getattr(before, part).get(name)),
+            "choices": list(map(value_text, model.profiles.values(part, name))),
+        }
+        for part in ("profile", "context")
+        for name, value in getattr(after, part).items()
+    ]
 
 
 def _for_user(model: Model, ranking: Ranking, user: User, item: int | None) -> Ranking:

@@ -6,20 +6,26 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from whyrec.core import as_finite
 from whyrec.ranking._model import Model
 from whyrec.ranking._ranking import Pair, Ranking
 from whyrec.ranking._scores import checked_scores
+
+# From so many items on, a history may be longer than a sequence model's window.
+_LONG_HISTORY = 60
 
 
 @dataclass(frozen=True, eq=False)
 class LeftOut:
     """`served` has a row for each of the `items`: the list's scores, then the item's own.
 
-    That last column is -inf for an item that does not become a candidate again.
+    That last column is -inf for an item that does not become a candidate again. `queries` are
+    those that it took, or would have taken without the recommender's own effects.
     """
 
     items: np.ndarray
     served: np.ndarray
+    queries: int
 
     @property
     def table(self) -> np.ndarray:
@@ -45,21 +51,61 @@ class LeftOut:
 def leave_out(model: Model, lists: Sequence[tuple[Ranking, np.ndarray]]) -> Iterator[LeftOut]:
     """For each ranking and items of its history. The lists share calls."""
     shortcuts = [_by_effects(model, *one) for one in lists]
+    unread = [
+        _Unread(model, ranking, items if shortcut is None else items[:0])
+        for (ranking, items), shortcut in zip(lists, shortcuts, strict=True)
+    ]
     asked = model.score_lists(
         (ranking.user.without([item]).query, ranking.contenders)
-        for (ranking, items), shortcut in zip(lists, shortcuts, strict=True)
+        for (ranking, items), shortcut, old in zip(lists, shortcuts, unread, strict=True)
         if shortcut is None
-        for item in items
+        for item in items.tolist()
+        if item not in old.scores
     )
-    for (ranking, items), shortcut in zip(lists, shortcuts, strict=True):
+    for (ranking, items), shortcut, old in zip(lists, shortcuts, unread, strict=True):
         count = ranking.count
         places = {item: count + n for n, item in enumerate(ranking.returning.tolist())}
         served = np.empty((len(items), count + 1), ranking.scores.dtype)
-        for row, item, scores in zip(served, items.tolist(), shortcut or asked, strict=False):
+        for row, item in zip(served, items.tolist(), strict=True):
+            scores = old.scores[item] if item in old.scores else next(shortcut or asked)
             row[:count] = scores[:count]
             row[count] = scores[places[item]] if item in places else -np.inf
         served.setflags(write=False)
-        yield LeftOut(items, served)
+        yield LeftOut(items, served, len(items) - len(old.scores) + old.queries)
+
+
+class _Unread:
+    """The `scores` without each item whose events are all older than the model reads.
+
+    The oldest item is left out first. If that moves nothing, halving finds how many can go.
+    """
+
+    def __init__(self, model: Model, ranking: Ranking, items: np.ndarray) -> None:
+        self._model, self._ranking, self.queries = model, ranking, 0
+        self.scores: dict[int, np.ndarray] = {}
+        if len(items) < _LONG_HISTORY:
+            return
+        newest_first = pd.unique(ranking.user.history[::-1])
+        oldest_first = newest_first[np.isin(newest_first, items)][::-1].tolist()
+        unmoved = self.scores[oldest_first[0]] = self._without(oldest_first[:1])
+        low, high = 1, len(oldest_first) if self._is_same(unmoved) else 1
+        while high - low > 1:
+            middle = (low + high) // 2
+            is_same = self._is_same(self._without(oldest_first[:middle]))
+            low, high = (middle, high) if is_same else (low, middle)
+        self.scores |= dict.fromkeys(oldest_first[:low], unmoved)
+
+    def _without(self, items: list[int]) -> np.ndarray:
+        self.queries += 1
+        return self._model.score_list(
+            self._ranking.user.without(items).query, self._ranking.contenders
+        )
+
+    def _is_same(self, scores: np.ndarray) -> bool:
+        ranking = self._ranking
+        changes = np.abs(as_finite(scores[: ranking.count]) - as_finite(ranking.scores))
+        # A list of ranks stays the same under small changes that may add up.
+        return not self._model.stages and bool(changes.max() <= ranking.tolerance)
 
 
 def _by_effects(model: Model, ranking: Ranking, items: np.ndarray) -> Iterator[np.ndarray] | None:

@@ -15,6 +15,7 @@ from ._paper_tables import paper_csv as paper_csv
 from ._paper_tables import paper_latex as paper_latex
 from ._paper_tables import paper_markdown as paper_markdown
 from ._repeat import Repeat as Repeat
+from ._repeat import flags_of as flags_of
 from ._sample import explorer_sample as explorer_sample
 from ._tables import format_figure as format_figure
 from ._tables import to_csv as to_csv

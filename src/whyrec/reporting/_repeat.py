@@ -37,3 +37,12 @@ class Repeat:
         if any(name.startswith("-") and name != "-" for name in ids):
             return shell_command(["whyrec", verb, *flags, "--", *ids])
         return shell_command(["whyrec", verb, *ids, *flags])
+
+
+def flags_of(given: Mapping[str, Any]) -> list[str]:
+    """The options that repeat a verb's `history`, `over`, `profile` and `context`."""
+    flags = [] if given.get("history") is None else ["--history", joined_ids(given["history"])]
+    flags += [f"--over={given['over']}"] if given.get("over") else []
+    for part in ("profile", "context"):
+        flags += [f"--{part}={name}={value}" for name, value in (given.get(part) or {}).items()]
+    return flags

@@ -81,7 +81,7 @@ class Batch(list[Case]):
             left_out = case._evidence.left_out = by_list[case._pair.ranking]
             singles = (frozenset([edit]) for edit in case._history.removals)
             case._evidence.gaps |= zip(singles, left_out.gaps(case._pair).tolist(), strict=True)
-            case._evidence.calls += len(left_out.items)
+            case._evidence.calls += left_out.queries
         return [by_list[case._pair.ranking].table for case in self]
 
     def replacements(self, words: Sequence[tuple[Case, int]]) -> list[Offer]:

@@ -95,6 +95,11 @@ class Case:
         return [cause for kind in kinds for cause in kind.causes]
 
     @property
+    def item_count(self) -> int:
+        """How many items there are, candidates or not."""
+        return len(self._setup.items.ids)
+
+    @property
     def has_scores(self) -> bool:
         """False for `Stages`, whose scores are minus the rank, or -inf for an unlisted item."""
         return self._setup.model.stages is None

@@ -14,12 +14,20 @@ def too_little_data(model: Model, pair: Pair) -> str | None:
         return None
     if pair.is_unlisted:
         return "the items' file does not list it, so it is recommended to nobody"
+    return _about_user(model, pair) or _about_item(model, pair)
+
+
+def _about_item(model: Model, pair: Pair) -> str | None:
     if model.learns_from_choices and not model.popularity[pair.item]:
         lines = dropped_lines(model, "item_id", model.items.ids[pair.item])
         return (
             f"there is too little data on this item: no user has chosen it, and {model.name} knows"
             f" an item only by who chose it{lines}"
         )
+    return None
+
+
+def _about_user(model: Model, pair: Pair) -> str | None:
     scores = pair.ranking.listed_scores
     if not model.declares.reads_history or scores.min() < scores.max():
         return None

@@ -20,12 +20,12 @@ def _history_of(asked: _requests.Pair | _requests.WhatIf) -> list[str] | None:
 
 
 def why(run: Run, asked: _requests.Pair) -> Why:
-    return run.why(asked.user, asked.item, asked.among, k=asked.k, history=_history_of(asked))
+    more = asked.given("k", "over", "profile", "context")
+    return run.why(asked.user, asked.item, asked.among, history=_history_of(asked), **more)
 
 
-def what_if(run: Run, asked: _requests.WhatIf) -> tuple[Json, list[str]]:
-    """The answer, and the edited history with its repeats."""
-    changes = asked.model_dump(exclude={"user", "k", "candidates", "history"})
+def what_if(run: Run, asked: _requests.WhatIf) -> Json:
+    changes = asked.given(*_requests.CHANGES)
     top = run.what_if(asked.user, asked.k, asked.among, history=_history_of(asked), **changes)
     more, titles = top.attrs, run.titles
 
@@ -36,13 +36,17 @@ def what_if(run: Run, asked: _requests.WhatIf) -> tuple[Json, list[str]]:
     own, kept = more["history_before"], more["history"]
     states = dict.fromkeys(own, "removed") | dict.fromkeys(kept, "added")
     states |= dict.fromkeys(set(own) & set(kept), "kept")
-    answer = {name: more[name] for name in ("top_k", "candidate_count", "fields", "as_of")} | {
+    return {name: more[name] for name in ("top_k", "candidate_count", "fields", "as_of")} | {
         "top": list(map(place, top.to_dict("records"))),
         "dropped": [place(dict(row)) for row in more["dropped"]],
         "item": more["item"] and place(dict(more["item"])),
-        "history": [{"id": i, "title": titles[i], "state": state} for i, state in states.items()],
+        "history": [
+            {"id": i, "title": titles[i], "state": state, "did": more["deeds"][i]}
+            for i, state in states.items()
+        ],
+        "values": more["values"],
+        "stages": more["stages"],
     }
-    return answer, kept
 
 
 def usual_audience(about: Json) -> int:

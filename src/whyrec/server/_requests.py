@@ -2,12 +2,30 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from whyrec.server import _limits
 
 Id = Annotated[str, Field(max_length=_limits.ID_CHARACTERS)]
 Text = Annotated[str, Field(max_length=_limits.TEXT_CHARACTERS)]
+
+
+def _named_values(given: Any) -> Any:
+    """An address gives each as `name=value`."""
+    if not isinstance(given, list):
+        return given
+    if not all(isinstance(one, str) and "=" in one for one in given):
+        raise ValueError("give each as name=value")
+    return dict(one.split("=", 1) for one in given)
+
+
+Values = Annotated[list[Id] | dict[Id, Id | bool | None], AfterValidator(_named_values)]
+
+
+def _values(description: str) -> Any:
+    return Field(
+        [], max_length=_limits.IDS, description=f"{description} In an address, as name=value."
+    )
 
 
 def _ids(description: str, most: int = _limits.IDS) -> Any:
@@ -17,6 +35,10 @@ def _ids(description: str, most: int = _limits.IDS) -> Any:
 class _Request(BaseModel):
     # A misspelt parameter would otherwise change nothing, without a word.
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    def given(self, *names: str) -> dict[str, Any]:
+        """Those of the `names` that have a value, as a verb's arguments."""
+        return {name: value for name in names if (value := getattr(self, name))}
 
 
 class Search(_Request):
@@ -43,16 +65,19 @@ class _Ranked(_Request):
 class _Asker(_Ranked):
     user: Id | None = Field(None, description="The user's id. Leave it out for a visitor.")
     history: list[Id] = _ids("Item ids, oldest first, in place of the user's own history.")
+    profile: Values = _values("Other values for columns of their profile.")
+    context: Values = _values("Other values for the context.")
 
 
 class Pair(_Asker, OneItem):
-    pass
+    over: Id | None = Field(None, description="Another item: why does it rank above that, or not?")
 
 
 class WhatIf(_Asker):
     item: Id | None = Field(None, description="The item to follow, and whose listing changes.")
     remove: list[Id] = _ids("Items to take out of the history.")
     add: list[Id] = _ids("Items to add to the history, as its newest.")
+    skip: list[Id] = _ids("Stages to leave out.")
     without: list[Id] = _ids("Traits to take out of the listing, as /api/item names them.")
     fields: dict[Id, Text | None] = Field(
         {}, max_length=_limits.IDS, description="New values for whole fields of the listing."
@@ -81,3 +106,6 @@ class Advice(_Ranked, OneItem):
         le=_limits.ADVICE_USERS,
         description="Half of them guide the search, and the other half measure its result.",
     )
+
+
+CHANGES = ("item", "remove", "add", "skip", "without", "fields", "profile", "context")

@@ -64,6 +64,22 @@ class Place(Named):
 
 class Past(Named):
     state: Literal["kept", "removed", "added"]
+    did: str = Field(description="What they did with it, such as `bought it (3 times)`.")
+
+
+class Value(_Response):
+    part: Literal["profile", "context"]
+    name: str
+    value: str | None
+    own: str | None = Field(description="The value in the real request.")
+    choices: list[str] = Field(description="The commonest values in the data.")
+
+
+class Stage(_Response):
+    stage: str
+    rank: int | None = Field(description="The followed item's, after this stage.")
+    skipped: bool
+    is_ranker: bool
 
 
 class Reranked(_Response):
@@ -74,6 +90,8 @@ class Reranked(_Response):
     dropped: list[Place] = Field(description="The items that have left it.")
     item: Place | None = Field(description="The item that was named.")
     history: list[Past] = Field(description="Oldest first.")
+    values: list[Value] = Field(description="The columns of the profile and the context.")
+    stages: list[Stage]
     fields: dict[str, Any] = Field(description="The changed fields, as the recommender got them.")
     commands: dict[str, str] = Field(description="What repeats the answer, by language.")
 

@@ -42,13 +42,8 @@ async def what_if(request: Request, asked: _requests.WhatIf) -> Response:
     Nothing is stored. In the catalogue, a removed item is a candidate again, and an added one
     no longer is.
     """
-
-    def work(run: Run) -> dict[str, Any]:
-        result, history = _answers.what_if(run, asked)
-        commands = request.app.state.commands.what_if(asked, history, str(request.url))
-        return result | {"commands": commands}
-
-    return await _ask(request, "what-if", work)
+    commands = {"commands": request.app.state.commands.what_if(asked, str(request.url))}
+    return await _ask(request, "what-if", lambda run: _answers.what_if(run, asked) | commands)
 
 
 @router.get("/search", response_model=_responses.Matches)

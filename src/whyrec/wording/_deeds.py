@@ -49,6 +49,12 @@ class Deeds:
         parts += [f"last on {self.last}"] if self.last and self.times > 1 else []
         return f" ({', '.join(parts)})" if parts else ""
 
+    @property
+    def in_short(self) -> str:
+        """As in `bought it (3 times, last on 4 May)`, for a list that names the item."""
+        once = f" on {self.last}" if self.last and self.times == 1 else ""
+        return self.verb[0].replace("{}", "it") + once + self.details
+
 
 def verb_of_type(event_type: str) -> Verb:
     known = (verb for words, verb in _BY_TYPE.items() if re.search(words, event_type.lower()))
