@@ -8,7 +8,7 @@ from scipy.sparse import csr_matrix
 
 
 class Retail:
-    """Its features are co-purchases, weighted by recency and by quantity, the country and the month."""
+    """It reads co-purchases, weighted by recency and quantity, the country and the month."""
 
     def __init__(self, folder, item_count=1500):
         import lightgbm

@@ -95,9 +95,8 @@ def stack(raw, count=200):
                 counts.update(boosted=1, credited="they" in str(why))
         if n < 24:
             print(why, end="\n\n", flush=True)
-    print(
-        f"  {dict(counts)}; whyrec's own time is {spent['all'] / spent['stack'] - 1:.2f} of the stack's"
-    )
+    share = spent["all"] / spent["stack"] - 1
+    print(f"  {dict(counts)}; whyrec's own time is {share:.2f} of the stack's")
     sample = run.exposure(item_id, max_users=500)
     asked = shuffled(run.users, "audience", 0)[:500]
     first = Counter(

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 
 from whyrec import causes as lazily
@@ -11,8 +12,8 @@ from whyrec.causes._evidence import Evidence, Verdict
 from whyrec.causes._kind import Kind
 from whyrec.core import Cause, Edit, Edits, Explanation, Proposal, edits_of
 from whyrec.data import Items
-from whyrec.ranking import Bypass, Model, Request, User
-from whyrec.wording import LET_THROUGH, SKIPPED, listed, place, stage_names, stages_reason
+from whyrec.ranking import Bypass, Model, Outcome, Request, User
+from whyrec.wording import LET_THROUGH, SKIPPED, after_the_ranker, place, stage_names, stages_reason
 
 
 class StageKind(Kind):
@@ -89,12 +90,24 @@ class StageKind(Kind):
 
     def findings(self, verdict: Verdict) -> dict[str, Any]:
         """The stages that drop it are named even if it ranks too low once it is let through."""
+        if verdict.outcome and verdict.edits[0].after == SKIPPED and self.scope == self.name:
+            return {"held_back": self._rivals_removed(verdict.edits, verdict.outcome)}
         if not verdict.checks:
             return {}
         edits = edits_of(self.causes)
         found = {"edits": edits, "causes": self.names(edits), "size": len(edits)}
         reason = f"let through {stage_names(self.names(edits))}, it is still outside the top K"
         return found | {"rank_after": verdict.checks[0].rank, "reason": reason}
+
+    def _rivals_removed(self, edits: Edits, outcome: Outcome) -> tuple[str, ...]:
+        """The items that the skipped stages drop, and that rank above it without them."""
+        model, scores = self._model, outcome.scores
+        assert scores is not None
+        ahead = np.flatnonzero((scores > outcome.score) & (self.pair.ranking.scores == -np.inf))
+        rivals = self.pair.ranking.items[ahead[np.argsort(-scores[ahead])]].tolist()
+        skipped = {model.stages.names.index(edit.field) for edit in edits}
+        dropped = (item for item in rivals if model.dropped_at(self.pair.user, item) in skipped)
+        return tuple(model.items.ids[item] for item in dropped)
 
     def is_read(self) -> bool:
         return True
@@ -117,15 +130,20 @@ class StageKind(Kind):
             return f'"{names[at]}" leaves it out' + (
                 ", so the ranker never sees it." if at < ranker else "."
             )
-        moves = [n for n in range(ranker + 1, len(names)) if ranks[n] and ranks[n] != ranks[n - 1]]
-        later = [f'"{names[n]}" moves it to {place(ranks[n])}' for n in moves]
-        later += [] if at is None else [f'"{names[at]}" then removes it']
-        if not (later and ranks[ranker]):
-            return None
-        return f"{listed([f'The ranker puts it {place(ranks[ranker])}', *later], ', and ')}."
+        later = ranks[ranker : at or len(ranks)]
+        return None if None in later else after_the_ranker(names[ranker:], later, at is not None)
 
     def no_reason(self, result: Explanation) -> str:
-        return result.sentence if result.edits else ""
+        if not result.edits:
+            return ""
+        steps = self._model.steps_after(self.apply(Request(self.pair), result.edits))
+        rank = steps[self._model.ranker].rank(self.pair.item)
+        is_news = result.rank_after is None and rank and not self._ranks[self._model.ranker]
+        return (
+            f"{result.sentence} The ranker would put it {place(rank)}."
+            if is_news
+            else result.sentence
+        )
 
     def notes(self) -> list[str]:
         if not self._is_lost or self._dropped_at is None:

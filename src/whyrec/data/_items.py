@@ -143,6 +143,13 @@ class Items:
                 self._typical[field] = float(column.quantile(0.5, interpolation="lower"))
         return self._typical[field]
 
+    def majority(self, field: str) -> str | None:
+        """The value of a category that over half of the items have, if there is one."""
+        if field not in self._typical:
+            counts = self.table[field].value_counts()
+            self._typical[field] = next(iter(counts.index[2 * counts > len(self.ids)]), None)
+        return self._typical[field]
+
     def label(self, item: int) -> str:
         return self.title(item) or self.ids[item]
 

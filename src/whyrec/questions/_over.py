@@ -44,13 +44,13 @@ def explain_over(setup: Setup, pair: Pair, other: Pair, method: MethodMaker) -> 
         f"{capitalised(own)} ({place(ranks[0])}) is {side} {theirs} ({place(ranks[1])}) for {whom}."
     )
     plain = replace(unexplained(setup, "why", pair, None), _standing=first)
-    notes = [Note(text, True) for kind in inquiry.kinds for text in kind.not_tried()]
+    notes = [Note(text, "always") for kind in inquiry.kinds for text in kind.not_tried()]
     if rival and rival.verified:
-        notes.insert(0, Note(f"As for {theirs}: {rival.sentence}", True))
+        notes.insert(0, Note(f"As for {theirs}: {rival.sentence}", "always"))
     elif inquiry.main is None:
         tie = "They tie, and ties fall in a seeded order." if pair.is_level(other.score) else None
-        notes.insert(0, Note(tie or "No change that was tried turns their order round.", True))
-    notes += [Note(plain.stand_in, True)] if plain.stand_in else []
+        notes.insert(0, Note(tie or "No change that was tried turns their order round.", "always"))
+    notes += [Note(plain.stand_in, "always")] if plain.stand_in else []
     return replace(
         real,
         main=inquiry.main or ("traits" if rival and rival.verified else None),

@@ -27,7 +27,7 @@ from whyrec.questions._everyone import for_everyone
 from whyrec.questions._why_answer import Why
 from whyrec.ranking import Pair
 from whyrec.search import Explainer, explain_pairs, few_choices, too_little_data, unexplained
-from whyrec.wording import Note, answer_lines, capitalised, listed, place, plural
+from whyrec.wording import Note, When, answer_lines, capitalised, listed, place, plural
 
 _NAMED = 3
 # An answer with more causes than this is hard to read, so the strongest are named too.
@@ -84,18 +84,18 @@ class Inquiry:
         if everyone and main in (None, "history", "traits"):
             first = [f"It is there for everyone: {everyone}."]
         elif everyone:
-            self.notes.insert(0, Note(f"It is there for everyone: {everyone}.", False))
+            self.notes.insert(0, Note(f"It is there for everyone: {everyone}."))
         is_untraced = not (any(self.reasons.values()) or everyone or self._has_no_rival)
         if plain.recommended and is_untraced and model.declares.reads_history:
-            self.notes.append(Note("So its place comes from the user's id and its own.", True))
+            self.notes.append(Note("So its place comes from the user's id and its own.", "always"))
         if not (plain.recommended or pair.is_owned):
-            self.notes += (Note(text, True) for text in few_choices(model, pair.item))
+            self.notes += (Note(text, "always") for text in few_choices(model, pair.item))
         return self.as_why(first, everyone)
 
     def search(self) -> None:
         for kind in self.kinds:
             self.reasons[kind.name] = self._search(kind)
-            self.notes += (Note(text, True) for text in kind.not_tried())
+            self.notes += (Note(text, "always") for text in kind.not_tried())
         if self.main is None and (self.pair.user.profile or self.pair.user.context):
             self._search_together()
 
@@ -153,29 +153,39 @@ class Inquiry:
     def _search(self, kind: Kind) -> Explanation | None:
         """One kind's explanation, or None if it plays no part."""
         if (untested := kind.untested()) is not None:
-            self._note(untested, is_needed=bool(kind.why_unfit(self.setup.model, kind.name)))
+            is_unfit = kind.why_unfit(self.setup.model, kind.name)
+            self._note(untested, "always" if is_unfit else "if there is room")
             return None
         if kind.is_probed_first and not kind.is_read():
             self._note(kind.unread())
             return None
         result = self._explain(kind)
         if kind.too_large():
-            self._note(f"{capitalised(kind.subject)} gives no reason: {result.reason}.", True)
+            self._note(f"{capitalised(kind.subject)} gives no reason: {result.reason}.", "always")
             return result
         influences = self.influences[kind.label()] = kind.influences(result)
         is_seen = kind.is_probed_first or result.verified or any(one.moves for one in influences)
         if not (is_seen or kind.is_read()):
             self._note(kind.unread())
             return None
-        for text in (*self._if_undecided(kind, result, influences), *kind.notes()):
+        is_needed = kind.is_main() or not (result.recommended or self.setup.model.stages)
+        for text in self._if_undecided(kind, result, influences):
+            # That a column or a stage decides nothing is no news beside a reason.
+            is_minor = not (kind.names_influences or kind.is_main())
             self._note(
                 text,
-                is_needed=kind.is_main() or not (result.recommended or self.setup.model.stages),
+                "if there is no reason"
+                if is_minor
+                else "always"
+                if is_needed
+                else "if there is room",
             )
+        for text in kind.notes():
+            self._note(text, "always" if is_needed else "if there is room")
         return result
 
-    def _note(self, text: str, is_needed: bool = False) -> None:
-        self.notes += [Note(text, is_needed)] if text else []
+    def _note(self, text: str, when: When = "if there is room") -> None:
+        self.notes += [Note(text, when)] if text else []
 
     def _explain(self, kind: Kind) -> Explanation:
         fewest = Explainer(
@@ -212,7 +222,7 @@ class Inquiry:
     def as_why(self, first: list[str], everyone: str | None) -> Why:
         """The `first` notes come before any reason."""
         plain, main = self.plain, self.main
-        notes = [*self.notes, Note(plain.stand_in, True)] if plain.stand_in else self.notes
+        notes = [*self.notes, Note(plain.stand_in, "always")] if plain.stand_in else self.notes
         lines = answer_lines(plain, first, self.reasons, main, notes)
         return Why(
             user_id=plain.user_id,

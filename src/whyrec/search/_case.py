@@ -8,7 +8,7 @@ import numpy as np
 
 from whyrec import causes as lazily
 from whyrec import search
-from whyrec.causes import Evidence, HistoryKind, Kinds, Offer, Setup, without_history
+from whyrec.causes import Evidence, HistoryKind, Kinds, ListingKind, Offer, Setup, without_history
 from whyrec.core import (
     Cause,
     Edit,
@@ -70,7 +70,7 @@ class Case:
     @property
     def traits(self) -> list[Trait]:
         """The item's traits that the constraints allow to be absent, for `edits="traits"`."""
-        return list(self._setup.traits(self._pair.item).open)
+        return cast(list[Trait], self._kinds.all[ListingKind].causes)
 
     def traits_fit(self, traits: Sequence[Trait]) -> bool:
         """Whether `traits` may be absent together, within `max_size` and leaving a word."""

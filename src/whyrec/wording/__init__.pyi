@@ -1,4 +1,5 @@
 from ._answer import Note as Note
+from ._answer import When as When
 from ._answer import answer_lines as answer_lines
 from ._answer import in_turn as in_turn
 from ._deeds import BOUGHT as BOUGHT
@@ -37,6 +38,7 @@ from ._sentences import proof_sentence as proof_sentence
 from ._sentences import standing as standing
 from ._stages import LET_THROUGH as LET_THROUGH
 from ._stages import SKIPPED as SKIPPED
+from ._stages import after_the_ranker as after_the_ranker
 from ._stages import stage_names as stage_names
 from ._stages import stages_reason as stages_reason
 from ._values import value_clauses as value_clauses

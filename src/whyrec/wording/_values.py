@@ -1,6 +1,7 @@
 """Sentences about a column of the profile or the context."""
 
 import calendar
+import math
 import re
 
 from whyrec.core import Edit, Edits, Explanation
@@ -42,6 +43,10 @@ def _other_values(result: Explanation) -> str:
     count = len(result.other_values)
     if count < 2 or result.over:
         return ""
-    leaves = sum(one.rank is None or one.rank > result.top_k for one in result.other_values)
-    share = "all" if leaves == count else f"{leaves} of the"
-    return f", and it leaves the top {result.top_k} with {share} {count} other values tried"
+    leaving = [one.share for one in result.other_values if (one.rank or math.inf) > result.top_k]
+    some = "all" if len(leaving) == count else f"{len(leaving)} of the"
+    said = f", and it leaves the top {result.top_k} with {some} {count} other values tried"
+    # A few common values may outweigh many rare ones.
+    return (
+        said if 2 * len(leaving) > count else f"{said}, which are {sum(leaving):.0%} of the cases"
+    )

@@ -14,7 +14,7 @@ from whyrec.causes._influences import CauseInfluence
 from whyrec.causes._kind import Kind
 from whyrec.causes._setup import Setup
 from whyrec.causes.listing._editing import apply_edits, changed_fields
-from whyrec.causes.listing._probe import reads_listing
+from whyrec.causes.listing._probe import reads_listing, usual_values
 from whyrec.core import LISTING_KINDS, Cause, Edit, Edits, Explanation, in_order, listing_edits
 from whyrec.data import Items
 from whyrec.ranking import Model, Request, User
@@ -71,7 +71,8 @@ class ListingKind(Kind):
 
     @property
     def causes(self) -> Sequence[Cause]:
-        return self._traits.open
+        usual = usual_values(self.model, self.pair)
+        return [trait for trait in self._traits.open if trait.edits[0].field not in usual]
 
     def apply(self, request: Request, edits: Edits) -> Request:
         changes = changed_fields(self.model.items, self.pair.item, edits)

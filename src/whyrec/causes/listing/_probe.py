@@ -17,7 +17,12 @@ def reads_listing(model: Model, pair: Pair) -> bool:
         rows = model.rows.under_id_of(pair.item, [end[end != pair.item][0] for end in ends])
         if not all(map(pair.is_level, model.call([pair.user.query], rows)[0])):
             return True
-    requests = [Request(pair, None, {name: value}) for name, value in _absences(model, pair.item)]
+    usual = usual_values(model, pair)
+    requests = [
+        Request(pair, None, {name: value})
+        for name, value in _absences(model, pair.item)
+        if name not in usual
+    ]
     try:
         return not all(pair.is_level(one.score) for one in ask(model, requests, plainly=True))
     except Exception:
@@ -33,3 +38,15 @@ def _absences(model: Model, item: int) -> Iterator[tuple[str, Any]]:
     for name, field in items.tabular.fields.items():
         if listing[name] is not None:
             yield name, items.typical(name) if field.kind in ("number", "hours") else None
+
+
+def usual_values(model: Model, pair: Pair) -> set[str]:
+    """For stages, the categories in which a shown item is like most, such as being in stock.
+
+    A filter drops it without them, but they are no reason why it is shown.
+    """
+    if not model.stages or pair.goal.kind != "leave":
+        return set()
+    items, listing = model.items, model.items.listing(pair.item)
+    categories = (name for name, field in items.tabular.fields.items() if field.kind == "category")
+    return {name for name in categories if listing[name] and items.majority(name) == listing[name]}

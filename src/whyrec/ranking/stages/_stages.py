@@ -80,7 +80,8 @@ class StageRunner:
     def __init__(self, system: Stages, rows: pd.DataFrame, header: Any) -> None:
         self.system, self._header = system, header
         self.start = StageRows(rows, np.arange(len(rows)))
-        self._ids = pd.Index(rows[header].tolist(), tupleize_cols=False)
+        self._ids = rows[header].tolist()
+        self._numbers = {item_id: n for n, item_id in enumerate(self._ids)}
 
     def run(
         self,
@@ -131,9 +132,10 @@ class StageRunner:
 
     def _positions(self, name: str, ids: Any) -> np.ndarray:
         ids = ids.tolist() if hasattr(ids, "tolist") else ids
-        items = (
-            self._ids.get_indexer(pd.Index(ids, tupleize_cols=False)) if ids else np.zeros(0, int)
-        )
+        try:
+            items = np.array([self._numbers.get(item_id, -1) for item_id in ids], int)
+        except TypeError:
+            raise WhyrecError(f"The stage {name} returned {ids[0]!r:.60}. Return plain ids.") from None
         for n in np.flatnonzero(items < 0):
             items[n] = self._by_text.get(id_text(ids[n]), -1)
             if items[n] < 0:
