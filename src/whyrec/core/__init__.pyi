@@ -35,6 +35,7 @@ from ._markup import marked as marked
 from ._markup import other_changes as other_changes
 from ._protocols import Declarations as Declarations
 from ._protocols import DifferentiableHead as DifferentiableHead
+from ._protocols import EffectParts as EffectParts
 from ._protocols import HasOwnLists as HasOwnLists
 from ._protocols import Head as Head
 from ._protocols import HistoryEffects as HistoryEffects

@@ -1,6 +1,6 @@
 """What a recommender is, and the optional things that it may declare or offer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 
@@ -10,6 +10,10 @@ from whyrec.core._query import Query
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+# Gives the chosen rows and columns of a query's `history_effects` on the whole catalogue.
+EffectParts = Callable[[np.ndarray | slice, np.ndarray | slice], np.ndarray]
 
 
 class Recommender(Protocol):
@@ -65,7 +69,10 @@ class Declarations:
 
 @runtime_checkable
 class ScoresByPosition(Protocol):
-    """A shortcut for ranking: score unedited items of `catalogue` without building their rows."""
+    """A shortcut for ranking: score unedited items of `catalogue` without building their rows.
+
+    With `history_effects`, it may also have `effects_by_position(query)`, which gives `EffectParts`.
+    """
 
     catalogue: Any
 

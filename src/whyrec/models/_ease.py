@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from whyrec.core import Query, WhyrecError
-from whyrec.models._collaborative import Collaborative, related_histories
+from whyrec.core import EffectParts, Query, WhyrecError
+from whyrec.models._collaborative import Collaborative, history_weights, related_histories
 from whyrec.runtime import one_blas_thread
 
 if TYPE_CHECKING:
@@ -62,6 +62,27 @@ class Ease(Collaborative):
         if not self.additive or len(self.weights) in (rows.max(initial=0), columns.max(initial=0)):
             return None
         return self.weights[rows].take(columns, axis=1)
+
+    def effects_by_position(self, query: Query) -> EffectParts | None:
+        numbers = self.numbers_of(dict.fromkeys(query.history))
+        if numbers.max(initial=0) == len(self.weights):
+            return None
+        if self.additive:
+            whole = self.weights[numbers]
+            return lambda rows, items: whole[:, items][rows]
+        ages = np.arange(len(numbers))[::-1]
+        # What is older is lost in the rounding of a score.
+        recent = ages[-int(32 * self._half_life) - 1 :]
+        weights, shares = self.weights[numbers[-len(recent) :]], history_weights(recent, self._half_life)
+        # Without an item, each older one takes the share of the one after it.
+        older = (shares - history_weights(recent - 1, self._half_life)).astype(np.float32)
+        own = shares.astype(np.float32)
+
+        def part(rows: np.ndarray | slice, items: np.ndarray | slice) -> np.ndarray:
+            removed = ages[rows, None]
+            return ((recent > removed) * older + (recent == removed) * own) @ weights[:, items]
+
+        return part
 
     def score_numbers(self, histories: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
         """It needs no SciPy, whose import takes longer than a whole answer."""

@@ -8,7 +8,6 @@ import pandas as pd
 
 from whyrec.ranking._model import Model
 from whyrec.ranking._ranking import Pair, Ranking
-from whyrec.ranking._scores import checked_scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +63,10 @@ def leave_out(model: Model, lists: Sequence[tuple[Ranking, np.ndarray]]) -> Iter
 
 def _by_effects(model: Model, ranking: Ranking, items: np.ndarray) -> Iterator[np.ndarray] | None:
     """The contenders' scores without each item, if the recommender can give them unasked."""
-    if model.effects is None:
-        return None
-    query, contenders = ranking.user.query, ranking.contenders
-    effects = model.effects.history_effects(query, model.rows.whole())
+    effects = model.history_effects(ranking.user)
     if effects is None:
         return None
-    effects = checked_scores(effects, (len(ranking.user.items), len(model.items.ids)))
+    query, contenders = ranking.user.query, ranking.contenders
     rows = pd.Index(ranking.user.items).get_indexer(items)
     scores = model.score_list(query, contenders)
     return (scores - effects[row].take(contenders) for row in rows)

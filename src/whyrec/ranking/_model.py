@@ -1,6 +1,7 @@
 """A recommender together with the items and the histories that it serves."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from functools import cached_property, lru_cache
 from itertools import groupby, islice
 from typing import Any, cast
@@ -11,6 +12,7 @@ import pandas as pd
 from whyrec import data
 from whyrec.core import (
     Declarations,
+    EffectParts,
     HistoryEffects,
     Query,
     Recommender,
@@ -65,7 +67,6 @@ class Model:
         self.rows, self._user_keys = rows or ItemRows(items), user_keys or {}
         self.with_validation, self.learns_from_choices = with_validation, learns_from_choices
         self.declares = Declarations.of(recommender)
-        self._caveat = lru_cache(maxsize=64)(getattr(recommender, "caveat", lambda query: None))
         self.scores_a_call = _SCORES_A_CALL
         self._takes_unstated: dict[str, bool] = {}
         # A shortcut's positions mean nothing for another table of items.
@@ -76,6 +77,14 @@ class Model:
             cast(ScoresVectors, recommender) if is_own and _has_vectors(recommender) else None
         )
         self.effects = recommender if isinstance(recommender, HistoryEffects) else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A Dask worker gets a copy, and keeps its own caveats."""
+        return {name: value for name, value in vars(self).items() if name != "_caveat"}
+
+    @cached_property
+    def _caveat(self) -> Callable[[Query], str | None]:
+        return lru_cache(maxsize=64)(getattr(self.recommender, "caveat", lambda query: None))
 
     def for_lists(self, candidates: object) -> "Model":
         """Only sampled lists hold items out."""
@@ -198,6 +207,24 @@ class Model:
                     scores = self._score_positions(queries, items)
                 for row, (_, wanted) in zip(scores, chunk, strict=True):
                     yield row[wanted] if items is everything else row.copy()
+
+    def history_effects(self, user: User) -> np.ndarray | None:
+        """How far every item's score falls without each of `user.items`, if it can say unasked."""
+        if self.effects is None:
+            return None
+        before_scoring.get()()
+        with nullcontext() if self.declares.thread_safe else turn_of(self.recommender):
+            effects = self.effects.history_effects(user.query, self.rows.whole())
+        shape = len(user.items), len(self.items.ids)
+        return None if effects is None else checked_scores(effects, shape)
+
+    def effect_parts(self, user: User) -> EffectParts | None:
+        """As `history_effects`, for a caller that needs only some of its rows or columns."""
+        if hasattr(self._by_position, "effects_by_position"):
+            before_scoring.get()()
+            return self._by_position.effects_by_position(user.query)
+        effects = self.history_effects(user)
+        return None if effects is None else lambda rows, items: effects[rows][:, items]
 
     @cached_property
     def _everything(self) -> np.ndarray:
