@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.core import WhyrecError
+from whyrec.core import WhyrecError, id_text
+from whyrec.ranking import Model
 
 
 def _refusal(name: str, value: Any, wanted: str) -> WhyrecError:
@@ -64,3 +65,16 @@ def file_path(value: Any) -> Path:
     if (path := Path(value).expanduser()).is_dir():
         raise WhyrecError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
     return path
+
+
+def user_ids(users: Any, model: Model) -> list[str]:
+    """Each of them once, as results hold it. None is everyone."""
+    histories = model.histories
+    if users is None:
+        return histories.all_user_ids
+    given = several("users", users, "a list of user ids")
+    found = [histories.find(user_id) or id_text(user_id) for user_id in given]
+    # An unknown one is refused before any work is done.
+    for user_id in found:
+        histories.items(user_id)
+    return list(dict.fromkeys(found))

@@ -13,6 +13,8 @@ COMMANDS = {
     "recommend": ("_verbs", "Show a user's top K."),
     "explain": ("_verbs", "Explain one pair by one method."),
     "improve": ("_verbs", "Find edits that bring an item into more top-K lists."),
+    "because": ("_catalogue", "Write the line to print under every recommendation."),
+    "audit": ("_catalogue", "Measure all lists, name causes, and gate a release."),
     "serve": ("_serve", "Open the explorer on the live model, with a JSON API."),
     "status": ("_status", "Show what is fresh, stale or missing, and why."),
     "compare": ("_compare", "Join experiments into the paper's tables."),

@@ -18,7 +18,7 @@ class DataAge:
     """A server outlives its files, so each sentence looks again. It hashes only a touched file."""
 
     def __init__(self, recommender: Stored) -> None:
-        self._recommender = recommender
+        self.recommender = recommender
         self._parts = {stored.name: stored for stored in recommender.with_ancestors()}
         self._cleaned = self._parts["item_schema"]
         self._digests: dict[tuple[Path, int, int], str] = {}
@@ -34,8 +34,8 @@ class DataAge:
         return f"The data was read on {_day(datetime.fromisoformat(self._cleaned.version[:10]))}."
 
     def warnings(self) -> list[str]:
-        newest = versions_of(self._recommender.folder.parent)[:1]
-        if newest and newest[0].identity != self._recommender.identity:
+        newest = versions_of(self.recommender.folder.parent)[:1]
+        if newest and newest[0].identity != self.recommender.identity:
             return ["A newer run exists, and this answer is from the older one. Load it again."]
         changed, gone = self._outdated_files()
         if changed:

@@ -1,0 +1,1 @@
+"""`audit`: figures of all lists together, and findings that name their causes."""

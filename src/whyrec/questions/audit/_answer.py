@@ -1,0 +1,198 @@
+"""What `audit` returns."""
+
+import json
+import textwrap
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+
+from whyrec.core import WhyrecError, as_html
+from whyrec.wording import plural
+
+_MEANINGS = {
+    "coverage": "of the items are in someone's list",
+    "concentration": "of the places go to as few items as one list holds",
+    "best_sellers": "of the places go to best sellers",
+    "impersonal": "of the places stay with another user's history",
+    "fragile": "of the users lose over half of their list without one item",
+    "decided_by": "of the places change with another value",
+    "stage": "of the places change without that stage",
+}
+
+
+def meaning_of(figure: str) -> str:
+    """The words that follow a figure's value."""
+    return _MEANINGS[figure.partition(".")[0]]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that an audit found. Only `user_id` and `command` name a user.
+
+    Attributes:
+        kind: "for everyone", "never shown", "steers", "fragile", "profile", "context" or "history".
+        cause: As in `Audit.items`, such as "item bias", "profile: country" or "stage: stock".
+        is_warning: Whether it looks like a fault. Any sound system has some of the others.
+        share: Of the places, users or items that `text` counts.
+        text: What was found, and its cause.
+        test: How the cause was tested.
+        command: What shows an example.
+        user_id: The example's user, if it has one.
+        item_ids: The items that it is about, the example's first.
+
+    Examples:
+        >>> [finding.cause for finding in run.audit().findings]
+        ['never bought']
+    """
+
+    kind: str
+    cause: str
+    is_warning: bool
+    share: float
+    text: str
+    test: str
+    command: str
+    user_id: str | None = None
+    item_ids: tuple[str, ...] = field(default=(), repr=False)
+
+    def __str__(self) -> str:
+        label = "Warning" if self.is_warning else "Note"
+        return f"{label}: {self.text}\nTest: {self.test}\nExample: {self.command}"
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """All lists together: figures, and findings that name their causes. It prints as a summary.
+
+    Attributes:
+        top_k: The length of each list.
+        figures: Shares from 0 to 1, by name. One that could not be measured is None. A group's is
+            named like `impersonal[country=France]`.
+        intervals: The 95% interval of each figure that was measured on a sample of users.
+        findings: Each a `Finding`. Warnings come first, the widest first.
+        statement: A paragraph on which kinds of cause decide the lists, and how much each does.
+        notes: What was sampled, and what was not tested.
+        items: `item_id`, `title`, its `buyers`, to how many users it is `shown`, how many lists it
+            `steers`, and the `cause` if it is shown to nobody or to most.
+        users: `user_id`, their `history` size, their own shares, and the item their list `hangs_on`.
+        groups: `column`, `value`, the number of `users`, and the figures of each group.
+        as_of: For a stored run, up to when its data runs, and whether it is out of date.
+
+    Examples:
+        >>> audit = run.audit()
+        >>> audit.figures["coverage"], audit.items.shown.tolist()
+        (0.5, [0, 0, 1, 0, 1, 2])
+    """
+
+    top_k: int
+    figures: dict[str, float | None]
+    intervals: dict[str, tuple[float, float]]
+    findings: list[Finding]
+    statement: str
+    notes: list[str]
+    items: pd.DataFrame = field(repr=False)
+    users: pd.DataFrame = field(repr=False)
+    groups: pd.DataFrame = field(repr=False)
+    as_of: str | None = None
+
+    def unmet(
+        self,
+        at_least: Mapping[str, float] | None = None,
+        at_most: Mapping[str, float] | None = None,
+    ) -> list[str]:
+        """A sentence for each limit that `require` would fail on."""
+        sentences = []
+        for side, limits in (("at least", at_least), ("at most", at_most)):
+            for name, limit in checked_limits(side, limits, self.figures).items():
+                value = self.figures[name]
+                if value is None:
+                    sentences.append(f"{name} must be {side} {limit:g}, but was not measured.")
+                elif value < limit if side == "at least" else value > limit:
+                    sentences.append(f"{name} must be {side} {limit:g}, but is {value:.6g}.")
+        return sentences
+
+    def require(
+        self,
+        at_least: Mapping[str, float] | None = None,
+        at_most: Mapping[str, float] | None = None,
+    ) -> None:
+        """Raise `WhyrecError` unless each named figure is within its limit."""
+        if unmet := self.unmet(at_least, at_most):
+            raise WhyrecError(" ".join(["The audit failed.", *unmet]))
+
+    def summary(self) -> dict[str, Any]:
+        """As `to_dict`, without the row for each item and user."""
+        return {
+            "top_k": self.top_k,
+            "user_count": len(self.users),
+            "item_count": len(self.items),
+            "figures": self.figures,
+            "intervals": {name: list(ends) for name, ends in self.intervals.items()},
+            "findings": [asdict(one) | {"item_ids": list(one.item_ids)} for one in self.findings],
+            "statement": self.statement,
+            "notes": self.notes,
+            "groups": _records(self.groups),
+            "as_of": self.as_of,
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """The attributes as plain JSON values, and the sentences as `text`."""
+        tables = {"items": _records(self.items), "users": _records(self.users)}
+        return self.summary() | tables | {"text": str(self)}
+
+    def __str__(self) -> str:
+        overall = [name for name in self.figures if name in self.groups.columns]
+        width = max(map(len, overall))
+        parts = [
+            f"The top {self.top_k} of {plural(len(self.users), 'user')}, among"
+            f" {plural(len(self.items), 'item')}.",
+            "\n".join(f"{name:{width}}  {self._figure(name)}" for name in overall),
+            self._largest_groups(overall),
+            *(textwrap.indent(str(finding), "  ").lstrip() for finding in self.findings),
+            self.statement,
+            " ".join(filter(None, [*self.notes, self.as_of])),
+        ]
+        return "\n\n".join(filter(None, parts))
+
+    def _figure(self, name: str) -> str:
+        if (value := self.figures[name]) is None:
+            return "not measured"
+        interval = " ({:.1%} to {:.1%})".format(*self.intervals[name]) if name in self.intervals else ""
+        return f"{value:6.1%}{interval} {meaning_of(name)}"
+
+    def _largest_groups(self, figures: list[str]) -> str:
+        if self.groups.empty:
+            return ""
+        largest = self.groups.groupby("column", sort=False).head(8)
+        shares = dict.fromkeys(figures, "{:.1%}".format)
+        table = largest.to_string(index=False, formatters=shares, na_rep="")
+        hidden = len(self.groups) - len(largest)
+        return f"{table}\nand {plural(hidden, 'smaller group')}" if hidden else table
+
+    def _repr_html_(self) -> str:
+        return as_html(str(self), {}, ())
+
+
+def checked_limits(side: str, limits: Any, figures: Mapping[str, Any]) -> Mapping[str, float]:
+    """A misspelt figure, or a percentage, would otherwise pass or fail every release."""
+    if limits is None:
+        return {}
+    if not isinstance(limits, Mapping):
+        raise WhyrecError(f"Give {side.replace(' ', '_')} a dict, such as {{'coverage': 0.3}}.")
+    for name, limit in limits.items():
+        if name not in figures:
+            known = ", ".join(one for one in figures if "[" not in one)
+            raise WhyrecError(
+                f"There is no figure '{name}'. Choose from: {known}. For a group of `by`, add it"
+                " like [country=France]."
+            )
+        if isinstance(limit, bool) or not isinstance(limit, Real) or not 0 <= float(limit) <= 1:
+            raise WhyrecError(f"The limit of {name} is {limit!r}. Give a share from 0 to 1.")
+    return limits
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return json.loads(table.to_json(orient="records", double_precision=15))

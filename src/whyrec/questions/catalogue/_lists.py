@@ -1,0 +1,95 @@
+"""Many users' lists, scored in shared calls."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import tee
+
+import numpy as np
+
+from whyrec.ranking import ListRule, Model, User, best_places, tie_order
+
+# The rank of an item that is in no list.
+NOT_LISTED = 0
+
+
+@dataclass(frozen=True, eq=False)
+class UserList:
+    """One user's `scores` for the items of `pool`. A place is an index into either.
+
+    `served` is `scores` with -inf for what is no candidate. For the catalogue, the pool is every
+    item, so a place is also the item's position.
+    """
+
+    user: User
+    pool: np.ndarray
+    scores: np.ndarray
+    served: np.ndarray
+    lister: "Lister"
+
+    @cached_property
+    def ties(self) -> np.ndarray:
+        """Among equal scores, the lower of these is served first."""
+        return self.lister.ties if self.lister.is_catalogue else self.lister.ties[self.pool]
+
+    @cached_property
+    def leaders(self) -> np.ndarray:
+        """The places of the best 2K, best first. An item that scores -inf is never one."""
+        best = best_places(2 * self.lister.top_k, self.pool, self.served, self.lister.ties)
+        return best[self.served[best] > -np.inf]
+
+    @cached_property
+    def top(self) -> np.ndarray:
+        return self.leaders[: self.lister.top_k]
+
+    @cached_property
+    def rounding(self) -> float:
+        """How far rounding may move one of the best scores."""
+        size = np.abs(self.served[self.top]).max(initial=0)
+        return 4 * float(np.finfo(self.scores.dtype).eps * size) + self.lister.tolerance
+
+    def rank(self, place: int) -> int:
+        return int(self.ranks_in(self.served[None], np.array([place]))[0, 0])
+
+    def ranks_in(
+        self, table: np.ndarray, places: np.ndarray, floor: float | None = None
+    ) -> np.ndarray:
+        """The rank of each of the `places` in each row of served scores.
+
+        Rivals that score under `floor` in every row are not counted.
+        """
+        own = table[:, places]
+        is_listed = own > -np.inf
+        floor = own.min(initial=np.inf, where=is_listed) if floor is None else floor
+        near = np.flatnonzero(table.max(0) >= floor)
+        rivals, own = table[:, None, near], own[:, :, None]
+        wins_tie = self.ties[near] < self.ties[places, None]
+        ahead = np.count_nonzero((rivals > own) | ((rivals == own) & wins_tie), axis=2)
+        return np.where(is_listed, 1 + ahead, NOT_LISTED)
+
+
+class Lister:
+    """Gives the lists that `rule.rank` gives, with less work for each user."""
+
+    def __init__(self, model: Model, rule: ListRule) -> None:
+        self.model, self.rule, self.top_k = model, rule, rule.top_k
+        self.is_catalogue, self.tolerance = rule.label == "catalogue", model.declares.tolerance
+        self.everything = np.arange(len(model.items.ids))
+        self.ties = tie_order(rule.seed, len(self.everything))
+        # Whether each item is a candidate again once it is removed from a history.
+        self.returns = np.full(len(self.everything), self.is_catalogue)
+        self.returns[model.unlisted] = False
+
+    def lists(self, users: Iterable[User], including: int | None = None) -> Iterator[UserList]:
+        """A sampled or given list that lacks the item `including` has it added."""
+        if not self.is_catalogue:
+            for ranking in (self.rule.rank(self.model, user, including) for user in users):
+                scores = ranking.listed_scores
+                yield UserList(ranking.user, ranking.listed, scores, scores, self)
+            return
+        users, asking = tee(users)
+        scored = self.model.score_lists((user.query, self.everything) for user in asking)
+        for user, scores in zip(users, scored, strict=True):
+            served = scores.copy()
+            served[user.owned] = served[self.model.unlisted] = -np.inf
+            yield UserList(user, self.everything, scores, served, self)

@@ -1,0 +1,157 @@
+"""What becomes of a list's items without each history item, one at a time."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from whyrec.core import EffectParts, WhyrecError, as_finite, drift_limit, typical_step
+from whyrec.questions.catalogue._lists import NOT_LISTED, UserList
+from whyrec.ranking import Model
+
+# Ranking compares each followed item with each rival, for a few removals at a time.
+_COMPARISONS_A_BLOCK = 4_000_000
+
+
+class Removals:
+    """Its tables have a row for each of the history's `items`, and a column for each of `places`.
+
+    `falls` is how far the score falls.
+    """
+
+    falls: np.ndarray
+
+    def __init__(self, listed: UserList, places: np.ndarray) -> None:
+        self.listed, self.places, self.items = listed, places, listed.user.items
+
+    def ranks(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The served rank in each of those cells."""
+        raise NotImplementedError
+
+    @property
+    def stays(self) -> np.ndarray:
+        """Whether the item is still in the top K."""
+        raise NotImplementedError
+
+    def _blocks(self) -> Iterator[slice]:
+        size = 1 + _COMPARISONS_A_BLOCK // (len(self.listed.pool) * max(1, len(self.places)))
+        return (slice(start, start + size) for start in range(0, len(self.items), size))
+
+    def _as_served(self, table: np.ndarray, removed: np.ndarray) -> np.ndarray:
+        """In place. What the user has is no candidate, but the item that a row removes is."""
+        listed, lister = self.listed, self.listed.lister
+        if lister.is_catalogue:
+            rows = np.flatnonzero(lister.returns[removed])
+            returned = table[rows, removed[rows]]
+            table[:, listed.user.owned] = table[:, lister.model.unlisted] = -np.inf
+            table[rows, removed[rows]] = returned
+        return table
+
+    def _in_top(self, ranks: np.ndarray) -> np.ndarray:
+        return (ranks != NOT_LISTED) & (ranks <= self.listed.lister.top_k)
+
+
+class _Asked(Removals):
+    """From one query for each history item. `answers` yields their scores, in order."""
+
+    def __init__(self, listed: UserList, places: np.ndarray, answers: Iterator[np.ndarray]) -> None:
+        super().__init__(listed, places)
+        shape = len(self.items), len(places)
+        self.falls, self._ranks = np.empty(shape), np.empty(shape, int)
+        before = as_finite(listed.scores[places])
+        for block in self._blocks():
+            removed = self.items[block]
+            table = self._as_served(np.stack(list(islice(answers, len(removed)))), removed)
+            self.falls[block] = before - as_finite(table[:, places])
+            self._ranks[block] = listed.ranks_in(table, places)
+
+    def ranks(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return self._ranks[rows, columns]
+
+    @property
+    def stays(self) -> np.ndarray:
+        return self._in_top(self._ranks)
+
+
+class _ByEffects(Removals):
+    """From the effects that the recommender offers. Only the ranks that are wanted are counted."""
+
+    def __init__(self, listed: UserList, places: np.ndarray, effects: EffectParts) -> None:
+        super().__init__(listed, places)
+        self._effects, self.falls = effects, effects(slice(None), listed.pool[places])
+
+    def _table(self, rows: np.ndarray | slice) -> np.ndarray:
+        listed = self.listed
+        effects = self._effects(rows, slice(None) if listed.lister.is_catalogue else listed.pool)
+        return self._as_served(listed.scores - effects, self.items[rows])
+
+    def _asked(self, row: int) -> np.ndarray:
+        listed, removed = self.listed, self.items[[row]]
+        scores = listed.lister.model.score_list(listed.user.without(removed).query, listed.pool)
+        return self._as_served(scores[None].copy(), removed)
+
+    def ranks(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """A difference rounds otherwise than the real score, so a close call is asked for real."""
+        places, slack, ranks = self.places[columns], self.listed.rounding, np.empty(len(rows), int)
+        distinct = list(dict.fromkeys(rows.tolist()))
+        table = dict(zip(distinct, self._table(np.array(distinct, int)), strict=True))
+        real: dict[int, np.ndarray] = {}
+        for n, (row, place) in enumerate(zip(rows.tolist(), places.tolist(), strict=True)):
+            scores = table[row]
+            ranks[n] = np.count_nonzero(scores >= scores[place] - slack)
+            if ranks[n] != 1 + np.count_nonzero(scores > scores[place] + slack):
+                real[row] = real[row] if row in real else self._asked(row)
+                ranks[n] = self.listed.ranks_in(real[row], places[[n]])[0, 0]
+        return ranks
+
+    @cached_property
+    def stays(self) -> np.ndarray:
+        listed, stays = self.listed, np.empty(self.falls.shape, bool)
+        for block in self._blocks():
+            table = self._table(block)
+            # K items score at least this in each row, so no lower rival can take a place.
+            floor = np.sort(table[:, listed.leaders])[:, -len(listed.top)].min()
+            stays[block] = self._in_top(listed.ranks_in(table, self.places, floor))
+        return stays
+
+    def check(self) -> None:
+        """Every line rests on the effects, so the strongest is compared with a real query."""
+        row = int(self.falls.max(1).argmax())
+        real, given = (as_finite(t[0, self.places]) for t in (self._asked(row), self._table(slice(row, row + 1))))
+        before = self.listed.served[self.listed.leaders]
+        limit = drift_limit(real, typical_step(before), 25 * self.listed.rounding)
+        if (np.abs(real - given) > limit).any():
+            model = self.listed.lister.model
+            raise WhyrecError(
+                f"history_effects of {model.name} does not match its scores: without item"
+                f" {model.items.ids[self.items[row]]}, user {self.listed.user.id} gets other scores"
+                " than it says. Mend history_effects, or take it away."
+            )
+
+
+def removals_of(model: Model, wanted: Sequence[tuple[UserList, np.ndarray]]) -> Iterator[Removals]:
+    """For each list, with the places to follow. The lists share calls."""
+    if model.effects is None:
+        answers = _ask(model, [listed for listed, _ in wanted])
+        yield from (_Asked(listed, places, answers) for listed, places in wanted)
+        return
+    is_checked = False
+    for listed, places in wanted:
+        effects = model.effect_parts(listed.user) if len(listed.user.items) else None
+        if effects is None or not len(places):
+            yield _Asked(listed, places, _ask(model, [listed]))
+            continue
+        removals = _ByEffects(listed, places, effects)
+        if not is_checked:
+            removals.check()
+            is_checked = True
+        yield removals
+
+
+def _ask(model: Model, lists: Sequence[UserList]) -> Iterator[np.ndarray]:
+    return model.score_lists(
+        (listed.user.without([item]).query, listed.pool)
+        for listed in lists
+        for item in listed.user.items.tolist()
+    )
