@@ -1,12 +1,14 @@
 """The verbs about every user's list at once."""
 
+import os
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from whyrec import project, questions
+from whyrec import project, questions, reporting
 from whyrec.api import _arguments as checked
 from whyrec.api._workspace import Verbs
 from whyrec.core import WhyrecError
@@ -81,6 +83,35 @@ class CatalogueVerbs(Verbs):
         file = checked.file_path(path)
         rows = self._lines(users, k, template, private_items, private_labels, workers)
         return questions.write_because(rows, file)
+
+    def audit(
+        self,
+        by: Iterable[str] = (),
+        *,
+        k: int | None = None,
+        max_users: int | str | None = None,
+        workers: int | str | None = None,
+    ) -> "questions.Audit":
+        """Figures of all lists together, and findings that name their causes.
+
+        Args:
+            by: Columns of the users. Each of their values gets figures of its own.
+            k: The length of each list.
+            max_users: The size of a seeded sample, or "all". By default, what takes about a minute.
+            workers: How many Dask workers to start, or the address of a Dask scheduler.
+
+        Examples:
+            >>> run.audit().require(at_least={"coverage": 0.3}, at_most={"impersonal": 0.6})
+        """
+        workspace, ranked = self._workspace, self._pass(k, workers)
+        own, columns = workspace.parameters, checked.several("by", by or (), "a list of columns")
+        repeat = reporting.Repeat("catalogue", ranked.rule.top_k)
+        if workspace.age:
+            data_dir = os.path.relpath(workspace.age.recommender.folder.parents[4])
+            repeat = replace(repeat, corpus=own.corpus or workspace.age.recommender.record["run"]["parameters"]["corpus"], experiment=own.experiment, data_dir=data_dir)
+        limit = checked.user_count(max_users)
+        audit = questions.audit(ranked, own.constraints, repeat.example, columns, limit)
+        return replace(audit, as_of=self.as_of)
 
     def _lines(
         self,

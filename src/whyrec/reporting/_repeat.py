@@ -24,10 +24,13 @@ class Repeat:
         return cls(*(parameters[name] for name in names))
 
     def why(self, user_id: str, item_id: str) -> str:
+        return self.example("why", [user_id, item_id])
+
+    def example(self, verb: str, ids: Sequence[str]) -> str:
         if self.corpus:
-            return self.command("why", [user_id, item_id])
+            return self.command(verb, ids)
         among = repr(self.candidates) if isinstance(self.candidates, str) else "candidates"
-        return f"run.why({user_id!r}, {item_id!r}, {among}, k={self.top_k})"
+        return f"run.{verb}({', '.join(map(repr, ids))}, {among}, k={self.top_k})"
 
     def command(self, verb: str, ids: Sequence[str], *more: str) -> str:
         among = self.candidates if isinstance(self.candidates, str) else joined_ids(self.candidates)

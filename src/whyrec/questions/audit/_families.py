@@ -13,8 +13,11 @@ _LEAST_MEMBERS, _WORDS_TRIED = 3, 10
 _MOST, _HALF = 0.8, 0.5
 
 
-def family_of(items: Items, members: np.ndarray) -> str | None:
-    """A clause that names the category, label or title word that sets the `members` apart."""
+def family_of(items: Items, members: np.ndarray, passing: np.ndarray) -> str | None:
+    """A clause that names the category, label or title word that sets the `members` apart.
+
+    They are compared with the other items that `passing` marks.
+    """
     families = {
         f'have the {column} "{label}"': found
         for (column, label), found in items_by_label(items).items()
@@ -30,11 +33,12 @@ def family_of(items: Items, members: np.ndarray) -> str | None:
     is_member = np.zeros(len(items.ids), bool)
     is_member[members] = True
     counts = {name: int(is_member[found].sum()) for name, found in families.items()}
+    others = {name: int((passing & ~is_member)[found].sum()) for name, found in families.items()}
+    purity = {name: count / (count + others[name]) for name, count in counts.items() if count}
     least = max(_LEAST_MEMBERS, _HALF * len(members))
-    fitting = [n for n, count in counts.items() if count >= max(least, _MOST * len(families[n]))]
+    fitting = [name for name in purity if counts[name] >= least and purity[name] >= _MOST]
     if not fitting:
         return None
-    best = max(fitting, key=lambda name: counts[name] ** 2 / len(families[name]))
+    best = max(fitting, key=lambda name: counts[name] * purity[name])
     many = "All" if counts[best] == len(members) else f"{counts[best]:,}"
-    others = len(families[best]) - counts[best]
-    return f"{many} of them {best}, as do {others:,} others" if others else f"{many} of them {best}, and no other item does"
+    return f"{many} of them {best}"

@@ -11,6 +11,7 @@ from whyrec.ranking import ListRule, Model, User, best_places, tie_order
 
 # The rank of an item that is in no list.
 NOT_LISTED = 0
+_MASK, _MASK_JUMP = -999, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,16 @@ class UserList:
         """How far rounding may move one of the best scores."""
         size = np.abs(self.served[self.top]).max(initial=0)
         return 4 * float(np.finfo(self.scores.dtype).eps * size) + self.lister.tolerance
+
+    @cached_property
+    def masked(self) -> np.ndarray:
+        """Whether each score is -inf, or a large negative number far below all that is unmasked."""
+        low = self.scores <= _MASK
+        if low.any():
+            sizes = np.maximum.accumulate(np.abs(np.sort(self.scores.astype(np.float64))[::-1]))
+            jumps = np.flatnonzero((sizes[1:] > _MASK_JUMP * sizes[:-1]) & (sizes[1:] >= -_MASK))
+            low &= self.scores <= (-sizes[jumps[0] + 1] if len(jumps) else -np.inf)
+        return low
 
     def rank(self, place: int) -> int:
         return int(self.ranks_in(self.served[None], np.array([place]))[0, 0])
