@@ -110,7 +110,7 @@ class CatalogueVerbs(Verbs):
             data_dir = os.path.relpath(workspace.age.recommender.folder.parents[4])
             repeat = replace(repeat, corpus=own.corpus or workspace.age.recommender.record["run"]["parameters"]["corpus"], experiment=own.experiment, data_dir=data_dir)
         limit = checked.user_count(max_users)
-        audit = questions.audit(ranked, own.constraints, repeat.example, columns, limit)
+        audit = questions.audit_lists(ranked, own.constraints, repeat.example, columns, limit)
         return replace(audit, as_of=self.as_of)
 
     def _lines(

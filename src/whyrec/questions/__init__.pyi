@@ -18,4 +18,4 @@ from .catalogue._because_table import write_because as write_because
 from .audit._answer import Audit as Audit
 from .audit._answer import Finding as Finding
 from .audit._answer import meaning_of as meaning_of
-from .audit._audit import audit as audit
+from .audit._audit import audit_lists as audit_lists

@@ -26,7 +26,7 @@ _MOST_QUERIES, _MOST_STAGED_QUERIES = 50_000, 10_000
 _LEAST_USERS, _LEAST_DEEP_USERS = 500, 50
 
 
-def audit(
+def audit_lists(
     ranked: Pass,
     constraints: Constraints,
     example: Example,
