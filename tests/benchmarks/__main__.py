@@ -28,6 +28,9 @@ _ON_RAW_FILES = {
     "cleaning": "cleaning:cleaning",
     "history": "history:history",
     "replay": "claims:replay",
+    "because": "catalogue:because",
+    "because-replay": "catalogue:because_replay",
+    "audit": "catalogue:audit",
     "neural": "history:neural",
     "history-speed": "history:history_speed",
     "other-tools": "other_tools:other_tools",
@@ -37,6 +40,7 @@ _ON_RAW_FILES = {
 _GENERATED = {
     "scale": "scale:scale",
     "large-file": "scale:large_file",
+    "million-users": "catalogue:million_users",
     "kills": "kills:kills",
     "worker-kill": "kills:worker_kill",
 }
