@@ -1,4 +1,5 @@
 from ._deeds import are_taken_to as are_taken_to
+from ._deeds import cells_of as cells_of
 from ._deeds import deeds_of as deeds_of
 from ._event_log import EventLog as EventLog
 from ._event_table import GIVEN as GIVEN

@@ -63,6 +63,10 @@ class EventTable:
     def item_ids(self) -> np.ndarray:
         return self.rows.item_id.to_numpy(object)
 
+    @cached_property
+    def cells(self) -> dict[str, np.ndarray]:
+        return data.cells_of(self.rows)
+
     def array(self, header: Any) -> Any:
         """NumPy's array for a NumPy dtype, and else pandas' own."""
         if header not in self._arrays:
@@ -157,14 +161,14 @@ class Past:
     def deeds(self, item_id: str) -> Deeds:
         """What they did with the item or, if nothing, what an added event stands for."""
         if rows := self._own_rows.get(item_id):
-            return data.deeds_of(self.table.rows.take(rows), self.whole)
+            return data.deeds_of(self.table, rows, self.whole)
         return self.usual_deeds
 
     @property
     def usual_deeds(self) -> Deeds:
-        if self.whole.rows.empty:
+        if not len(self.whole.item_ids):
             return Deeds()
-        return data.deeds_of(self.whole.rows.take([self.whole.usual_row]), self.whole)
+        return data.deeds_of(self.whole, [self.whole.usual_row], self.whole)
 
 
 class QueryEvents(ReadOnly):
