@@ -12,6 +12,7 @@ from whyrec.ranking._user import User
 
 # So few scores are sorted sooner than the best of them are selected.
 _FEW = 200
+_MASK, _MASK_JUMP = -999, 50
 
 
 @lru_cache(maxsize=4)
@@ -34,6 +35,16 @@ def _select(count: int, items: np.ndarray, scores: np.ndarray, ties: np.ndarray)
     above, level = np.flatnonzero(scores > last), np.flatnonzero(scores == last)
     room = count - len(above)
     return np.append(above, level[np.argpartition(ties[items[level]], room - 1)[:room]])
+
+
+def are_masked(scores: np.ndarray) -> np.ndarray:
+    """Whether each score is -inf, or a large negative number far below all that is unmasked."""
+    if not (low := scores <= _MASK).any():
+        return low
+    ordered = np.sort(scores.astype(np.float64))[::-1]
+    sizes = np.maximum.accumulate(np.abs(ordered))
+    masks = ordered[1:][(sizes[1:] > _MASK_JUMP * sizes[:-1]) & (ordered[1:] <= _MASK)]
+    return scores <= masks.max(initial=-np.inf)
 
 
 class Rule(Protocol):
@@ -266,10 +277,4 @@ class Pair:
 
     @cached_property
     def is_masked(self) -> bool:
-        """Whether the score is -inf, or a large negative number far below all that is unmasked."""
-        if self.score == -np.inf or self.score > -999:
-            return self.score == -np.inf
-        scores = self.ranking.listed_scores
-        above = np.sort(scores[scores >= self.score].astype(np.float64))[::-1]
-        sizes = np.maximum.accumulate(np.abs(above))
-        return bool(((sizes[1:] > 50 * sizes[:-1]) & (above[1:] <= -999)).any())
+        return self.score <= _MASK and bool(are_masked(self.ranking.listed_scores)[self.place])
