@@ -8,6 +8,11 @@ explanation:
     seeds: 10             # 0 leaves stability out
     pairs: 10             # explained again with each seed
 
+  because:
+    template: Because you {deed}  # also {cause}, {cause_id}, {item} and {item_id}
+    private_items: []     # ids that no line may name
+    private_labels: []    # categories or labels whose items no line may name
+
   traits:
     budget: null          # edited items scored a pair; null is 300, and 2 for each trait
     alternatives: 2       # other sets of the same size

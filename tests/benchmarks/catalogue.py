@@ -68,7 +68,9 @@ def because(raw):
         pairs = list(zip(some.user_id, some.item_id, strict=True))
         _, searching = _timed(lambda: run.explain_many(pairs, "history"))  # noqa: B023
         whole = searching * len(ours) / len(some)
-        print(f"    explain_many: {whole:.0f} s, from {len(some):,} rows; ratio {whole / seconds:.0f}")
+        print(
+            f"    explain_many: {whole:.0f} s, from {len(some):,} rows; ratio {whole / seconds:.0f}"
+        )
     als = models.ImplicitAls(rows, items)
     run, users = whyrec.from_frames(rows, items, recommender=als), list(histories)[::40]
     ours, seconds = _timed(lambda: run.because(users))
@@ -80,7 +82,9 @@ def because(raw):
                 *_, kept = als.model.explain(0, row, item, user_weights=kept, N=1)
 
     _, theirs = _timed(explain)
-    print(f"  ALS, {len(ours):,} rows: {seconds:.1f} s; implicit's explain, untested, {theirs:.1f} s")
+    print(
+        f"  ALS, {len(ours):,} rows: {seconds:.1f} s; implicit's explain, untested, {theirs:.1f} s"
+    )
 
 
 def because_replay(raw):
@@ -136,7 +140,9 @@ def audit(raw):
         scores = run.recommender([whyrec.Query(None, history)], items)[0]
         scores[items.item_id.isin(history)] = -np.inf
         shown.update(np.argpartition(-scores, K)[:K])
-    print(f"  {seconds:.0f} s; coverage {result.figures['coverage']}, loop {len(shown) / len(items)}")
+    print(
+        f"  {seconds:.0f} s; coverage {result.figures['coverage']}, loop {len(shown) / len(items)}"
+    )
     print(f"  built-in EASE: {sum(one.is_warning for one in result.findings)} warnings")
     sound = models.PlainEase(rows, items)
     planted = {"sound": (rows, sound, None)} | faults.planted(sound, rows, items, people, "LUNCH")
@@ -152,11 +158,15 @@ def million_users():
     """Generated users with five items each, of 200. The rows go to a file as they are made."""
     draw, count = np.random.default_rng(0), 1_000_000
     users = np.repeat(np.arange(count), 5)
-    rows = pd.DataFrame({"user_id": users, "item_id": (users + draw.integers(20, size=len(users))) % 200})
+    rows = pd.DataFrame(
+        {"user_id": users, "item_id": (users + draw.integers(20, size=len(users))) % 200}
+    )
     weights = draw.normal(size=(200, 200)).astype(np.float32)
 
     def recommender(queries, items):
-        return np.stack([weights[list(query.history)].sum(0) for query in queries])[:, items.item_id]
+        return np.stack([weights[list(query.history)].sum(0) for query in queries])[
+            :, items.item_id
+        ]
 
     run = whyrec.from_frames(rows, recommender=recommender)
     with tempfile.TemporaryDirectory() as folder:
@@ -164,6 +174,11 @@ def million_users():
         for some in (run.users[: count // 100], None):
             _, seconds = _timed(lambda: run.write_because(path, some))  # noqa: B023
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-            print(f"  {pq.read_metadata(path).num_rows:,} rows in {seconds:.0f} s; peak {peak:.2f} GiB")
+            print(
+                f"  {pq.read_metadata(path).num_rows:,} rows, {seconds:.0f} s; peak {peak:.2f} GiB"
+            )
         some = run.users[:20_000]
-        print("  two workers give the same table:", run.because(some, workers=2).equals(run.because(some)))
+        print(
+            "  two workers give the same table:",
+            run.because(some, workers=2).equals(run.because(some)),
+        )

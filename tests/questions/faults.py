@@ -76,6 +76,8 @@ def stack(sound, **rules):
     def ranker(query, rows):
         scores = sound([query], rows)[0]
         order = np.argsort(-scores, kind="stable")
-        return rows.assign(score=scores).iloc[order[~rows.item_id.isin(query.history).to_numpy()[order]]]
+        return rows.assign(score=scores).iloc[
+            order[~rows.item_id.isin(query.history).to_numpy()[order]]
+        ]
 
     return whyrec.Stages(ranker=ranker, **rules, page=lambda query, rows: rows.head(20))

@@ -89,7 +89,7 @@ def test_a_planted_fault_is_the_first_finding(fault):
     first = run.audit().findings[0]
     assert (first.cause, first.is_warning) == (cause, True)
     assert ('"Wool"' in first.text) == (fault == "filter")
-    assert eval(first.command).item_id == first.item_ids[0]  # noqa: S307
+    assert eval(first.command).item_id == first.item_ids[0]
 
 
 def test_other_forms_of_those_faults_are_found():
@@ -121,7 +121,10 @@ def test_a_stage_is_named_for_what_it_hides_and_for_what_it_pins():
     assert set(hiding.items.cause[ITEMS.category == "Wool"]) == {"stage: stock"}
     assert hiding.figures["stage.stock"] > hiding.figures["stage.page"] == 0
     pinning = audit(campaign=lambda query, rows: [149, *rows.item_id[rows.item_id != 149]])
-    assert (pinning.findings[0].cause, pinning.findings[0].item_ids) == ("stage: campaign", ("149",))
+    assert (pinning.findings[0].cause, pinning.findings[0].item_ids) == (
+        "stage: campaign",
+        ("149",),
+    )
     assert pinning.figures["stage.campaign"] == pytest.approx(1 / K)
     assert not any(finding.is_warning for finding in audit().findings)
 

@@ -41,7 +41,9 @@ def test_the_cause_is_the_one_that_brute_force_finds(seed, k, exclude_seen):
     """Small whole weights make many ties, and the square root makes effects not add up."""
     draw = np.random.default_rng(seed)
     weights = draw.integers(-1, 3, (9, 9))
-    rows = pd.DataFrame({"user_id": draw.integers(3, size=12), "item_id": draw.integers(9, size=12)})
+    rows = pd.DataFrame(
+        {"user_id": draw.integers(3, size=12), "item_id": draw.integers(9, size=12)}
+    )
 
     def scores(history):
         total = weights[list(history)].sum(0)
@@ -105,10 +107,14 @@ def lifts_item_9(queries, items):
 @pytest.mark.parametrize(
     ("events", "text"),
     [
-        ({"item_id": [1, 2, 2], "quantity": [1, 3, -3]}, "Because you bought Glass thing 1"),
-        ({"item_id": [1, 2, 2], "quantity": [1, 3, -1]}, "Because you bought Wool thing 2"),
-        ({"item_id": [1, 2], "rating": [5, 1]}, "Because you gave Glass thing 1 5 stars"),
-        ({"item_id": [1, 2], "event": ["purchase", "view"]}, "Because you viewed Wool thing 2"),
+        ({"item_id": [1, 2, 2], "quantity": [1, 3, -3]}, 'Because you bought "Glass thing 1"'),
+        ({"item_id": [1, 2, 2], "quantity": [1, 3, -1]}, 'Because you bought "Wool thing 2"'),
+        ({"item_id": [1, 2], "rating": [5, 1]}, 'Because you gave "Glass thing 1" 5 stars'),
+        ({"item_id": [1, 2], "event": ["purchase", "view"]}, 'Because you viewed "Wool thing 2"'),
+        (
+            {"item_id": [1], "event": ["add_to_cart"]},
+            'Because you put "Glass thing 1" in your cart',
+        ),
         ({"item_id": [2, 2], "quantity": [1, -1]}, None),
     ],
 )
@@ -132,13 +138,15 @@ def test_a_template_is_filled_and_a_title_is_not():
     items = ITEMS.assign(title="{item} " + ITEMS.title)
     rows = pd.DataFrame({"user_id": ["ann"], "item_id": [1]})
     run = whyrec.from_frames(rows, items, recommender=lifts_item_9)
-    assert run.because(k=1, template="{item_id}: wie {cause}").text[0] == "9: wie {item} Glass thing 1"
+    assert (
+        run.because(k=1, template="{item_id}: wie {cause}").text[0] == "9: wie {item} Glass thing 1"
+    )
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"template": "{cause.title}"}, "may hold only {did}"),
+        ({"template": "{cause.title}"}, "may hold only {deed}"),
         ({"template": "{cause"}, "template"),
         ({"private_labels": ["Woll"]}, "Did you mean 'Wool'"),
         ({"private_items": [999]}, "private_items: Unknown item"),
@@ -189,4 +197,7 @@ def test_the_pipeline_covers_its_sample_and_the_command_everyone(shop, shop_run,
     assert json.loads(printed.stdout)["rows"] == len(everyone) == 5 * len(shop_run.users)
     assert len(everyone.merge(stored[["user_id", "item_id", "cause_id"]])) == len(stored)
     first = stored[stored.text.notna()].iloc[0]
-    assert first.text in command("because", "--data-dir", shop.data_dir, "--user", first.user_id).stdout
+    assert (
+        first.text
+        in command("because", "--data-dir", shop.data_dir, "--user", first.user_id).stdout
+    )

@@ -11,7 +11,6 @@ import pandas as pd
 from whyrec import project, questions, reporting
 from whyrec.api import _arguments as checked
 from whyrec.api._workspace import Verbs
-from whyrec.core import WhyrecError
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -37,14 +36,14 @@ class CatalogueVerbs(Verbs):
         Args:
             users: Their ids. By default, everyone.
             k: The length of each list. None is the run's `top_k`.
-            template: The line, with any of {did}, {cause}, {cause_id}, {item} and {item_id}.
+            template: The line, with any of {deed}, {cause}, {cause_id}, {item} and {item_id}.
             private_items: Items that no line may name, beside those of the run's parameters.
             private_labels: Categories or labels whose items no line may name, likewise.
             workers: How many Dask workers to start, or the address of a Dask scheduler.
 
         Examples:
             >>> run.because(["ann"], k=1).iloc[0][["item_id", "rank_without", "text"]].tolist()
-            ['3', 5, 'Because you chose Enamel flour tin']
+            ['3', 5, 'Because you chose "Enamel flour tin"']
         """
         rows = self._lines(users, k, template, private_items, private_labels, workers)
         table = questions.because_frame(rows.read_all())
@@ -108,7 +107,13 @@ class CatalogueVerbs(Verbs):
         repeat = reporting.Repeat("catalogue", ranked.rule.top_k)
         if workspace.age:
             data_dir = os.path.relpath(workspace.age.recommender.folder.parents[4])
-            repeat = replace(repeat, corpus=own.corpus or workspace.age.recommender.record["run"]["parameters"]["corpus"], experiment=own.experiment, data_dir=data_dir)
+            repeat = replace(
+                repeat,
+                corpus=own.corpus
+                or workspace.age.recommender.record["run"]["parameters"]["corpus"],
+                experiment=own.experiment,
+                data_dir=data_dir,
+            )
         limit = checked.user_count(max_users)
         audit = questions.audit_lists(ranked, own.constraints, repeat.example, columns, limit)
         return replace(audit, as_of=self.as_of)

@@ -1,6 +1,6 @@
 """The verbs about one item, across users."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -30,8 +30,10 @@ class ItemVerbs(Verbs):
         *,
         k: int | None = None,
         max_users: int | str | None = None,
+        users: Iterable[Any] | None = None,
+        traits: bool = False,
     ) -> "questions.Exposure":
-        """How many users get the item, who comes closest, and what takes its place.
+        """How many users get the item and why, who comes closest, and what takes its place.
 
         Args:
             item_id: The item.
@@ -39,6 +41,8 @@ class ItemVerbs(Verbs):
             k: The length of the top list.
             max_users: The size of a seeded sample, or "all". By default all, up to 20 million
                 scores.
+            users: Only these, by id.
+            traits: Whether to count the listing's traits among the `causes`, beside the history.
 
         Examples:
             >>> print(run.exposure(5))
@@ -48,7 +52,9 @@ class ItemVerbs(Verbs):
         """
         rule, item = self._workspace.rule(candidates, k), self._model.items.position(item_id)
         model, limit = self._model.for_lists(candidates), checked.user_count(max_users)
-        return replace(questions.measure_exposure(model, rule, item, limit), as_of=self.as_of)
+        setup, user_ids = self._workspace.setup(model=model), checked.user_ids(users, model)
+        exposure = questions.measure_exposure(setup, rule, item, limit, user_ids, traits)
+        return replace(exposure, as_of=self.as_of)
 
     def improve(
         self,

@@ -1,5 +1,6 @@
 from ._constraints import Constraints as Constraints
 from ._constraints import check_constraints as check_constraints
+from ._constraints import value_text as value_text
 from ._dropped import why_dropped as why_dropped
 from ._evidence import Evidence as Evidence
 from ._evidence import Offer as Offer

@@ -101,7 +101,11 @@ def _lines(table: Any, titles: Any) -> str:
     lines = []
     for row in table.astype(object).where(table.notna(), None).itertuples():
         without = "not listed" if row.rank_without is None else f"#{row.rank_without:,}"
-        line = f"No line: {row.why_no_line}" if row.why_no_line else f"{row.text} ({without} without it)"
+        line = (
+            f"No line: {row.why_no_line}"
+            if row.why_no_line
+            else f"{row.text} ({without} without it)"
+        )
         lines.append(f"{row.user_id}  #{row.rank}  {titles[row.item_id]}\n    {line}")
     return "\n".join(lines) or "Nothing is recommended."
 

@@ -71,7 +71,7 @@ class Declarations:
 class ScoresByPosition(Protocol):
     """A shortcut for ranking: score unedited items of `catalogue` without building their rows.
 
-    With `history_effects`, it may also have `effects_by_position(query)`, which gives `EffectParts`.
+    With `history_effects`, it may also give `EffectParts` from `effects_by_position(query)`.
     """
 
     catalogue: Any

@@ -50,7 +50,11 @@ def deeds_of(table: EventTable, rows: Sequence[int], whole: EventTable) -> Deeds
     cells, scale = table.cells, whole.scale
 
     def stated(name: str) -> list[float]:
-        return [cells[name][row] for row in rows if not isnan(cells[name][row])] if name in cells else []
+        return (
+            [cells[name][row] for row in rows if not isnan(cells[name][row])]
+            if name in cells
+            else []
+        )
 
     ratings = stated("rating")
     rated = verb_of_rating(float(ratings[-1]), scale) if ratings else None
@@ -79,7 +83,9 @@ def deeds_of(table: EventTable, rows: Sequence[int], whole: EventTable) -> Deeds
 def cells_of(rows: pd.DataFrame) -> dict[str, np.ndarray]:
     """The columns that `deeds_of` reads."""
     cells = {"meaning": _meanings(rows)}
-    cells |= {n: rows[n].to_numpy(float, na_value=np.nan) for n in ("rating", "weight") if n in rows}
+    cells |= {
+        n: rows[n].to_numpy(float, na_value=np.nan) for n in ("rating", "weight") if n in rows
+    }
     if "quantity" in rows:
         cells["amount"] = rows.quantity.fillna(1).abs().to_numpy(float)
     if "event" in rows:
@@ -90,10 +96,18 @@ def cells_of(rows: pd.DataFrame) -> dict[str, np.ndarray]:
 
 
 def _counted(
-    verb: Verb, table: EventTable, rows: Sequence[int], whole: EventTable, units: float | None = None
+    verb: Verb,
+    table: EventTable,
+    rows: Sequence[int],
+    whole: EventTable,
+    units: float | None = None,
 ) -> Deeds:
     last = None
-    if "day" in table.cells and "day" in whole.cells and (day := table.cells["day"][rows[-1]].item()):
+    if (
+        "day" in table.cells
+        and "day" in whole.cells
+        and (day := table.cells["day"][rows[-1]].item())
+    ):
         is_this_year = day.year == getattr(whole.cells["day"][-1].item(), "year", None)
         last = f"{day.day} {_month(day.month)}" + ("" if is_this_year else f" {day.year}")
     return Deeds(verb, True, len(rows), units, last)

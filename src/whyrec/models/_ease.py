@@ -73,7 +73,10 @@ class Ease(Collaborative):
         ages = np.arange(len(numbers))[::-1]
         # What is older is lost in the rounding of a score.
         recent = ages[-int(32 * self._half_life) - 1 :]
-        weights, shares = self.weights[numbers[-len(recent) :]], history_weights(recent, self._half_life)
+        weights, shares = (
+            self.weights[numbers[-len(recent) :]],
+            history_weights(recent, self._half_life),
+        )
         # Without an item, each older one takes the share of the one after it.
         older = (shares - history_weights(recent - 1, self._half_life)).astype(np.float32)
         own = shares.astype(np.float32)

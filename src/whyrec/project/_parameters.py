@@ -32,6 +32,7 @@ from whyrec.paper import (
 )
 from whyrec.project._folders import data_folder, folder_name
 from whyrec.project._presets import PRESETS
+from whyrec.questions import BecauseSettings
 from whyrec.ranking import Candidates
 from whyrec.runtime import Compute, Settings, UserCount, added
 from whyrec.sources import CleaningSettings, GeneratorSettings
@@ -55,6 +56,7 @@ class ExplanationSettings(Settings):
     pairs: str | None = None
     methods: MethodNames = list(METHOD_NAMES)
     stability: StabilitySettings = StabilitySettings()
+    because: BecauseSettings = BecauseSettings()
     traits: TraitsSettings = TraitsSettings()
     minimal: MinimalSettings = MinimalSettings()
     minimal_removals: MinimalSettings = MinimalSettings()

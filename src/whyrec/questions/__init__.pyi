@@ -11,12 +11,11 @@ from ._what_if import what_if as what_if
 from ._why import explain_why as explain_why
 from ._why import usual_method as usual_method
 from ._why_answer import Why as Why
-from .catalogue._because import because as because
-from .catalogue._naming import BecauseSettings as BecauseSettings
-from .catalogue._shards import Pass as Pass
-from .catalogue._because_table import because_frame as because_frame
-from .catalogue._because_table import write_because as write_because
 from .audit._answer import Audit as Audit
 from .audit._answer import Finding as Finding
-from .audit._answer import meaning_of as meaning_of
 from .audit._audit import audit_lists as audit_lists
+from .catalogue._because import because as because
+from .catalogue._because_table import because_frame as because_frame
+from .catalogue._because_table import write_because as write_because
+from .catalogue._naming import BecauseSettings as BecauseSettings
+from .catalogue._shards import Pass as Pass

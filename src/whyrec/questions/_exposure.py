@@ -1,14 +1,18 @@
 """`exposure`: where one item stands for everyone."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
 import pandas as pd
 
+from whyrec.causes import Setup
 from whyrec.core import shuffled
 from whyrec.questions._exposure_answer import Exposure
-from whyrec.ranking import ListRule, Model, StagedModel
+from whyrec.questions._exposure_causes import AudienceCauses
+from whyrec.questions.catalogue._lists import NOT_LISTED, Lister
+from whyrec.ranking import ListRule, Model, StagedModel, are_masked
 from whyrec.runtime import progress
 from whyrec.search import dropped_lines, few_choices
 from whyrec.wording import item_names, listed
@@ -19,34 +23,37 @@ _CLOSEST, _NAMED = 20, 3
 
 
 def measure_exposure(
-    model: Model, rule: ListRule, item: int, max_users: int | str | None
+    setup: Setup,
+    rule: ListRule,
+    item: int,
+    max_users: int | str | None,
+    users: Sequence[str],
+    with_traits: bool = False,
 ) -> Exposure:
-    histories, items = model.histories, model.items
-    everyone = shuffled(histories.all_user_ids, "audience", rule.seed)
+    model, items, histories = setup.model, setup.items, setup.model.histories
+    everyone = shuffled(users, "audience", rule.seed)
     again = not model.declares.exclude_seen
     able = [user_id for user_id in everyone if again or item not in histories.owned(user_id)]
     length = {"catalogue": len(items.ids), "sampled": rule.negatives}.get(rule.label)
     limit = max_users or max(200, _MAX_SCORES // (length or len(rule.candidates)))
     user_ids = able[:limit] if isinstance(limit, int) else able
     rows, tops, lost_at = [], {}, dict.fromkeys(model.stages.names if model.stages else (), 0)
-    rankings = rule.rank_many(model, map(model.user, user_ids), item)
-    for ranking in progress(rankings, "Ranking", "users", len(user_ids)):
-        pair = ranking.pair(item)
-        rows.append(
-            (
-                ranking.user.id,
-                pair.rank,
-                pair.goal.kind == "leave" and not pair.is_unlisted,
-                pair.is_masked or pair.is_unlisted,
-                ranking.count,
-            )
-        )
+    audience = AudienceCauses(setup, item, with_traits, is_bounded=max_users != "all")
+    lists = Lister(model, rule).lists(map(model.user, user_ids), item)
+    for own in progress(lists, "Ranking", "users", len(user_ids)):
+        place = own.place_of(item)
+        rank = own.rank(place)
+        is_masked = rank == NOT_LISTED or bool(are_masked(own.scores)[place])
+        is_shown = NOT_LISTED < rank <= rule.top_k
+        rows.append((own.user.id, rank, is_shown, is_masked, own.count))
         if (
             model.stages
-            and (stage := cast(StagedModel, model).dropped_at(ranking.user, item)) is not None
+            and (stage := cast(StagedModel, model).dropped_at(own.user, item)) is not None
         ):
             lost_at[model.stages.names[stage]] += 1
-        tops[ranking.user.id] = ranking.leaders[: rule.top_k].tolist()
+        tops[own.user.id] = own.pool[own.top].tolist()
+        if is_shown:
+            audience.add(own, place)
     types = {"user_id": object, "rank": int, "shown": bool, "masked": bool, "count": int}
     table = pd.DataFrame(rows, columns=list(types)).astype(types).set_index("user_id")
     table = table.sort_values(["rank", "user_id"])
@@ -56,10 +63,12 @@ def measure_exposure(
         [(items.ids[rival], items.own_title(rival), count) for rival, count in counts],
         columns=["item_id", "title", "users"],
     )
+    is_everyone = len(users) == len(histories.all_user_ids)
     notes = [
-        *_plain_causes(model, item, table, len(everyone) - len(able), lost_at),
+        *_plain_causes(model, item, table, len(everyone) - len(able), lost_at, is_everyone),
         *_standing(table, closest, rivals),
     ]
+    notes += audience.notes(int(table.shown.sum()))
     if len(user_ids) < len(able):
         notes.append(
             f"These users are a seeded sample of {len(able):,}. For all, set max_users to all."
@@ -72,6 +81,7 @@ def measure_exposure(
         shown=int(table.shown.sum()),
         ranks=table["rank"][~table.masked],
         rivals=rivals,
+        causes=audience.table(),
         lost_at=lost_at,
         notes=[*notes, model.declares.stand_in] if model.declares.stand_in else notes,
         _title=items.own_title(item),
@@ -79,7 +89,12 @@ def measure_exposure(
 
 
 def _plain_causes(
-    model: Model, item: int, table: pd.DataFrame, owners: int, lost_at: dict[str, int]
+    model: Model,
+    item: int,
+    table: pd.DataFrame,
+    owners: int,
+    lost_at: dict[str, int],
+    is_everyone: bool,
 ) -> list[str]:
     notes = []
     if table.empty:
@@ -95,7 +110,7 @@ def _plain_causes(
             f"The recommender filters it out for {whom}. Look at its rules, such as stock, region"
             " or a block list."
         )
-    if not model.popularity[item] or (model.declares.exclude_seen and not owners):
+    if not model.popularity[item] or (is_everyone and model.declares.exclude_seen and not owners):
         lines = dropped_lines(model, "item_id", model.items.ids[item])
         notes.append(
             f"Nobody has bought it: it is in no history that the recommender has seen{lines}."

@@ -22,6 +22,9 @@ class Exposure:
         ranks: Its rank for each of those users, by user id, best first.
         rivals: The items that take its place for the users who come closest: `item_id`, `title`,
             and how many of those `users` get it.
+        causes: What lifts it most for the users who are shown it, the commonest first: its `kind`
+            ("history" or "trait"), `cause_id` and `cause`, for how many `users` it does, and for
+            how many of those it is `decisive`.
         lost_at: For `Stages`, how many of the users lose it at each stage.
         notes: Further sentences, with the plain cause where there is one.
         as_of: For a stored run, up to when its data runs, and whether it is out of date.
@@ -39,6 +42,7 @@ class Exposure:
     shown: int
     ranks: pd.Series = field(repr=False)
     rivals: pd.DataFrame = field(repr=False)
+    causes: pd.DataFrame = field(repr=False)
     lost_at: dict[str, int]
     notes: list[str]
     _title: str = field(default="", repr=False)
@@ -59,4 +63,5 @@ class Exposure:
         """The attributes as plain JSON values, and the sentences as `text`."""
         row = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         tables = {"ranks": self.ranks.to_dict(), "rivals": self.rivals.to_dict("records")}
+        tables["causes"] = self.causes.to_dict("records")
         return row | tables | {"text": str(self)}

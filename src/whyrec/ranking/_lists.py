@@ -1,8 +1,7 @@
 """What an item is ranked among."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Literal
 
 import numpy as np
@@ -81,18 +80,6 @@ class ListRule:
         user = user if isinstance(user, User) else model.user(user)
         items, added = self._listed(model, user, including)
         return self._ranking(model, user, items, model.score_list(user.query, items), added)
-
-    def rank_many(self, model: Model, users: Iterable[User], including: int) -> Iterator[Ranking]:
-        """As `rank`. Users share calls, unless the recommender has a shortcut."""
-        waiting = iter(users)
-        while batch := list(islice(waiting, 1 + model.scores_a_call // len(model.items.ids))):
-            if model.vectors:
-                yield from (self.rank(model, user, including) for user in batch)
-                continue
-            lists = [(user, *self._listed(model, user, including)) for user in batch]
-            scored = model.score_lists((user.query, items) for user, items, _ in lists)
-            for (user, items, added), scores in zip(lists, scored, strict=True):
-                yield self._ranking(model, user, items, scores, added)
 
     def _listed(
         self, model: Model, user: User, including: int | None

@@ -1,6 +1,5 @@
 """Each endpoint's answer as plain JSON values. Each runs on a worker's thread."""
 
-from collections import Counter
 from typing import Any
 
 from whyrec.api import Run
@@ -10,7 +9,8 @@ from whyrec.server import _limits, _requests
 
 Json = dict[str, Any]
 
-_MOST_CAUSES = 12
+# Of each kind.
+_MOST_CAUSES = 8
 
 
 def _history_of(asked: _requests.Pair | _requests.WhatIf) -> list[str] | None:
@@ -56,20 +56,12 @@ def exposure(run: Run, asked: _requests.Exposure) -> Json:
 
 
 def causes(run: Run, asked: _requests.Causes) -> Json:
-    item_id, users = run.item(asked.item)["id"], dict.fromkeys(asked.user)
-    tops = {user: run.recommend(user, asked.k, asked.among).item_id for user in users}
-    pairs = [(user, item_id) for user, top in tops.items() if item_id in set(top)]
-    counts: Counter[tuple[str, str]] = Counter()
-    for kind, method, part in (("history", "history", "history"), ("trait", "traits", "listing")):
-        if pairs and run.about[f"reads_{part}"]:
-            table = run.explain_many(pairs, method, asked.among, k=asked.k)
-            for named in table[table.verified].causes:
-                counts.update((kind, cause) for cause in dict.fromkeys(named))
-    rows = counts.most_common(_MOST_CAUSES)
-    return {
-        "users": len(pairs),
-        "causes": [{"kind": kind, "cause": cause, "users": n} for (kind, cause), n in rows],
-    }
+    users = asked.user or None
+    result = run.exposure(
+        asked.item, asked.among, k=asked.k, max_users=asked.max_users, users=users, traits=True
+    )
+    causes = result.causes.groupby("kind", sort=False).head(_MOST_CAUSES)
+    return {"users": result.shown, "causes": causes.to_dict("records")}
 
 
 def advice(run: Run, asked: _requests.Advice) -> Json:

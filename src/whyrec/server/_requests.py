@@ -68,8 +68,8 @@ class Exposure(_Ranked, OneItem):
     )
 
 
-class Causes(_Ranked, OneItem):
-    user: list[Id] = _ids("Users who get the item, from /api/exposure.", _limits.CAUSE_USERS)
+class Causes(Exposure):
+    user: list[Id] = _ids("Only these users. By default, all whom /api/exposure ranks.")
 
 
 class Advice(_Ranked, OneItem):

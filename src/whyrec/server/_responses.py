@@ -98,12 +98,14 @@ class Rival(_Response):
 
 class Cause(_Response):
     kind: Literal["history", "trait"]
+    cause_id: str = Field(description="A history item's id, or the trait itself.")
     cause: str
-    users: int = Field(description="For how many of the users it is in a verified explanation.")
+    users: int = Field(description="For how many of the users nothing of its kind lifts it more.")
+    decisive: int = Field(description="For how many of those it leaves the top K without it.")
 
 
 class Causes(_Response):
-    users: int = Field(description="How many of the given users have the item in their top K.")
+    users: int = Field(description="How many of the users have the item in their top K.")
     causes: list[Cause]
 
 
@@ -119,7 +121,12 @@ Why = _of_result(
     text=str,
 )
 Exposure = _of_result(
-    questions.Exposure, ranks=dict[str, int], rivals=list[Rival], text=str, commands=dict[str, str]
+    questions.Exposure,
+    ranks=dict[str, int],
+    rivals=list[Rival],
+    causes=list[Cause],
+    text=str,
+    commands=dict[str, str],
 )
 Advice = _of_result(
     questions.Advice,

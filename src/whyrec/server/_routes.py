@@ -73,7 +73,8 @@ async def exposure(request: Request, asked: Annotated[_requests.Exposure, Query(
 
 @router.get("/causes", response_model=_responses.Causes)
 async def causes(request: Request, asked: Annotated[_requests.Causes, Query()]) -> Response:
-    """The history items and traits that most often explain an item, across some users."""
+    """The history items and traits that lift an item most, counted over all who are shown it."""
+    asked.max_users = asked.max_users or request.app.state.usual_audience
     return await _ask(request, "audience", lambda run: _answers.causes(run, asked))
 
 

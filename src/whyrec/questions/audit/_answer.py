@@ -77,7 +77,7 @@ class Audit:
         notes: What was sampled, and what was not tested.
         items: `item_id`, `title`, its `buyers`, to how many users it is `shown`, how many lists it
             `steers`, and the `cause` if it is shown to nobody or to most.
-        users: `user_id`, their `history` size, their own shares, and the item their list `hangs_on`.
+        users: `user_id`, their `history` size, their own shares, and what their list `hangs_on`.
         groups: `column`, `value`, the number of `users`, and the figures of each group.
         as_of: For a stored run, up to when its data runs, and whether it is out of date.
 
@@ -160,7 +160,9 @@ class Audit:
     def _figure(self, name: str) -> str:
         if (value := self.figures[name]) is None:
             return "not measured"
-        interval = " ({:.1%} to {:.1%})".format(*self.intervals[name]) if name in self.intervals else ""
+        interval = (
+            " ({:.1%} to {:.1%})".format(*self.intervals[name]) if name in self.intervals else ""
+        )
         return f"{value:6.1%}{interval} {meaning_of(name)}"
 
     def _largest_groups(self, figures: list[str]) -> str:

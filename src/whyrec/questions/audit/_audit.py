@@ -138,7 +138,9 @@ def _items(seen: Seen, common: dict[int, str], unshown: dict[str, np.ndarray]) -
 def _users(measured: Figures) -> pd.DataFrame:
     """Each user's own value of the figures that are means."""
     of_users, ids = measured.survey.of_users, np.array(measured.model.items.ids, object)
-    shares = {name: pd.DataFrame(table, dtype=float).mean(axis=1) for name, table in measured.tables()}
-    hangs_on = np.where(measured.fragile == 1, ids[of_users["strongest"]], None)  # type: ignore[call-overload]
+    shares = {
+        name: pd.DataFrame(table, dtype=float).mean(axis=1) for name, table in measured.tables()
+    }
+    hangs_on = np.where(measured.fragile == 1, ids[of_users["strongest"]], None)
     first = {"user_id": measured.user_ids, "history": of_users["history"]}
     return pd.DataFrame(first | shares | {"hangs_on": hangs_on})

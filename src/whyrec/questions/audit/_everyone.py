@@ -120,7 +120,14 @@ def unread_history(seen: Seen, causes: dict[int, str]) -> list[Finding]:
         " that may be the wrong user's."
     )
     # A system that goes by the profile alone is not broken.
-    by_column = max((survey.share_lost(test) or 0 for test in seen.figures.names if not test.startswith("stage")), default=0)
+    by_column = max(
+        (
+            survey.share_lost(test) or 0
+            for test in seen.figures.names
+            if not test.startswith("stage")
+        ),
+        default=0,
+    )
     finding = seen.finding(
         "history",
         IGNORED,

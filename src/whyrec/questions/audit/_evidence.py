@@ -62,7 +62,7 @@ class Seen:
         items: np.ndarray | Sequence[int] = (),
         pair: tuple[int, int] | None = None,
     ) -> Finding:
-        """The example is `why` for a `pair` of a row and an item, or the first item's `exposure`."""
+        """The example is `why` for a `pair` of a row and an item, or an item's `exposure`."""
         ids = self.model.items.ids
         item_ids = [ids[item] for item in [*(pair[1:] if pair else ()), *items[:_MOST_IDS]]]
         user_id = self.figures.user_ids[pair[0]] if pair else None
@@ -71,7 +71,9 @@ class Seen:
         else:
             command = self.example("why", [user_id, item_ids[0]])
         named = tuple(dict.fromkeys(item_ids))
-        return Finding(kind, cause, bool(is_warning), float(share), text, test, command, user_id, named)
+        return Finding(
+            kind, cause, bool(is_warning), float(share), text, test, command, user_id, named
+        )
 
     def pair_at(self, places: np.ndarray) -> tuple[int, int]:
         """The highest of the marked places, for a user whose history can be read at a glance."""

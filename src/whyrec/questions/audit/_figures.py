@@ -87,7 +87,7 @@ class Figures:
             values = table[counted].astype(float)
             figures[name] = float(values.mean()) if len(values) else None
             if self.is_sample or (name == "fragile" and is_deep_sample):
-                interval = metrics.bootstrap_interval(values, users.tolist(), seed=self._seed)
+                interval = metrics.bootstrap_interval(values, users.astype(str).tolist(), seed=self._seed)
                 intervals |= {name: interval} if interval else {}
         return figures, intervals
 
@@ -103,7 +103,10 @@ class Figures:
         values = self.model.profiles.users[column].reindex(self.user_ids).reset_index(drop=True)
         if values.dtype.kind in "iuf" and values.nunique() > _MOST_VALUES:
             quarters = values.groupby(pd.qcut(values, 4, duplicates="drop", labels=False))
-            ends = quarters.transform("min").map(value_text), quarters.transform("max").map(value_text)
+            ends = (
+                quarters.transform("min").map(value_text),
+                quarters.transform("max").map(value_text),
+            )
             labels = ends[0] + " to " + ends[1]
         else:
             labels = values.astype(object).map(value_text)
@@ -116,6 +119,8 @@ def checked_columns(model: Model, by: Sequence[Any]) -> list[Any]:
     known = {str(name): name for name in model.profiles.users.columns}
     for name in map(str, by):
         if name not in known:
-            fix = suggest(name, known) if known else "This run has none: give users= or files.users."
+            fix = (
+                suggest(name, known) if known else "This run has none: give users= or files.users."
+            )
             raise WhyrecError(f"by: the users have no column '{name}'. {fix}")
     return list(dict.fromkeys(known[str(name)] for name in by))

@@ -127,14 +127,14 @@ class _Shard:
 
     def _lists(self, users: Sequence[User | None]) -> Iterator[UserList | None]:
         lists = self.lister.lists(filter(None, users))
-        return (user and next(lists) for user in users)
+        return (next(lists) if user else None for user in users)
 
     def _compare(self, test: str, row: int, other_top: np.ndarray) -> None:
         own, others = self.top[row].tolist(), set(other_top.tolist())
         self.lost[test][row] = [np.nan if item == NO_ITEM else item not in others for item in own]
 
     def _follow_scores(self, listed: UserList) -> None:
-        is_open = ~listed.masked
+        is_open = ~ranking.are_masked(listed.scores)
         is_open[listed.user.owned] = False
         self.of_items["unmasked"] += is_open
         self.of_items["near"][listed.leaders] += 1
@@ -157,7 +157,9 @@ class _Shard:
             if n == model.ranker:
                 continue
             try:
-                final = model.runner.run(query, ranking.Bypass(skipped=frozenset([name])), steps[:n])
+                final = model.runner.run(
+                    query, ranking.Bypass(skipped=frozenset([name])), steps[:n]
+                )
             except WhyrecError:
                 # A later stage needs what this one adds. The audit says that it was not tested.
                 continue

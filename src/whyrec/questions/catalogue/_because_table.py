@@ -23,7 +23,9 @@ def write_because(rows: pa.RecordBatchReader, path: Path) -> dict[str, int]:
         with pq.ParquetWriter(partial, rows.schema) as writer:
             for batch in rows:
                 writer.write_batch(batch)
-                both = zip(*(batch[n].to_pylist() for n in ("why_no_line", "decisive")), strict=True)
+                both = zip(
+                    *(batch[n].to_pylist() for n in ("why_no_line", "decisive")), strict=True
+                )
                 counts.update(why or ("decisive" if does else "not decisive") for why, does in both)
         partial.replace(path)
     finally:

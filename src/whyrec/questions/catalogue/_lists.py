@@ -11,7 +11,6 @@ from whyrec.ranking import ListRule, Model, User, best_places, tie_order
 
 # The rank of an item that is in no list.
 NOT_LISTED = 0
-_MASK, _MASK_JUMP = -999, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,18 +48,20 @@ class UserList:
         size = np.abs(self.served[self.top]).max(initial=0)
         return 4 * float(np.finfo(self.scores.dtype).eps * size) + self.lister.tolerance
 
-    @cached_property
-    def masked(self) -> np.ndarray:
-        """Whether each score is -inf, or a large negative number far below all that is unmasked."""
-        low = self.scores <= _MASK
-        if low.any():
-            sizes = np.maximum.accumulate(np.abs(np.sort(self.scores.astype(np.float64))[::-1]))
-            jumps = np.flatnonzero((sizes[1:] > _MASK_JUMP * sizes[:-1]) & (sizes[1:] >= -_MASK))
-            low &= self.scores <= (-sizes[jumps[0] + 1] if len(jumps) else -np.inf)
-        return low
+    @property
+    def count(self) -> int:
+        """How many candidates there are."""
+        if not self.lister.is_catalogue:
+            return len(self.pool)
+        return len(self.pool) - len(
+            {*self.user.owned.tolist(), *self.lister.model.unlisted.tolist()}
+        )
 
     def rank(self, place: int) -> int:
         return int(self.ranks_in(self.served[None], np.array([place]))[0, 0])
+
+    def place_of(self, item: int) -> int:
+        return item if self.lister.is_catalogue else int(np.flatnonzero(self.pool == item)[0])
 
     def ranks_in(
         self, table: np.ndarray, places: np.ndarray, floor: float | None = None
@@ -96,7 +97,9 @@ class Lister:
         if not self.is_catalogue:
             for ranking in (self.rule.rank(self.model, user, including) for user in users):
                 scores = ranking.listed_scores
-                yield UserList(ranking.user, ranking.listed, scores, scores, self)
+                is_barred = (ranking.listed == ranking.added) & (including in self.model.unlisted)
+                served = np.where(is_barred, -np.inf, scores).astype(scores.dtype)
+                yield UserList(ranking.user, ranking.listed, scores, served, self)
             return
         users, asking = tee(users)
         scored = self.model.score_lists((user.query, self.everything) for user in asking)

@@ -1,6 +1,7 @@
 """Which history items a line may name, and the line's words."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from string import Formatter
 from typing import Any
 
@@ -10,14 +11,15 @@ from pydantic import field_validator
 from whyrec.core import WhyrecError, id_text, suggest
 from whyrec.data import Items, labels_in
 from whyrec.runtime import Settings
+from whyrec.wording import item_name
 
-_FIELDS = ("did", "cause", "cause_id", "item", "item_id")
+_FIELDS = ("deed", "cause", "cause_id", "item", "item_id")
 
 
 class BecauseSettings(Settings):
     """The wording of `because`, and what it must not name. See docs/catalogue.md."""
 
-    template: str = "Because you {did} {cause}"
+    template: str = "Because you {deed}"
     private_items: list[str] = []
     private_labels: list[str] = []
 
@@ -37,8 +39,25 @@ class BecauseSettings(Settings):
         return template
 
 
+def line_maker(items: Items, template: str) -> Callable[[int, int, str], str]:
+    """Gives the line for an item, its cause, and the verb for what the user did with the cause."""
+
+    @cache
+    def about(cause: int, verb: str) -> dict[str, str]:
+        name = item_name(items.ids[cause], items.title(cause))
+        deed = verb.replace("their", "your").replace("{}", name)
+        return {"deed": deed, "cause": items.label(cause), "cause_id": items.ids[cause]}
+
+    def line(item: int, cause: int, verb: str) -> str:
+        return template.format(
+            item=items.label(item), item_id=items.ids[item], **about(cause, verb)
+        )
+
+    return line
+
+
 def private_items(items: Items, settings: BecauseSettings) -> np.ndarray:
-    """For each item, whether no line may name it. A misspelt name would bar nothing, so it fails."""
+    """For each item, whether no line may name it. A misspelt name would bar none, so it fails."""
     is_private = np.zeros(len(items.ids), bool)
     try:
         is_private[list(map(items.position, settings.private_items))] = True

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
+from typing import cast
 
 import numpy as np
 
+from whyrec import ranking
 from whyrec.core import EffectParts, WhyrecError, as_finite, drift_limit, typical_step
 from whyrec.questions.catalogue._lists import NOT_LISTED, UserList
-from whyrec.ranking import Model
+from whyrec.ranking import Model, User
 
 # Ranking compares each followed item with each rival, for a few removals at a time.
 _COMPARISONS_A_BLOCK = 4_000_000
@@ -17,13 +19,14 @@ _COMPARISONS_A_BLOCK = 4_000_000
 class Removals:
     """Its tables have a row for each of the history's `items`, and a column for each of `places`.
 
-    `falls` is how far the score falls.
+    `falls` is how far the score falls, and `queries` is about how many that took.
     """
 
     falls: np.ndarray
 
     def __init__(self, listed: UserList, places: np.ndarray) -> None:
         self.listed, self.places, self.items = listed, places, listed.user.items
+        self.queries = len(self.items)
 
     def ranks(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The served rank in each of those cells."""
@@ -47,6 +50,11 @@ class Removals:
             table[:, listed.user.owned] = table[:, lister.model.unlisted] = -np.inf
             table[rows, removed[rows]] = returned
         return table
+
+    def _asked(self, row: int) -> np.ndarray:
+        listed, removed = self.listed, self.items[[row]]
+        scores = listed.lister.model.score_list(listed.user.without(removed).query, listed.pool)
+        return self._as_served(scores[None].copy(), removed)
 
     def _in_top(self, ranks: np.ndarray) -> np.ndarray:
         return (ranks != NOT_LISTED) & (ranks <= self.listed.lister.top_k)
@@ -74,22 +82,67 @@ class _Asked(Removals):
         return self._in_top(self._ranks)
 
 
+class _Staged(_Asked):
+    """Stages give no scores, so a fall is in places. The ranker's own order breaks ties."""
+
+    def __init__(self, listed: UserList, places: np.ndarray, model: "ranking.StagedModel") -> None:
+        self._model, self._followed, self._rows = model, listed.pool[places], list[np.ndarray]()
+        self._before = self._standing(listed.user)
+        super().__init__(listed, places, self._answers(listed))
+        self.falls = np.reshape(self._rows, self.falls.shape)
+
+    def _standing(self, user: User) -> np.ndarray:
+        """Each item's place in the served list and in the ranker's. One that is absent is last."""
+        steps = self._model.trace(user.query)
+        places = np.empty((2, len(self._model.items.ids)))
+        for row, step in zip(places, (steps[-1], steps[self._model.ranker]), strict=True):
+            row[:] = np.inf
+            row[step.items] = np.arange(len(step.items))
+        return places
+
+    def _answers(self, listed: UserList) -> Iterator[np.ndarray]:
+        before, count = self._before[:, self._followed], self._before.shape[1]
+        lengths = np.isfinite(self._before).sum(1, keepdims=True)
+        for item in listed.user.items.tolist():
+            user = listed.user.without([item])
+            scores, places = self._model.score_list(user.query, listed.pool), self._standing(user)
+            after = places[:, self._followed]
+            # The removed item may come back as a rival. Losing a place to it is no fall.
+            returned = (places[:, [item]] < after) & (self._before[:, [item]] > before)
+            served, ranked = np.minimum(after, lengths) - returned - np.minimum(before, lengths)
+            self._rows.append(np.where(served > 0, served + ranked / (2 * count + 2), 0))
+            yield scores
+
+
+class _OfFewItems(Removals):
+    """Scores only the followed items without each history item, and the whole list on demand."""
+
+    def __init__(self, listed: UserList, places: np.ndarray) -> None:
+        super().__init__(listed, places)
+        user, followed = listed.user, listed.pool[places]
+        users = [user, *(user.without([item]) for item in self.items.tolist())]
+        scores = as_finite(
+            list(listed.lister.model.score_lists((u.query, followed) for u in users))
+        )
+        self.falls = scores[0] - scores[1:]
+
+    def ranks(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        cells = zip(rows.tolist(), self.places[columns, None], strict=True)
+        return np.array([self.listed.ranks_in(self._asked(row), at)[0, 0] for row, at in cells])
+
+
 class _ByEffects(Removals):
     """From the effects that the recommender offers. Only the ranks that are wanted are counted."""
 
     def __init__(self, listed: UserList, places: np.ndarray, effects: EffectParts) -> None:
         super().__init__(listed, places)
-        self._effects, self.falls = effects, effects(slice(None), listed.pool[places])
+        self._effects, self.queries = effects, 0
+        self.falls = effects(slice(None), listed.pool[places])
 
     def _table(self, rows: np.ndarray | slice) -> np.ndarray:
         listed = self.listed
         effects = self._effects(rows, slice(None) if listed.lister.is_catalogue else listed.pool)
         return self._as_served(listed.scores - effects, self.items[rows])
-
-    def _asked(self, row: int) -> np.ndarray:
-        listed, removed = self.listed, self.items[[row]]
-        scores = listed.lister.model.score_list(listed.user.without(removed).query, listed.pool)
-        return self._as_served(scores[None].copy(), removed)
 
     def ranks(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """A difference rounds otherwise than the real score, so a close call is asked for real."""
@@ -118,7 +171,10 @@ class _ByEffects(Removals):
     def check(self) -> None:
         """Every line rests on the effects, so the strongest is compared with a real query."""
         row = int(self.falls.max(1).argmax())
-        real, given = (as_finite(t[0, self.places]) for t in (self._asked(row), self._table(slice(row, row + 1))))
+        real, given = (
+            as_finite(t[0, self.places])
+            for t in (self._asked(row), self._table(slice(row, row + 1)))
+        )
         before = self.listed.served[self.listed.leaders]
         limit = drift_limit(real, typical_step(before), 25 * self.listed.rounding)
         if (np.abs(real - given) > limit).any():
@@ -130,17 +186,27 @@ class _ByEffects(Removals):
             )
 
 
-def removals_of(model: Model, wanted: Sequence[tuple[UserList, np.ndarray]]) -> Iterator[Removals]:
-    """For each list, with the places to follow. The lists share calls."""
-    if model.effects is None:
+def removals_of(
+    model: Model, wanted: Sequence[tuple[UserList, np.ndarray]], follows_one: bool = False
+) -> Iterator[Removals]:
+    """For each list, with the places to follow. With `follows_one`, `stays` may be missing."""
+    if model.stages:
+        yield from (_Staged(*one, cast("ranking.StagedModel", model)) for one in wanted)
+        return
+    if model.effects is None and not follows_one:
+        # The lists share calls.
         answers = _ask(model, [listed for listed, _ in wanted])
         yield from (_Asked(listed, places, answers) for listed, places in wanted)
         return
     is_checked = False
     for listed, places in wanted:
-        effects = model.effect_parts(listed.user) if len(listed.user.items) else None
-        if effects is None or not len(places):
-            yield _Asked(listed, places, _ask(model, [listed]))
+        effects = model.effect_parts(listed.user) if len(listed.user.items) * len(places) else None
+        if effects is None:
+            yield (
+                _OfFewItems(listed, places)
+                if follows_one
+                else _Asked(listed, places, _ask(model, [listed]))
+            )
             continue
         removals = _ByEffects(listed, places, effects)
         if not is_checked:

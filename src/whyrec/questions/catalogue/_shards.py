@@ -17,7 +17,7 @@ _SCORES_A_SHARD, _MOST_USERS_A_SHARD = 2_000_000, 2000
 
 @dataclass(frozen=True)
 class Pass:
-    """Whose lists are ranked, and where. A worker calls `load` for its own copy of a stored model."""
+    """Whose lists are ranked, and where. A worker gets a stored model from `load`."""
 
     model: Model
     rule: ListRule

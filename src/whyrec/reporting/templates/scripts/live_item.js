@@ -1,6 +1,6 @@
 // The live page: an item, across users. Its answers are slow, so each part comes when it is ready.
 
-const MOST_USERS_LISTED = 6, USERS_EXPLAINED = 10;
+const MOST_USERS_LISTED = 6;
 
 class ItemView {
   #latest = new Latest();
@@ -20,15 +20,14 @@ class ItemView {
         el("div", { class: "stack" }, card("causes", "Why they are shown it", parts.causes),
           card("advice", "What would show it to more people", item.fields.length > 0 && adviceForm(state), parts.advice))));
       fill(parts.exposure, waiting("Ranking it for each user."));
-      fill(parts.causes, waiting("Explaining it for some of them."));
+      fill(parts.causes, waiting("Testing its causes for each of them."));
       fill(parts.advice, item.fields.length ? waiting("Trying edits to its listing.") : quiet("This recommender reads no listing, so no edit to it can help."));
       laidOut();
       const exposure = await ask("exposure", { ...asked, max_users: state.max_users });
       const ranks = Object.entries(exposure.ranks).sort((a, b) => a[1] - b[1]);
       const shown = ranks.slice(0, exposure.shown), closest = ranks.slice(exposure.shown);
       fill(parts.exposure, exposurePart(state, exposure, shown, closest));
-      const user = evenly(shown, USERS_EXPLAINED).map(([id]) => id);
-      fill(parts.causes, causesPart(await ask("causes", { ...asked, user })));
+      fill(parts.causes, causesPart(await ask("causes", { ...asked, max_users: state.max_users })));
       if (item.fields.length) fill(parts.advice, advicePart(state, await ask("advice", { ...asked, word: state.word })));
     }, (message) => {
       if (!parts.exposure.isConnected) fill(view, heading("Item ", state.item), problem(message));
@@ -38,16 +37,13 @@ class ItemView {
   }
 }
 
-const evenly = (list, count) =>
-  (list.length <= count ? list : Array.from({ length: count }, (_, n) => list[Math.floor((n * list.length) / count)]));
-
 function exposurePart(state, exposure, shown, closest) {
   const users = (title, ranks) => ranks.length > 0 && el("div", {}, el("h4", {}, title),
     el("ul", { class: "rows" }, ranks.slice(0, MOST_USERS_LISTED).map(([user, rank]) => linkRow(address({ user, item: state.item, k: state.k }), place(rank), user))),
     ranks === shown && ranks.length > MOST_USERS_LISTED && quiet(`and ${number(ranks.length - MOST_USERS_LISTED)} more`));
   // The lists below say what these notes do.
   const isSample = (note) => note.startsWith("These users are a seeded sample");
-  const notes = exposure.notes.filter((note) => !isSample(note) && !/^(Closest to getting it|The \d+ closest most often)/.test(note));
+  const notes = exposure.notes.filter((note) => !isSample(note) && !/^(Closest to getting it|The \d+ closest most often|It is lifted most by)/.test(note));
   const most = Math.min(5 * exposure.users, data.user_count, data.most_users);
   return [
     el("p", {}, el("span", { class: "figure" }, number(exposure.shown)), ` of ${counted(exposure.users, "user")} are shown it in their top ${exposure.top_k}.`),
@@ -64,10 +60,11 @@ function exposurePart(state, exposure, shown, closest) {
 
 function causesPart({ users, causes }) {
   if (!users) return quiet("None of these users is shown it. Pick one of the closest to see why not.");
-  if (!causes.length) return quiet(`No decisive reason was found for any of the ${counted(users, "user")} tried. Pick one to see what lifts it.`);
+  if (!causes.length) return quiet(`No history item or trait lifts it for the ${counted(users, "user")} shown it. Pick one to see what else does.`);
+  const row = (one) => ({ ...one, value: one.users, figure: number(one.users), note: `${KIND_NOTES[one.kind]}, decisive for ${number(one.decisive)}` });
   return [
-    quiet(`The reasons for ${counted(users, "user")} who ${users === 1 ? "is" : "are"} shown it, each verified by ranking again.`),
-    barChart(["Cause", "How often", "Users"], causes.map((one) => ({ ...one, value: one.users, figure: number(one.users), note: KIND_NOTES[one.kind] }))),
+    quiet(`What lifts it most for each of the ${counted(users, "user")} shown it, tested by ranking again. A cause is decisive if the item leaves the list without it.`),
+    barChart(["Cause", "How often", "Users"], causes.map(row)),
   ];
 }
 
