@@ -54,7 +54,7 @@ def because(raw):
     index = pd.Index(items.item_id)
     histories = {user: index.get_indexer(own) for user, own in rows.groupby("user_id").item_id}
     for half_life in (0, 4):
-        ease = {"model": "ease", "ridge": 300, "half_life": half_life}
+        ease = {"model": "ease", "ease": {"ridge": 300, "half_life": half_life}}
         run = whyrec.from_frames(rows, items, recommender=ease, top_k=K)
         weights = run.recommender.weights
         theirs, loop = _timed(lambda: _plain_loop(weights, half_life, histories))  # noqa: B023

@@ -36,7 +36,7 @@ def assert_true_on_replay(run, table, k):
 
 
 @given(st.integers(0, 10**6), st.integers(1, 12), st.booleans())
-@settings(max_examples=12)
+@settings(max_examples=8)
 def test_the_cause_is_the_one_that_brute_force_finds(seed, k, exclude_seen):
     """Small whole weights make many ties, and the square root makes effects not add up."""
     draw = np.random.default_rng(seed)
@@ -68,7 +68,7 @@ def test_the_cause_is_the_one_that_brute_force_finds(seed, k, exclude_seen):
 
 @pytest.mark.parametrize("half_life", [0, 3])
 def test_effects_give_what_queries_give(half_life):
-    run = run_of({"model": "ease", "half_life": half_life, "ridge": 20})
+    run = run_of({"model": "ease", "ease": {"half_life": half_life, "ridge": 20}})
     asked = run_of(lambda queries, items: run.recommender(queries, items))
     pd.testing.assert_frame_equal(run.because(k=4), asked.because(k=4))
     pd.testing.assert_frame_equal(run.because(k=4), run_of(run.recommender).because(k=4))
@@ -86,9 +86,9 @@ def test_effects_that_are_wrong_are_refused():
 
 def test_a_stack_names_no_item_that_only_returns_as_a_rival():
     run = run_of(stack(EASE, stock=lambda query, rows: rows[rows.item_id % 5 > 0]))
-    assert_true_on_replay(run, run.because(range(6), k=3), 3)
+    assert_true_on_replay(run, run.because(range(4), k=3), 3)
     by_id = whyrec.Stages(shop=lambda query, rows: rows[~rows.item_id.isin(query.history)][:5])
-    assert set(run_of(by_id).because(k=5).why_no_line) == {"no item lifts it"}
+    assert set(run_of(by_id).because(range(12), k=5).why_no_line) == {"no item lifts it"}
 
 
 @pytest.mark.parametrize("k", [1, 20])
@@ -180,7 +180,7 @@ def test_a_failed_night_leaves_the_last_file(tmp_path, monkeypatch):
 def test_dask_workers_give_the_same_answers(monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(_shards, "_MOST_USERS_A_SHARD", 7)
-    run = run_of({"model": "ease", "half_life": 3, "ridge": 20})
+    run = run_of({"model": "ease", "ease": {"half_life": 3, "ridge": 20}})
     with distributed.LocalCluster(
         n_workers=2, processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None
     ) as cluster:

@@ -98,6 +98,7 @@ def _findings(
         *([] if is_swamped else _everyone.wrong_history(seen)),
         *_nobody.for_nobody(seen, unshown),
         *_deciders.fragile_users(seen),
+        *_deciders.users_without_history(seen),
     ]
     return sorted(findings, key=lambda one: -one.share if one.is_warning else 1)
 

@@ -7,7 +7,7 @@ import numpy as np
 from whyrec.questions.audit._answer import Finding
 from whyrec.questions.audit._changes import Column
 from whyrec.questions.audit._evidence import LEAST_USERS, Seen, percent
-from whyrec.questions.audit._survey import LEAST_HISTORY, ONE_ITEM
+from whyrec.questions.audit._survey import LEAST_HISTORY, NO_ITEM, ONE_ITEM
 from whyrec.wording import listed, plural
 
 _MOST = 0.5
@@ -57,6 +57,25 @@ def fragile_users(seen: Seen) -> list[Finding]:
         f" {LEAST_HISTORY} items or more lose over half of their list.",
         is_warning=False,
         pair=seen.pair_at((fragile == 1)[:, None] & (survey.lost[ONE_ITEM] == 1)),
+    )
+    return [finding]
+
+
+def users_without_history(seen: Seen) -> list[Finding]:
+    has_none = seen.survey.of_users["history"] == 0
+    places = has_none[:, None] & (seen.survey.top != NO_ITEM)
+    if not (seen.model.declares.reads_history and places.any()):
+        return []
+    count, items = int(has_none.sum()), np.unique(seen.survey.top[places])
+    finding = seen.finding(
+        "history",
+        "no history",
+        count / len(has_none),
+        f"{plural(count, 'user')} {'has' if count == 1 else 'have'} no history that counts, so none"
+        " decides their list.",
+        f"Their lists hold {plural(len(items), 'item')} in all.",
+        is_warning=False,
+        pair=seen.pair_at(places),
     )
     return [finding]
 

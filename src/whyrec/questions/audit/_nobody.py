@@ -93,7 +93,7 @@ def _explained(seen: Seen, cause: str, items: np.ndarray) -> tuple[str, str]:
             "They score -inf, or far below all other items, for every user.",
         ),
         "never bought": (
-            "They were never bought.",
+            "They were never bought, by any user whom the recommender knows.",
             f"They are in no history, and in no user's top {top_k}.",
         ),
         "just outside": (

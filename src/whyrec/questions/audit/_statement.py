@@ -31,13 +31,13 @@ def statement(seen: Seen) -> str:
         sentences.append(f"None changed with {listed(idle, ' or ')}.")
     if SWAP in tested and (rest := _unmoved(seen)):
         sentences.append(
-            f"Another {percent(rest)} stay whatever was changed: these follow from the items"
+            f"Whatever was changed, {percent(rest)} stay: these follow from the items"
             " themselves, such as how popular they are, or from the user's id."
         )
     untested = [_lowered(subjects[test]) for test in shares if test not in tested]
     untested += ["what the items' listings say"] * declares.reads_listing
     if not declares.reads_listing:
-        sentences.append("The items' descriptions and prices play no part.")
+        sentences.append("The recommender reads nothing of an item but its id.")
     if untested:
         sentences.append(f"We did not test {listed(untested, ' or ')}.")
     return " ".join(sentences)
