@@ -10,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 from whyrec import text
 from whyrec.core import WhyrecError, id_text, suggest
 from whyrec.ranking import Model
-from whyrec.runtime import Settings, added
+from whyrec.runtime import Settings
 
 EditKind = Literal[
     "remove",
@@ -59,7 +59,7 @@ class Constraints(Settings):
 
     locked_fields: list[str] = []
     locked_words: list[str] = []
-    locked_items: list[str] = added([])
+    locked_items: list[str] = []
     allowed_values: dict[str, list[str]] = {}
     numbers: dict[str, NumberRule] = {}
     max_size: int | None = Field(None, ge=1)

@@ -34,7 +34,7 @@ from whyrec.project._folders import data_folder, folder_name
 from whyrec.project._presets import PRESETS
 from whyrec.questions import BecauseSettings
 from whyrec.ranking import Candidates
-from whyrec.runtime import Compute, Settings, UserCount, added
+from whyrec.runtime import Compute, ComputeSettings, Device, Settings, UserCount
 from whyrec.sources import CleaningSettings, GeneratorSettings
 from whyrec.tuning import TuningSettings
 
@@ -90,7 +90,7 @@ class EvaluationSettings(Settings):
 
 
 class ReportSettings(Settings):
-    user_ids: bool = added(False)
+    user_ids: bool = False
 
 
 class Parameters(Settings):
@@ -99,14 +99,14 @@ class Parameters(Settings):
     corpus: FolderName | None = None
     experiment: FolderName = "main"
     data_dir: Annotated[str, AfterValidator(data_folder)] = "data"
-    preset: Literal["paper", "paper_gumbel_2"] | None = added(None)
-    protocol: Protocol | None = added(None)
+    preset: Literal["paper", "paper_gumbel_2"] | None = None
+    protocol: Protocol | None = None
     seed: int = Field(0, ge=0)
     top_k: int = Field(5, ge=1)
     candidates: Candidates | None = None
     sampled_negatives: int = Field(100, ge=1)
     use_tuned: bool = False
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Device = "auto"
     download: list[str] = []
     generator: GeneratorSettings = GeneratorSettings()
     files: FileSettings = FileSettings()
@@ -123,7 +123,7 @@ class Parameters(Settings):
     evaluation: EvaluationSettings = EvaluationSettings()
     report: ReportSettings = ReportSettings()
     tuning: TuningSettings = TuningSettings()
-    compute: Compute = Compute()
+    compute: ComputeSettings = ComputeSettings()
 
     @model_validator(mode="before")
     @classmethod
@@ -132,8 +132,7 @@ class Parameters(Settings):
         return merged(PRESETS.get(str(preset), {}), values) if preset else values
 
     def where_to_compute(self) -> Compute:
-        chosen = {} if self.device == "auto" else {"device": self.device}
-        return self.compute.model_copy(update=chosen)
+        return Compute(device=self.device, **self.compute.model_dump())
 
     @property
     def chosen_protocol(self) -> Protocol:
@@ -161,7 +160,6 @@ class Parameters(Settings):
         candidates = self.candidates or ("sampled" if protocol == "paper" else "catalogue")
         lists = {"top_k": self.top_k, "seed": self.seed, "negatives": self.sampled_negatives}
         shared = explanation.model_dump(include={"max_users", "stability"})
-        # Formats 1 and 2 held items out of these lists too, so their answers are stale.
         whole = {"histories": "whole"} if candidates == "catalogue" else {}
         derived = {
             "raw": raw,

@@ -17,14 +17,6 @@ def _user_count(value: Any) -> int | str:
 UserCount = Annotated[Any, PlainValidator(_user_count)]
 
 
-def added(default: Any, **limits: Any) -> Any:
-    """A parameter that format 1 lacked. At its default it changes nothing, and is not recorded.
-
-    So outputs that were stored without it stay fresh.
-    """
-    return Field(default, json_schema_extra={"added": True}, **limits)
-
-
 class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
@@ -87,11 +79,6 @@ class Settings(BaseModel):
                 fields[name] = field
         return fields
 
-    @classmethod
-    def added_defaults(cls) -> dict[str, Any]:
-        """The default of each parameter that is marked `added`, by dotted name."""
-        return {n: f.default for n, f in cls.dotted_fields().items() if f.json_schema_extra}
-
 
 def _group_in(annotation: Any) -> type[BaseModel] | None:
     for kind in (annotation, *get_args(annotation)):
@@ -100,13 +87,21 @@ def _group_in(annotation: Any) -> type[BaseModel] | None:
     return None
 
 
-class Compute(Settings):
+Device = Literal["auto", "cpu", "cuda"]
+
+
+class ComputeSettings(Settings):
     """Where work runs. Not recorded in lineage, since it changes results by rounding at most."""
 
-    device: Literal["auto", "cpu", "cuda"] = "auto"
     memory_mb: int = Field(512, ge=1)
     workers: int = Field(0, ge=0)
     scheduler: str | None = None
+
+
+class Compute(ComputeSettings):
+    """The group `compute` together with the parameter `device`, as nodes are given them."""
+
+    device: Device = "auto"
 
     def torch_device(self) -> str:
         import torch
