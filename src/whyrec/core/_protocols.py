@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -10,10 +10,6 @@ from whyrec.core._query import Query
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-# Gives the chosen rows and columns of a query's `history_effects` on the whole catalogue.
-EffectParts = Callable[[np.ndarray | slice, np.ndarray | slice], np.ndarray]
 
 
 class Recommender(Protocol):
@@ -112,6 +108,16 @@ class DifferentiableHead(Head, Protocol):
 
     def probability_slope(self, logits: np.ndarray) -> np.ndarray:
         """The derivative of `to_probability`."""
+
+
+class EffectParts(NamedTuple):
+    """`take` gives the chosen rows and columns of a query's `history_effects` on the catalogue.
+
+    `rough_scores` gives the query's own scores, as a sum over the history in single precision.
+    """
+
+    take: Callable[[np.ndarray | slice, np.ndarray | slice], np.ndarray]
+    rough_scores: Callable[[], np.ndarray] | None = None
 
 
 @runtime_checkable

@@ -2,6 +2,7 @@ from ._deeds import are_taken_to as are_taken_to
 from ._deeds import deeds_of as deeds_of
 from ._deeds import meanings_of as meanings_of
 from ._event_log import EventLog as EventLog
+from ._event_table import FACTS as FACTS
 from ._event_table import GIVEN as GIVEN
 from ._event_table import EventTable as EventTable
 from ._event_table import Past as Past

@@ -68,8 +68,8 @@ class Ease(Collaborative):
         if numbers.max(initial=0) == len(self.weights):
             return None
         if self.additive:
-            whole = self.weights[numbers]
-            return lambda rows, items: whole[:, items][rows]
+            whole, ones = self.weights[numbers], np.ones(len(numbers), np.float32)
+            return EffectParts(lambda rows, items: whole[:, items][rows], lambda: ones @ whole)
         ages = np.arange(len(numbers))[::-1]
         # What is older is lost in the rounding of a score.
         recent = ages[-int(32 * self._half_life) - 1 :]
@@ -81,11 +81,11 @@ class Ease(Collaborative):
         older = (shares - history_weights(recent - 1, self._half_life)).astype(np.float32)
         own = shares.astype(np.float32)
 
-        def part(rows: np.ndarray | slice, items: np.ndarray | slice) -> np.ndarray:
+        def take(rows: np.ndarray | slice, items: np.ndarray | slice) -> np.ndarray:
             removed = ages[rows, None]
             return ((recent > removed) * older + (recent == removed) * own) @ weights[:, items]
 
-        return part
+        return EffectParts(take, lambda: own @ weights)
 
     def score_numbers(self, histories: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
         """It needs no SciPy, whose import takes longer than a whole answer."""

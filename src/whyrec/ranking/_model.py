@@ -269,7 +269,7 @@ class Model:
             before_scoring.get()()
             return self._by_position.effects_by_position(user.query)
         effects = self.history_effects(user)
-        return None if effects is None else lambda rows, items: effects[rows][:, items]
+        return None if effects is None else EffectParts(lambda rows, items: effects[rows][:, items])
 
     @cached_property
     def _everything(self) -> np.ndarray:

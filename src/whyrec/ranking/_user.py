@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from whyrec.core import NOTHING, Query, ReadOnly
 from whyrec.data import Past, QueryEvents
@@ -45,7 +44,7 @@ class User:
     @cached_property
     def items(self) -> np.ndarray:
         """The history's items, each once."""
-        return pd.unique(self.history)
+        return np.fromiter(dict.fromkeys(self.history.tolist()), self.history.dtype)
 
     @cached_property
     def owned(self) -> np.ndarray:
