@@ -67,7 +67,12 @@ def test_shares_are_those_that_were_built_in():
         return [items.item_id.isin(chosen(query)) for query in queries]
 
     audit = whyrec.from_frames(
-        rows, ITEMS, users=PEOPLE[:100], context={"month": 1}, recommender=recommender, exclude_seen=False
+        rows,
+        ITEMS,
+        users=PEOPLE[:100],
+        context={"month": 1},
+        recommender=recommender,
+        exclude_seen=False,
     ).audit()
     wanted = {"impersonal": 0.8, "decided_by.country": 0.2, "decided_by.month": 0.2}
     assert {name: audit.figures[name] for name in wanted} == pytest.approx(wanted)
@@ -114,7 +119,7 @@ def test_other_forms_of_those_faults_are_found():
 
 def test_a_stage_is_named_for_what_it_hides_and_for_what_it_pins():
     def audit(**rules):
-        return run_of(stack(EASE, **rules), ).audit(max_users=18)
+        return run_of(stack(EASE, **rules)).audit(max_users=24)
 
     hiding = audit(stock=lambda query, rows: rows[rows.category != "Wool"])
     assert (hiding.findings[0].cause, hiding.findings[0].is_warning) == ("stage: stock", True)

@@ -73,7 +73,14 @@ def for_everyone(seen: Seen, causes: dict[int, str]) -> list[Finding]:
         pair = seen.pair_at(top == items[0])
         findings.append(
             seen.finding(
-                "for everyone", cause, share, text, test, is_warning=cause != ALIKE, items=items, pair=pair
+                "for everyone",
+                cause,
+                share,
+                text,
+                test,
+                is_warning=cause != ALIKE,
+                items=items,
+                pair=pair,
             )
         )
     return findings

@@ -87,7 +87,9 @@ class Figures:
             values = table[counted].astype(float)
             figures[name] = float(values.mean()) if len(values) else None
             if self.is_sample or (name == "fragile" and is_deep_sample):
-                interval = metrics.bootstrap_interval(values, users.astype(str).tolist(), seed=self._seed)
+                interval = metrics.bootstrap_interval(
+                    values, users.astype(str).tolist(), seed=self._seed
+                )
                 intervals |= {name: interval} if interval else {}
         return figures, intervals
 

@@ -187,10 +187,13 @@ class _Shard:
     def _moves(self, one: UserList, other: UserList) -> bool:
         """Whether any score differs, apart from those that a filter of seen items would change."""
         is_new = np.ones(len(one.pool), bool)
-        is_new[one.user.history] = is_new[other.user.history] = False
         if not isinstance(model := self.model, ranking.StagedModel):
+            for own in (one, other):
+                is_new[own.user.history] &= ~ranking.are_masked(own.served)[own.user.history]
             return _differ(one.scores[is_new], other.scores[is_new], self.lister.tolerance)
-        steps = (model.trace(listed.user.query)[model.ranker] for listed in (one, other))
+        steps = [model.trace(own.user.query)[model.ranker] for own in (one, other)]
+        for own, step in zip((one, other), steps, strict=True):
+            is_new[own.user.history] &= np.isin(own.user.history, step.items)
         first, second = (step.take(np.flatnonzero(is_new[step.items])) for step in steps)
         both = slice(min(len(first.items), len(second.items)))
         if not np.array_equal(first.items[both], second.items[both]):

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from whyrec.questions.catalogue._lifts import Lift, strongest_lifts
-from whyrec.questions.catalogue._lists import Lister
+from whyrec.questions.catalogue._lists import Lister, UserList
 from whyrec.questions.catalogue._naming import BecauseSettings, line_maker, private_items
-from whyrec.questions.catalogue._removals import removals_of
+from whyrec.questions.catalogue._removals import removals_for_tops
 from whyrec.questions.catalogue._shards import Pass
+from whyrec.ranking import User
 
 SCHEMA = pa.schema(
     {
@@ -34,16 +35,9 @@ class _Lines:
     is_private: np.ndarray
 
     def __call__(self, lister: Lister, user_ids: Sequence[str]) -> pa.RecordBatch:
-        model, ids = lister.model, lister.model.items.ids
-        lists = list(lister.lists(map(model.user, user_ids)))
-        if model.declares.reads_history:
-            removals = removals_of(model, [(listed, listed.top) for listed in lists])
-            lifts = [strongest_lifts(one, self.is_private) for one in removals]
-        else:
-            unread = Lift(why_none="the recommender reads no history")
-            lifts = [[unread] * len(listed.top) for listed in lists]
-        rows, line = [], line_maker(model.items, self.template)
-        for listed, own in zip(lists, lifts, strict=True):
+        ids, rows = lister.model.items.ids, []
+        line = line_maker(lister.model.items, self.template)
+        for listed, own in self._lifts(lister, list(map(lister.model.user, user_ids))):
             for rank, (item, lift) in enumerate(zip(listed.top.tolist(), own, strict=True), 1):
                 cause_id = text = None
                 if lift.cause is not None:
@@ -52,6 +46,13 @@ class _Lines:
                 rows.append((listed.user.id, ids[item], rank, *tested, text, lift.why_none))
         columns = list(zip(*rows, strict=True)) or [[]] * len(SCHEMA)
         return pa.record_batch(columns, schema=SCHEMA)
+
+    def _lifts(self, lister: Lister, users: list[User]) -> Iterator[tuple[UserList, list[Lift]]]:
+        if not lister.model.declares.reads_history:
+            unread = Lift(why_none="the recommender reads no history")
+            return ((listed, [unread] * len(listed.top)) for listed in lister.lists(users))
+        removals = removals_for_tops(lister, users)
+        return ((one.listed, strongest_lifts(one, self.is_private)) for one in removals)
 
 
 def because(

@@ -27,31 +27,33 @@ def strongest_lifts(removals: Removals, is_private: np.ndarray) -> list[Lift]:
     listed, items = removals.listed, removals.items
     if not len(items) or not len(removals.places):
         return [Lift(why_none="no history")] * len(removals.places)
-    best = listed.served[listed.top]
-    step = min(float(best[0] - best[-1]) / len(best), float(np.abs(best).min()))
+    best = listed.served[listed.top].tolist()
+    step = min((best[0] - best[-1]) / len(best), *map(abs, best))
     lifts = removals.falls > listed.rounding + _LEAST_LIFT * step
-    falls = np.where(lifts & ~is_private[items, None], removals.falls, 0)
+    falls = np.where(lifts, removals.falls, 0)
+    falls[is_private[items]] = 0
     # Only the items that would be named are looked up.
     deeds: dict[int, Deeds] = {}
     while True:
-        rows = len(items) - 1 - falls[::-1].argmax(0)
         columns = np.flatnonzero(falls.any(0))
-        named = set(rows[columns].tolist()) - deeds.keys()
-        deeds |= {row: listed.user.deeds(items[row]) for row in named}
+        rows = (len(items) - 1 - falls[::-1].argmax(0))[columns]
+        named = list(set(rows.tolist()) - deeds.keys())
+        deeds.update(
+            zip(named, listed.lister.deeds.of(listed.user, items[named].tolist()), strict=True)
+        )
         if not (disliked := [row for row in named if not deeds[row].took_to]):
             break
         falls[disliked] = 0
-    ranks = dict(
-        zip(columns.tolist(), removals.ranks(rows[columns], columns).tolist(), strict=True)
-    )
-    found = []
-    for column, row in enumerate(rows.tolist()):
-        if (rank := ranks.get(column)) is None:
-            found.append(Lift(why_none=_why_none(is_private[items[lifts[:, column]]])))
-        else:
-            decisive = rank == NOT_LISTED or rank > listed.lister.top_k
-            found.append(Lift(int(items[row]), deeds[row].verb[0], rank or None, decisive))
-    return found
+    ranks, top_k = removals.ranks(rows, columns).tolist(), listed.lister.top_k
+    tested = zip(columns.tolist(), rows.tolist(), items[rows].tolist(), ranks, strict=True)
+    found = {
+        column: Lift(cause, deeds[row].verb[0], rank or None, rank == NOT_LISTED or rank > top_k)
+        for column, row, cause, rank in tested
+    }
+    return [
+        found.get(column) or Lift(why_none=_why_none(is_private[items[lifts[:, column]]]))
+        for column in range(len(removals.places))
+    ]
 
 
 def _why_none(are_private: np.ndarray) -> str:

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import tee
+from itertools import pairwise, tee
 
 import numpy as np
 
-from whyrec.ranking import ListRule, Model, User, best_places, tie_order
+from whyrec.core import EffectParts
+from whyrec.questions.catalogue._deeds import UsualDeeds
+from whyrec.ranking import ListRule, Model, User, tie_order
 
 # The rank of an item that is in no list.
 NOT_LISTED = 0
@@ -26,6 +28,13 @@ class UserList:
     scores: np.ndarray
     served: np.ndarray
     lister: "Lister"
+    # The most by which rounding may move one of the best scores, in steps of its type.
+    steps_off: float = 4
+
+    @cached_property
+    def barred(self) -> np.ndarray:
+        """The items that are no candidates in the catalogue."""
+        return np.concatenate([self.user.owned, self.lister.model.unlisted])
 
     @cached_property
     def ties(self) -> np.ndarray:
@@ -33,29 +42,31 @@ class UserList:
         return self.lister.ties if self.lister.is_catalogue else self.lister.ties[self.pool]
 
     @cached_property
-    def leaders(self) -> np.ndarray:
-        """The places of the best 2K, best first. An item that scores -inf is never one."""
-        best = best_places(2 * self.lister.top_k, self.pool, self.served, self.lister.ties)
-        return best[self.served[best] > -np.inf]
-
-    @cached_property
     def top(self) -> np.ndarray:
         return self.leaders[: self.lister.top_k]
 
     @cached_property
+    def leaders(self) -> np.ndarray:
+        """The places of the best 2K, best first. An item that scores -inf is never among them."""
+        served, count = self.served, min(2 * self.lister.top_k, len(self.served))
+        last = np.partition(served, -count)[-count]
+        near = np.flatnonzero(served >= last if last > -np.inf else served > last)
+        return near[np.lexsort((self.ties[near], -served[near]))[:count]]
+
+    @cached_property
     def rounding(self) -> float:
         """How far rounding may move one of the best scores."""
-        size = np.abs(self.served[self.top]).max(initial=0)
-        return 4 * float(np.finfo(self.scores.dtype).eps * size) + self.lister.tolerance
+        size = max(map(abs, self.served[self.top].tolist()), default=0)
+        return (
+            self.steps_off * float(np.finfo(self.scores.dtype).eps) * size + self.lister.tolerance
+        )
 
     @property
     def count(self) -> int:
         """How many candidates there are."""
         if not self.lister.is_catalogue:
             return len(self.pool)
-        return len(self.pool) - len(
-            {*self.user.owned.tolist(), *self.lister.model.unlisted.tolist()}
-        )
+        return len(self.pool) - len(set(self.barred.tolist()))
 
     def rank(self, place: int) -> int:
         return int(self.ranks_in(self.served[None], np.array([place]))[0, 0])
@@ -88,6 +99,7 @@ class Lister:
         self.is_catalogue, self.tolerance = rule.label == "catalogue", model.declares.tolerance
         self.everything = np.arange(len(model.items.ids))
         self.ties = tie_order(rule.seed, len(self.everything))
+        self.deeds = UsualDeeds(model)
         # Whether each item is a candidate again once it is removed from a history.
         self.returns = np.full(len(self.everything), self.is_catalogue)
         self.returns[model.unlisted] = False
@@ -103,7 +115,18 @@ class Lister:
             return
         users, asking = tee(users)
         scored = self.model.score_lists((user.query, self.everything) for user in asking)
-        for user, scores in zip(users, scored, strict=True):
-            served = scores.copy()
-            served[user.owned] = served[self.model.unlisted] = -np.inf
-            yield UserList(user, self.everything, scores, served, self)
+        yield from (self._of(*both) for both in zip(users, scored, strict=True))
+
+    def _of(self, user: User, scores: np.ndarray, steps_off: float = 4) -> UserList:
+        served = scores.copy()
+        served[user.owned] = served[self.model.unlisted] = -np.inf
+        return UserList(user, self.everything, scores, served, self, steps_off)
+
+    def quick_list(self, user: User, effects: EffectParts | None) -> UserList:
+        """The catalogue's list from rough scores, unless their rounding could change its top K."""
+        if effects and effects.rough_scores:
+            rough = self._of(user, effects.rough_scores(), 4 + len(user.items) ** 0.5)
+            best = rough.served[rough.leaders[: self.top_k + 1]].tolist()
+            if all(one - after > 2 * rough.rounding for one, after in pairwise(best)):
+                return rough
+        return self._of(user, self.model.score_list(user.query, self.everything))

@@ -42,18 +42,18 @@ class BecauseSettings(Settings):
 def line_maker(items: Items, template: str) -> Callable[[int, int, str], str]:
     """Gives the line for an item, its cause, and the verb for what the user did with the cause."""
 
-    @cache
     def about(cause: int, verb: str) -> dict[str, str]:
         name = item_name(items.ids[cause], items.title(cause))
         deed = verb.replace("their", "your").replace("{}", name)
         return {"deed": deed, "cause": items.label(cause), "cause_id": items.ids[cause]}
 
-    def line(item: int, cause: int, verb: str) -> str:
-        return template.format(
-            item=items.label(item), item_id=items.ids[item], **about(cause, verb)
-        )
+    @cache
+    def line(item: int | None, cause: int, verb: str) -> str:
+        own = {} if item is None else {"item": items.label(item), "item_id": items.ids[item]}
+        return template.format(**own, **about(cause, verb))
 
-    return line
+    names_item = any(name in ("item", "item_id") for _, name, _, _ in Formatter().parse(template))
+    return line if names_item else lambda item, cause, verb: line(None, cause, verb)
 
 
 def private_items(items: Items, settings: BecauseSettings) -> np.ndarray:

@@ -1,6 +1,6 @@
 """What becomes of a list's items without each history item, one at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import cast
@@ -9,7 +9,7 @@ import numpy as np
 
 from whyrec import ranking
 from whyrec.core import EffectParts, WhyrecError, as_finite, drift_limit, typical_step
-from whyrec.questions.catalogue._lists import NOT_LISTED, UserList
+from whyrec.questions.catalogue._lists import NOT_LISTED, Lister, UserList
 from whyrec.ranking import Model, User
 
 # Ranking compares each followed item with each rival, for a few removals at a time.
@@ -45,10 +45,10 @@ class Removals:
         """In place. What the user has is no candidate, but the item that a row removes is."""
         listed, lister = self.listed, self.listed.lister
         if lister.is_catalogue:
-            rows = np.flatnonzero(lister.returns[removed])
-            returned = table[rows, removed[rows]]
-            table[:, listed.user.owned] = table[:, lister.model.unlisted] = -np.inf
-            table[rows, removed[rows]] = returned
+            cells = np.arange(len(removed)), removed
+            returned = np.where(lister.returns[removed], table[cells], -np.inf)
+            table[:, listed.barred] = -np.inf
+            table[cells] = returned
         return table
 
     def _asked(self, row: int) -> np.ndarray:
@@ -136,27 +136,34 @@ class _ByEffects(Removals):
 
     def __init__(self, listed: UserList, places: np.ndarray, effects: EffectParts) -> None:
         super().__init__(listed, places)
-        self._effects, self.queries = effects, 0
-        self.falls = effects(slice(None), listed.pool[places])
+        self._effects, self.queries = effects.take, 0
+        self.falls = effects.take(slice(None), listed.pool[places])
 
     def _table(self, rows: np.ndarray | slice) -> np.ndarray:
         listed = self.listed
         effects = self._effects(rows, slice(None) if listed.lister.is_catalogue else listed.pool)
-        return self._as_served(listed.scores - effects, self.items[rows])
+        table = listed.served - effects
+        if listed.lister.is_catalogue:
+            removed = self.items[rows]
+            back = np.flatnonzero(listed.lister.returns[removed])
+            cells = back, removed[back]
+            table[cells] = listed.scores[cells[1]] - effects[cells]
+        return table
 
     def ranks(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """A difference rounds otherwise than the real score, so a close call is asked for real."""
-        places, slack, ranks = self.places[columns], self.listed.rounding, np.empty(len(rows), int)
-        distinct = list(dict.fromkeys(rows.tolist()))
-        table = dict(zip(distinct, self._table(np.array(distinct, int)), strict=True))
-        real: dict[int, np.ndarray] = {}
-        for n, (row, place) in enumerate(zip(rows.tolist(), places.tolist(), strict=True)):
-            scores = table[row]
-            ranks[n] = np.count_nonzero(scores >= scores[place] - slack)
-            if ranks[n] != 1 + np.count_nonzero(scores > scores[place] + slack):
-                real[row] = real[row] if row in real else self._asked(row)
-                ranks[n] = self.listed.ranks_in(real[row], places[[n]])[0, 0]
-        return ranks
+        distinct = {row: n for n, row in enumerate(dict.fromkeys(rows.tolist()))}
+        table, slack = self._table(np.array(list(distinct), int)), self.listed.rounding
+        asked, ranks = dict[int, np.ndarray](), []
+        for row, place in zip(rows.tolist(), self.places[columns].tolist(), strict=True):
+            scores = table[distinct[row]]
+            own = scores.item(place)
+            rank = np.count_nonzero(scores >= own - slack)
+            if rank != 1 + np.count_nonzero(scores > own + slack):
+                asked[row] = asked[row] if row in asked else self._asked(row)
+                rank = self.listed.ranks_in(asked[row], np.array([place]))[0, 0]
+            ranks.append(rank)
+        return np.array(ranks, int)
 
     @cached_property
     def stays(self) -> np.ndarray:
@@ -198,21 +205,41 @@ def removals_of(
         answers = _ask(model, [listed for listed, _ in wanted])
         yield from (_Asked(listed, places, answers) for listed, places in wanted)
         return
+    lists = ((*one, _effects(model, one[0].user)) for one in wanted)
+    yield from _one_by_one(model, lists, follows_one)
+
+
+def removals_for_tops(lister: Lister, users: Sequence[User]) -> Iterator[Removals]:
+    """For each user's top K in the catalogue. Effects may save scoring the list itself."""
+    model = lister.model
+    if model.effects is None:
+        return removals_of(model, [(listed, listed.top) for listed in lister.lists(users)])
+    effects = ((user, _effects(model, user)) for user in users)
+    lists = ((lister.quick_list(user, own), own) for user, own in effects)
+    return _one_by_one(model, ((listed, listed.top, own) for listed, own in lists))
+
+
+def _effects(model: Model, user: User) -> EffectParts | None:
+    return model.effect_parts(user) if len(user.items) else None
+
+
+def _one_by_one(
+    model: Model,
+    wanted: Iterable[tuple[UserList, np.ndarray, EffectParts | None]],
+    follows_one: bool = False,
+) -> Iterator[Removals]:
     is_checked = False
-    for listed, places in wanted:
-        effects = model.effect_parts(listed.user) if len(listed.user.items) * len(places) else None
-        if effects is None:
-            yield (
-                _OfFewItems(listed, places)
-                if follows_one
-                else _Asked(listed, places, _ask(model, [listed]))
-            )
-            continue
-        removals = _ByEffects(listed, places, effects)
-        if not is_checked:
-            removals.check()
-            is_checked = True
-        yield removals
+    for listed, places, effects in wanted:
+        if effects and len(places):
+            removals = _ByEffects(listed, places, effects)
+            if not is_checked:
+                removals.check()
+                is_checked = True
+            yield removals
+        elif follows_one:
+            yield _OfFewItems(listed, places)
+        else:
+            yield _Asked(listed, places, _ask(model, [listed]))
 
 
 def _ask(model: Model, lists: Sequence[UserList]) -> Iterator[np.ndarray]:
