@@ -91,6 +91,7 @@ def quick(encoder):
         "explanation.counter_text.steps": 300,
         "explanation.counter.steps": 300,
         "evaluation.resamples": 100,
+        "evaluation.audit_users": 6,
     }
 
 

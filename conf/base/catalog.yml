@@ -170,7 +170,26 @@ training_curve:
   versioned: true
   metadata: *model_output
 
+because:
+  type: whyrec.datasets.TableDataset
+  format: because
+  filepath: ${_data}/07_model_output/${_experiment}/because.parquet
+  versioned: true
+  metadata: *model_output
+
 # evaluation
+
+audit:
+  type: whyrec.datasets.JSONDataset
+  filepath: ${_data}/08_reporting/${_experiment}/audit.json
+  versioned: true
+  metadata: *reporting
+
+audit_items:
+  type: whyrec.datasets.TableDataset
+  filepath: ${_data}/08_reporting/${_experiment}/audit_items.parquet
+  versioned: true
+  metadata: *reporting
 
 metrics:
   type: whyrec.datasets.JSONDataset

@@ -100,6 +100,24 @@ def test_a_function_is_asked_once_for_each_user_and_history_item(k):
     assert len(asked) == len(ROWS) + ROWS.user_id.nunique()
 
 
+@pytest.mark.parametrize("is_staged", [False, True])
+def test_a_recommender_that_needs_a_history_is_still_explained(is_staged):
+    def by_last(queries, items):
+        return np.stack([-abs(items.item_id - query.history[-1] - 0.1) for query in queries])
+
+    def ranker(query, rows):
+        return rows.iloc[np.argsort(-by_last([query], rows)[0])]
+
+    rows = pd.DataFrame({"user_id": ["ann", "bob", "bob"], "item_id": [1, 20, 40]})
+    people = pd.DataFrame({"user_id": ["ann", "bob", "cy"], "age": [20, 30, 40]})
+    run = run_of(whyrec.Stages(ranker=ranker) if is_staged else by_last, rows, users=people)
+    assert [(row.user_id, row.cause_id, row.why_no_line) for row in plain(run.because(k=1))] == [
+        ("ann", None, "the recommender fails on an empty history"),
+        ("bob", "40", None),
+    ]
+    assert "gives no list for 1 user" in str(run.audit())
+
+
 def lifts_item_9(queries, items):
     return [(items.item_id == 9) * sum(set(query.history)) for query in queries]
 

@@ -1,6 +1,5 @@
 """The verbs about every user's list at once."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
@@ -102,20 +101,23 @@ class CatalogueVerbs(Verbs):
         Examples:
             >>> run.audit().require(at_least={"coverage": 0.3}, at_most={"impersonal": 0.6})
         """
-        workspace, ranked = self._workspace, self._pass(k, workers)
-        own, columns = workspace.parameters, checked.several("by", by or (), "a list of columns")
+        ranked, age = self._pass(k, workers), self._workspace.age
         repeat = reporting.Repeat("catalogue", ranked.rule.top_k)
-        if workspace.age:
-            data_dir = os.path.relpath(workspace.age.recommender.folder.parents[4])
-            repeat = replace(
-                repeat,
-                corpus=own.corpus
-                or workspace.age.recommender.record["run"]["parameters"]["corpus"],
-                experiment=own.experiment,
-                data_dir=data_dir,
+        if age:
+            # The folder may have moved since the run was made.
+            data_dir, experiment = (
+                age.recommender.folder.parents[4],
+                self._workspace.parameters.experiment,
             )
-        limit = checked.user_count(max_users)
-        audit = questions.audit_lists(ranked, own.constraints, repeat.example, columns, limit)
+            corpus = age.recommender.record["run"]["parameters"]["corpus"]
+            repeat = replace(repeat, corpus=corpus, experiment=experiment, data_dir=str(data_dir))
+        audit = questions.audit_lists(
+            ranked,
+            self._workspace.parameters.constraints.allowed_values,
+            repeat.example,
+            checked.several("by", by or (), "a list of columns"),
+            checked.user_count(max_users),
+        )
         return replace(audit, as_of=self.as_of)
 
     def _lines(

@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 import safetensors
 import safetensors.numpy
 
+from whyrec import questions
 from whyrec.core import digest
 from whyrec.data import TabularLayout
 from whyrec.evaluation import with_added_columns
@@ -128,6 +129,7 @@ def _encoder_of(path: Path) -> str | None:
 FORMATS = {
     "table": Format(lambda path, table: table.to_parquet(path, index=False), pd.read_parquet),
     "large_table": Format(_write_batches, pyarrow.dataset.dataset),
+    "because": Format(_write_batches, lambda path: questions.because_frame(pq.read_table(path))),
     "explanations": Format(_write_explanations, _read_explanations),
     "json": Format(write_json, read_json),
     "tuned": Format(write_json, read_json, lambda path: digest(read_json(path)["values"])),

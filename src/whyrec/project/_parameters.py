@@ -40,10 +40,8 @@ from whyrec.tuning import TuningSettings
 
 FolderName = Annotated[str, AfterValidator(folder_name)]
 # --params cannot hold a comma, so one value may stand for a list.
-MethodNames = Annotated[
-    list[Annotated[str, AfterValidator(known_method)]],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-]
+_ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+MethodNames = Annotated[list[Annotated[str, AfterValidator(known_method)]], _ONE_OR_MANY]
 
 
 class StabilitySettings(Settings):
@@ -86,6 +84,8 @@ class EvaluationSettings(Settings):
     by_meaning: bool = False
     resamples: int = Field(1000, ge=100)
     report_users: int = Field(100, ge=1)
+    audit_users: UserCount | None = None
+    audit_by: Annotated[list[str], _ONE_OR_MANY] = []
     paper: Literal["cell_phones", "cds", "yelp", "yelp_text", "yelp_tabular"] | None = None
 
 

@@ -1,4 +1,5 @@
 from ._causes import count_causes as count_causes
+from ._charts import audit_figures as audit_figures
 from ._charts import commonest_causes as commonest_causes
 from ._charts import size_against_verified as size_against_verified
 from ._charts import training_curve as training_curve

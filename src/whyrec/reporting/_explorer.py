@@ -5,7 +5,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from whyrec.evaluation import of_half
-from whyrec.reporting._charts import Figure, history_removed
+from whyrec.reporting._charts import Figure, audit_causes, audit_figures, history_removed
 from whyrec.reporting._sample import as_script_json
 from whyrec.reporting._tables import format_figure
 from whyrec.reporting._verdict import verdict_on
@@ -21,21 +21,31 @@ _NOT_ASKED_FOR = ("explanation.custom names no", "custom is not in")
 
 
 def explorer_page(
-    metrics: dict[str, Any], sample: dict[str, Any], charts: list[Figure], values: dict[str, Any]
+    metrics: dict[str, Any],
+    sample: dict[str, Any],
+    charts: list[Figure],
+    values: dict[str, Any],
+    audit: dict[str, Any] | None = None,
 ) -> str:
-    """`values` are the run's `seed`, `encoder` and `constraints`."""
+    """`values` are the run's `seed`, `encoder` and `constraints`. `audit` is a summary."""
     from plotly.offline import get_plotlyjs
 
     charts = [chart for chart in [history_removed(metrics), *charts] if _has_points(chart)]
+    audit_charts = (
+        [c for c in (audit_figures(audit), audit_causes(audit)) if _has_points(c)] if audit else []
+    )
     made_with = concealed({"recommender": metrics["recommender"], **metrics["explainers"]})
     return _TEMPLATES.get_template("report.html").render(
         **_scoreboard(metrics),
         about=metrics | {name: sample[name] for name in ("stand_in", "as_of")},
         sample=sample,
         values=values,
+        audit=audit,
         made_with={name: part for name, part in made_with.items() if part.get("settings")},
         skipped=[one for one in metrics["skipped"].values() if not one.startswith(_NOT_ASKED_FOR)],
-        data=as_script_json(sample | {"charts": charts, "top_k": metrics["top_k"]}),
+        data=as_script_json(
+            sample | {"charts": charts, "audit_charts": audit_charts, "top_k": metrics["top_k"]}
+        ),
         plotly=get_plotlyjs(),
     )
 

@@ -10,9 +10,11 @@ from whyrec.causes import Constraints
 from whyrec.evaluation import Reviews, by_explainer, score_tables, scoreboard
 from whyrec.paper import EncoderSettings
 from whyrec.project import DataAge, StoredRecommender
+from whyrec.questions import Pass, audit_lists
 from whyrec.ranking import ListRule
 from whyrec.reporting import (
     Repeat,
+    audit_figures,
     commonest_causes,
     corpus_markdown,
     count_causes,
@@ -127,12 +129,31 @@ def chart_scoreboard(metrics: Json) -> tuple[Json, Json]:
     return size_against_verified(metrics), verified_by_edits(metrics)
 
 
+def audit_catalogue(
+    recommender: StoredRecommender,
+    by: list[str],
+    max_users: int | str | None,
+    top_k: int,
+    seed: int,
+    allowed_values: dict[str, list[str]],
+    compute: Compute,
+) -> tuple[Json, pd.DataFrame, Json]:
+    rule = ListRule("catalogue", top_k, seed)
+    ranked = Pass(recommender.model(compute), rule, compute, recommender.model)
+    asked = {"candidates": "catalogue", "top_k": top_k}
+    repeat = Repeat.of_run(recommender.stored.record["run"]["parameters"] | asked)
+    audit = audit_lists(ranked, allowed_values, repeat.example, by, max_users)
+    summary = audit.summary()
+    return summary, audit.items, audit_figures(summary)
+
+
 def write_report(
     metrics: Json,
     recommender: StoredRecommender,
     interactions: Dataset,
     mentions: pd.DataFrame,
     causes: pd.DataFrame,
+    audit: Json,
     size_chart: Json,
     edits_chart: Json,
     causes_chart: Json,
@@ -165,4 +186,4 @@ def write_report(
         "encoder": encoder.model_dump(),
         "constraints": constraints.model_dump(),
     }
-    return explorer_page(metrics, shown, charts, values)
+    return explorer_page(metrics, shown, charts, values, audit)

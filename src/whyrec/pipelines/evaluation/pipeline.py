@@ -6,6 +6,7 @@ from kedro.pipeline import Node, Pipeline
 
 from whyrec.assembly import METHOD_NAMES
 from whyrec.pipelines.evaluation.nodes import (
+    audit_catalogue,
     chart_scoreboard,
     compute_metrics,
     count_corpus,
@@ -25,6 +26,7 @@ LINEAGE = {
     "count_corpus": Lineage(),
     "show_examples": Lineage(),
     "chart_scoreboard": Lineage(),
+    "audit_catalogue": Lineage(),
     # A change to one of these reaches the report through its inputs.
     "write_report": Lineage(only_shown=("seed", "encoder", "constraints")),
 }
@@ -40,8 +42,11 @@ def create_pipeline() -> Pipeline:
     qualities = ["recommender_quality", "aspect_recommender_quality", "item_schema"]
     names = ["params:corpus", "params:experiment", option["paper"], option["resamples"], *lists]
     values = ["params:seed", "params:encoder", "params:constraints"]
+    audited = [option["audit_by"], option["audit_users"], "params:top_k", "params:seed"]
+    audited += ["params:constraints.allowed_values", "params:compute"]
     page = [
         "causes",
+        "audit",
         *charts,
         option["report_users"],
         "params:report.user_ids",
@@ -68,6 +73,7 @@ def create_pipeline() -> Pipeline:
         ),
         (show_examples, ["recommender", *said, "params:compute", *tables], "paper_examples"),
         (chart_scoreboard, ["metrics"], ["size_chart", "edits_chart"]),
+        (audit_catalogue, ["recommender", *audited], ["audit", "audit_items", "audit_chart"]),
         (write_report, ["metrics", "recommender", *said, *page, *tables], "report"),
     ]
     return Pipeline(Node(*step, name=step[0].__name__) for step in steps)

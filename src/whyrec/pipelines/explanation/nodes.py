@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from whyrec.assembly import METHODS, CustomSettings, why_skipped
 from whyrec.causes import Constraints, check_constraints
@@ -20,6 +21,7 @@ from whyrec.evaluation import (
     wanted_by_user,
 )
 from whyrec.project import StabilitySettings, StoredRecommender, with_tuned
+from whyrec.questions import BecauseSettings, Pass, because
 from whyrec.ranking import ListRule
 from whyrec.runtime import Cache, Compute, code_fingerprint, concealed
 from whyrec.search import Explainer
@@ -147,3 +149,20 @@ def explain_custom(
             "sources": dict.fromkeys(values, "parameters"),
         } | own_notes
     return to_table(rows, notes.get("custom", {}) | {"explainers": notes})
+
+
+def give_reasons(
+    recommender: StoredRecommender,
+    settings: BecauseSettings,
+    max_users: int | str,
+    top_k: int,
+    seed: int,
+    locked_items: list[str],
+    compute: Compute,
+) -> pa.RecordBatchReader:
+    """The line under each recommendation in the catalogue. The rows are made as they are saved."""
+    model = recommender.model(compute)
+    is_everyone, histories = max_users == "all", model.histories
+    users = histories.all_user_ids if is_everyone else sampled_users(histories, seed, max_users)
+    ranked = Pass(model, ListRule("catalogue", top_k, seed), compute, recommender.model)
+    return because(ranked, users, settings, locked_items)

@@ -3,7 +3,7 @@
 from kedro.pipeline import Node, Pipeline
 
 from whyrec.assembly import METHOD_NAMES
-from whyrec.pipelines.explanation.nodes import BuiltIn, explain_custom
+from whyrec.pipelines.explanation.nodes import BuiltIn, explain_custom, give_reasons
 from whyrec.project import Lineage
 from whyrec.tuning import EXPLAINER_SPACES
 
@@ -13,7 +13,7 @@ _SELECTION = ("explanation.methods", "explanation.max_users", "explanation.stabi
 LINEAGE = {
     f"explain_{method}": Lineage(_REVISIONS.get(method, 1), derived={method: _SELECTION})
     for method in METHOD_NAMES
-}
+} | {"give_reasons": Lineage()}
 
 
 def _node(method: str) -> Node:
@@ -41,4 +41,7 @@ def _node(method: str) -> Node:
 
 
 def create_pipeline() -> Pipeline:
-    return Pipeline(map(_node, METHOD_NAMES))
+    names = ("explanation.because", "explanation.max_users", "top_k", "seed")
+    inputs = [f"params:{name}" for name in (*names, "constraints.locked_items", "compute")]
+    lines = Node(give_reasons, ["recommender", *inputs], "because", name="give_reasons")
+    return Pipeline([*map(_node, METHOD_NAMES), lines])

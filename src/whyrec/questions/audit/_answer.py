@@ -23,7 +23,7 @@ _MEANINGS = {
 }
 
 
-def meaning_of(figure: str) -> str:
+def _meaning_of(figure: str) -> str:
     """The words that follow a figure's value."""
     return _MEANINGS[figure.partition(".")[0]]
 
@@ -130,8 +130,10 @@ class Audit:
             "user_count": len(self.users),
             "item_count": len(self.items),
             "figures": self.figures,
+            "meanings": {name: _meaning_of(name) for name in self.groups.columns[3:]},
             "intervals": {name: list(ends) for name, ends in self.intervals.items()},
             "findings": [asdict(one) | {"item_ids": list(one.item_ids)} for one in self.findings],
+            "items_by_cause": self.items.cause.value_counts().to_dict(),
             "statement": self.statement,
             "notes": self.notes,
             "groups": _records(self.groups),
@@ -144,7 +146,7 @@ class Audit:
         return self.summary() | tables | {"text": str(self)}
 
     def __str__(self) -> str:
-        overall = [name for name in self.figures if name in self.groups.columns]
+        overall = list(self.groups.columns[3:])
         width = max(map(len, overall))
         parts = [
             f"The top {self.top_k} of {plural(len(self.users), 'user')}, among"
@@ -163,7 +165,7 @@ class Audit:
         interval = (
             " ({:.1%} to {:.1%})".format(*self.intervals[name]) if name in self.intervals else ""
         )
-        return f"{value:6.1%}{interval} {meaning_of(name)}"
+        return f"{value:6.1%}{interval} {_meaning_of(name)}"
 
     def _largest_groups(self, figures: list[str]) -> str:
         if self.groups.empty:

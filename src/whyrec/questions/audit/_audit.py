@@ -1,12 +1,11 @@
 """`audit`: choose the users, survey them, and put the answer together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whyrec.causes import Constraints
 from whyrec.core import shuffled
 from whyrec.questions.audit import _deciders, _everyone, _nobody
 from whyrec.questions.audit._answer import Audit, Finding
@@ -14,9 +13,10 @@ from whyrec.questions.audit._changes import Column, columns_of
 from whyrec.questions.audit._evidence import Example, Seen
 from whyrec.questions.audit._figures import Figures, checked_columns
 from whyrec.questions.audit._statement import statement
-from whyrec.questions.audit._survey import Survey, Surveyor
+from whyrec.questions.audit._survey import NO_ITEM, Survey, Surveyor
 from whyrec.questions.catalogue._shards import Pass
 from whyrec.ranking import Model
+from whyrec.wording import plural
 
 # By default, the lists take about this many scores, and so do the removals of history items.
 _SCORES, _COSTLY_SCORES = 200_000_000, 10_000_000
@@ -28,13 +28,13 @@ _LEAST_USERS, _LEAST_DEEP_USERS = 500, 50
 
 def audit_lists(
     ranked: Pass,
-    constraints: Constraints,
+    allowed_values: Mapping[str, Sequence[str]],
     example: Example,
     by: Sequence[Any] = (),
     max_users: int | str | None = None,
 ) -> Audit:
     model, seed = ranked.model, ranked.rule.seed
-    by, columns = checked_columns(model, by), columns_of(model, constraints)
+    by, columns = checked_columns(model, by), columns_of(model, allowed_values)
     user_ids, deep = _sample(model, seed, max_users)
     surveyor = Surveyor(columns, None if deep is None else frozenset(deep))
     survey = Survey.joined(ranked.over(user_ids, surveyor, "Audit"))
@@ -114,6 +114,8 @@ def _notes(measured: Figures, deep: list[str] | None) -> list[str]:
         notes.append(f"Each history item was removed for a seeded {len(deep):,} of the users.")
     if notes:
         notes.append("For all, set max_users to all.")
+    if empty := int(np.sum(measured.survey.top[:, 0] == NO_ITEM)):
+        notes.append(f"The recommender gives no list for {plural(empty, 'user')}.")
     if not model.declares.reads_history:
         notes.append(f"The history was not tested: {model.why_no_history}.")
     return [*notes, model.declares.stand_in] if model.declares.stand_in else notes

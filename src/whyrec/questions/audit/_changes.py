@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.causes import Constraints, value_text
+from whyrec.causes import value_text
 from whyrec.data import typed_like
 from whyrec.ranking import Model, User
 
@@ -47,12 +47,12 @@ class Column:
         return user.with_values(**{self.part: {self.name: value}})
 
 
-def columns_of(model: Model, constraints: Constraints) -> Sequence[Column]:
-    """A context that the data does not vary takes its other values from the constraints."""
+def columns_of(model: Model, allowed_values: Mapping[str, Sequence[str]]) -> Sequence[Column]:
+    """A context that the data does not vary takes its other values from `allowed_values`."""
     profiles = model.profiles
     columns = [Column("profile", name, profiles.values("profile", name)) for name in profiles.users]
     for name, own in profiles.context.items():
-        allowed = constraints.allowed_values.get(str(name), ())
+        allowed = allowed_values.get(str(name), ())
         shares = profiles.values("context", name) or {typed_like(text, own): 1 for text in allowed}
         columns.append(Column("context", name, shares))
     return columns

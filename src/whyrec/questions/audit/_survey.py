@@ -111,11 +111,13 @@ class _Shard:
         for row, listed in enumerate(self.lister.lists(users)):
             self.top[row, : len(listed.top)] = listed.top
             self.of_items["has it"][listed.user.owned] += 1
-            if model.stages:
-                self._follow_stages(row, listed)
-            else:
+            swapped, before_newest = next(swaps), next(earlier)
+            if not model.stages:
                 self._follow_scores(listed)
-            self._swap(row, listed, next(swaps), next(earlier))
+            elif len(listed.top) or len(listed.user.history):
+                self._follow_stages(row, listed)
+            if len(listed.top):
+                self._swap(row, listed, swapped, before_newest)
             for test, lists in changed.items():
                 if other := next(lists):
                     self._compare(test, row, other.top)
@@ -204,6 +206,8 @@ class _Shard:
     def _remove_each_item(self, lists: dict[int, UserList]) -> None:
         wanted = [(listed, listed.top) for listed in lists.values()]
         for row, removals in zip(lists, removals_of(self.model, wanted), strict=True):
+            if not removals.is_tested:
+                continue
             lost = ~removals.stays
             counts = lost.sum(1)
             strongest = len(counts) - 1 - counts[::-1].argmax()

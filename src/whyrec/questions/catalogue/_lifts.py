@@ -27,6 +27,8 @@ def strongest_lifts(removals: Removals, is_private: np.ndarray) -> list[Lift]:
     listed, items = removals.listed, removals.items
     if not len(items) or not len(removals.places):
         return [Lift(why_none="no history")] * len(removals.places)
+    if not removals.is_tested:
+        return [Lift(why_none="the recommender fails on an empty history")] * len(removals.places)
     best = listed.served[listed.top].tolist()
     step = min((best[0] - best[-1]) / len(best), *map(abs, best))
     lifts = removals.falls > listed.rounding + _LEAST_LIFT * step

@@ -114,10 +114,28 @@ class Lister:
                 yield UserList(ranking.user, ranking.listed, scores, served, self)
             return
         users, asking = tee(users)
-        scored = self.model.score_lists((user.query, self.everything) for user in asking)
+        scored = self.scores((user, self.everything) for user in asking)
         yield from (self._of(*both) for both in zip(users, scored, strict=True))
 
-    def _of(self, user: User, scores: np.ndarray, steps_off: float = 4) -> UserList:
+    def scores(self, requests: Iterable[tuple[User, np.ndarray]]) -> Iterator[np.ndarray | None]:
+        """Each user's scores for those items, or None if the history is empty and that fails.
+
+        Not every recommender can serve an empty history, so those share no call.
+        """
+        requests, others = tee(requests)
+        shared = self.model.score_lists((u.query, items) for u, items in others if len(u.history))
+        for user, items in requests:
+            if len(user.history):
+                yield next(shared)
+                continue
+            try:
+                scores = self.model.score_list(user.query, items)
+            except Exception:
+                scores = None
+            yield scores
+
+    def _of(self, user: User, scores: np.ndarray | None, steps_off: float = 4) -> UserList:
+        scores = np.full(len(self.everything), -np.inf) if scores is None else scores
         served = scores.copy()
         served[user.owned] = served[self.model.unlisted] = -np.inf
         return UserList(user, self.everything, scores, served, self, steps_off)
@@ -129,4 +147,4 @@ class Lister:
             best = rough.served[rough.leaders[: self.top_k + 1]].tolist()
             if all(one - after > 2 * rough.rounding for one, after in pairwise(best)):
                 return rough
-        return self._of(user, self.model.score_list(user.query, self.everything))
+        return next(self.lists([user]))

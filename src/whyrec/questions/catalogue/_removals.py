@@ -27,6 +27,8 @@ class Removals:
     def __init__(self, listed: UserList, places: np.ndarray) -> None:
         self.listed, self.places, self.items = listed, places, listed.user.items
         self.queries = len(self.items)
+        # Not if its only item was removed, and the recommender cannot serve an empty history.
+        self.is_tested = True
 
     def ranks(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The served rank in each of those cells."""
@@ -56,6 +58,10 @@ class Removals:
         scores = listed.lister.model.score_list(listed.user.without(removed).query, listed.pool)
         return self._as_served(scores[None].copy(), removed)
 
+    def _or_unchanged(self, scores: np.ndarray | None, before: np.ndarray) -> np.ndarray:
+        self.is_tested &= scores is not None
+        return before if scores is None else scores
+
     def _in_top(self, ranks: np.ndarray) -> np.ndarray:
         return (ranks != NOT_LISTED) & (ranks <= self.listed.lister.top_k)
 
@@ -63,14 +69,17 @@ class Removals:
 class _Asked(Removals):
     """From one query for each history item. `answers` yields their scores, in order."""
 
-    def __init__(self, listed: UserList, places: np.ndarray, answers: Iterator[np.ndarray]) -> None:
+    def __init__(
+        self, listed: UserList, places: np.ndarray, answers: Iterator[np.ndarray | None]
+    ) -> None:
         super().__init__(listed, places)
         shape = len(self.items), len(places)
         self.falls, self._ranks = np.empty(shape), np.empty(shape, int)
         before = as_finite(listed.scores[places])
         for block in self._blocks():
             removed = self.items[block]
-            table = self._as_served(np.stack(list(islice(answers, len(removed)))), removed)
+            rows = [self._or_unchanged(row, listed.scores) for row in islice(answers, len(removed))]
+            table = self._as_served(np.stack(rows), removed)
             self.falls[block] = before - as_finite(table[:, places])
             self._ranks[block] = listed.ranks_in(table, places)
 
@@ -87,7 +96,7 @@ class _Staged(_Asked):
 
     def __init__(self, listed: UserList, places: np.ndarray, model: "ranking.StagedModel") -> None:
         self._model, self._followed, self._rows = model, listed.pool[places], list[np.ndarray]()
-        self._before = self._standing(listed.user)
+        self._before = self._standing(listed.user) if len(listed.user.items) else np.zeros((2, 0))
         super().__init__(listed, places, self._answers(listed))
         self.falls = np.reshape(self._rows, self.falls.shape)
 
@@ -100,12 +109,13 @@ class _Staged(_Asked):
             row[step.items] = np.arange(len(step.items))
         return places
 
-    def _answers(self, listed: UserList) -> Iterator[np.ndarray]:
+    def _answers(self, listed: UserList) -> Iterator[np.ndarray | None]:
         before, count = self._before[:, self._followed], self._before.shape[1]
         lengths = np.isfinite(self._before).sum(1, keepdims=True)
         for item in listed.user.items.tolist():
             user = listed.user.without([item])
-            scores, places = self._model.score_list(user.query, listed.pool), self._standing(user)
+            (scores,) = listed.lister.scores([(user, listed.pool)])
+            places = self._before if scores is None else self._standing(user)
             after = places[:, self._followed]
             # The removed item may come back as a rival. Losing a place to it is no fall.
             returned = (places[:, [item]] < after) & (self._before[:, [item]] > before)
@@ -120,11 +130,12 @@ class _OfFewItems(Removals):
     def __init__(self, listed: UserList, places: np.ndarray) -> None:
         super().__init__(listed, places)
         user, followed = listed.user, listed.pool[places]
-        users = [user, *(user.without([item]) for item in self.items.tolist())]
-        scores = as_finite(
-            list(listed.lister.model.score_lists((u.query, followed) for u in users))
+        before = listed.scores[places]
+        asked = listed.lister.scores(
+            (user.without([item]), followed) for item in self.items.tolist()
         )
-        self.falls = scores[0] - scores[1:]
+        after = [self._or_unchanged(scores, before) for scores in asked]
+        self.falls = as_finite(before) - as_finite(after).reshape(len(self.items), len(places))
 
     def ranks(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         cells = zip(rows.tolist(), self.places[columns, None], strict=True)
@@ -202,11 +213,11 @@ def removals_of(
         return
     if model.effects is None and not follows_one:
         # The lists share calls.
-        answers = _ask(model, [listed for listed, _ in wanted])
+        answers = _ask([listed for listed, _ in wanted])
         yield from (_Asked(listed, places, answers) for listed, places in wanted)
         return
     lists = ((*one, _effects(model, one[0].user)) for one in wanted)
-    yield from _one_by_one(model, lists, follows_one)
+    yield from _one_by_one(lists, follows_one)
 
 
 def removals_for_tops(lister: Lister, users: Sequence[User]) -> Iterator[Removals]:
@@ -216,7 +227,7 @@ def removals_for_tops(lister: Lister, users: Sequence[User]) -> Iterator[Removal
         return removals_of(model, [(listed, listed.top) for listed in lister.lists(users)])
     effects = ((user, _effects(model, user)) for user in users)
     lists = ((lister.quick_list(user, own), own) for user, own in effects)
-    return _one_by_one(model, ((listed, listed.top, own) for listed, own in lists))
+    return _one_by_one(((listed, listed.top, own) for listed, own in lists))
 
 
 def _effects(model: Model, user: User) -> EffectParts | None:
@@ -224,7 +235,6 @@ def _effects(model: Model, user: User) -> EffectParts | None:
 
 
 def _one_by_one(
-    model: Model,
     wanted: Iterable[tuple[UserList, np.ndarray, EffectParts | None]],
     follows_one: bool = False,
 ) -> Iterator[Removals]:
@@ -239,12 +249,13 @@ def _one_by_one(
         elif follows_one:
             yield _OfFewItems(listed, places)
         else:
-            yield _Asked(listed, places, _ask(model, [listed]))
+            yield _Asked(listed, places, _ask([listed]))
 
 
-def _ask(model: Model, lists: Sequence[UserList]) -> Iterator[np.ndarray]:
-    return model.score_lists(
-        (listed.user.without([item]).query, listed.pool)
-        for listed in lists
-        for item in listed.user.items.tolist()
-    )
+def _ask(lists: Sequence[UserList]) -> Iterator[np.ndarray | None]:
+    if lists:
+        yield from lists[0].lister.scores(
+            (listed.user.without([item]), listed.pool)
+            for listed in lists
+            for item in listed.user.items.tolist()
+        )

@@ -1,9 +1,14 @@
 // The report's Plotly figures.
 
 function drawCharts() {
-  for (const figure of data.charts) {
+  drawChartsIn("#audit .charts", data.audit_charts);
+  drawChartsIn("#charts .charts", data.charts);
+}
+
+function drawChartsIn(place, figures) {
+  for (const figure of figures) {
     const canvas = el("div", { style: "height: 100%", role: "img", "aria-label": figure.layout.title.text });
-    document.querySelector(".charts").append(el("div", { class: "card" }, canvas));
+    document.querySelector(place).append(el("div", { class: "card" }, canvas));
     requestAnimationFrame(() => Plotly.newPlot(canvas, figure.data, figure.layout, { displayModeBar: false, responsive: true }));
   }
 }
