@@ -1,8 +1,8 @@
 """What a recommender is, and the optional things that it may declare or offer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -65,7 +65,10 @@ class Declarations:
 
 @runtime_checkable
 class ScoresByPosition(Protocol):
-    """A shortcut for ranking: score unedited items of `catalogue` without building their rows."""
+    """A shortcut for ranking: score unedited items of `catalogue` without building their rows.
+
+    With `history_effects`, it may also give `EffectParts` from `effects_by_position(query)`.
+    """
 
     catalogue: Any
 
@@ -105,6 +108,16 @@ class DifferentiableHead(Head, Protocol):
 
     def probability_slope(self, logits: np.ndarray) -> np.ndarray:
         """The derivative of `to_probability`."""
+
+
+class EffectParts(NamedTuple):
+    """`take` gives the chosen rows and columns of a query's `history_effects` on the catalogue.
+
+    `rough_scores` gives the query's own scores, as a sum over the history in single precision.
+    """
+
+    take: Callable[[np.ndarray | slice, np.ndarray | slice], np.ndarray]
+    rough_scores: Callable[[], np.ndarray] | None = None
 
 
 @runtime_checkable

@@ -9,7 +9,6 @@ import pandas as pd
 from whyrec.core import as_finite
 from whyrec.ranking._model import Model
 from whyrec.ranking._ranking import Pair, Ranking
-from whyrec.ranking._scores import checked_scores
 
 # From so many items on, a history may be longer than a sequence model's window.
 _LONG_HISTORY = 60
@@ -110,13 +109,10 @@ class _Unread:
 
 def _by_effects(model: Model, ranking: Ranking, items: np.ndarray) -> Iterator[np.ndarray] | None:
     """The contenders' scores without each item, if the recommender can give them unasked."""
-    if model.effects is None:
-        return None
-    query, contenders = ranking.user.query, ranking.contenders
-    effects = model.effects.history_effects(query, model.rows.whole())
+    effects = model.history_effects(ranking.user)
     if effects is None:
         return None
-    effects = checked_scores(effects, (len(ranking.user.items), len(model.items.ids)))
+    query, contenders = ranking.user.query, ranking.contenders
     rows = pd.Index(ranking.user.items).get_indexer(items)
     scores = model.score_list(query, contenders)
     return (scores - effects[row].take(contenders) for row in rows)
