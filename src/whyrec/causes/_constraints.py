@@ -149,8 +149,15 @@ def check_constraints(constraints: Constraints, model: Model) -> None:
     for item_id in (one for one in constraints.locked_items if one not in items.positions):
         raise WhyrecError(f"constraints.locked_items: there is no item '{item_id}'. Give item ids.")
     for word in constraints.insert_words:
-        if items.clean(word) != word or len(text.content_words(word)) != 1 or " " in word:
+        if items.clean(word) != word or not _is_one_word(word):
             raise WhyrecError(
-                f"constraints.insert_words: '{word}' is not one word that survives cleaning. Give"
-                " single words, without stop words or mixed digits and letters."
+                f"constraints.insert_words: '{word}' is not one word that a listing would keep."
+                ' Give words such as "oak" or "eco-friendly", and none such as "the" or "x200".'
             )
+
+
+def _is_one_word(word: str) -> bool:
+    """Hyphens may join its parts, as in "eco-friendly" and "built-in"."""
+    parts = word.split("-")
+    counts = [len(text.content_words(part)) for part in parts]
+    return all(parts) and " " not in word and max(counts) == 1

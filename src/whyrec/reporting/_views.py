@@ -37,13 +37,30 @@ def influence_view(kind: str, cause: str, rank: Any, effect: float) -> dict[str,
 
 
 def why_view(why: Why) -> dict[str, Any]:
+    """The main reason is the first of the `results`, with sentences `before` and `after` it.
+
+    The other results and the `further` sentences are a click away.
+    """
+    standing, *lines = why._lines
+    before, after = lines, []
+    if results := why._verified:
+        before = why.notes[: why._leading_notes]
+        # What would have kept an item that a stage drops is part of that reason.
+        is_dropped = why.main == "stages" and not why.recommended
+        after = [note for note in why.notes if is_dropped and note in lines and note not in before]
+    kinds = {id(result): kind for kind, result in reversed(list(why.reasons.items()))}
     return {
         "rank": why.rank,
         "among": why.candidate_count,
         "recommended": why.recommended,
-        "results": list(map(result_view, why._verified)),
-        "notes": why.notes,
-        "leading_notes": why._leading_notes,
+        "standing": standing,
+        "results": [
+            result_view(result) | {"kind": kinds[id(result)], "causes": list(result.causes)}
+            for result in results
+        ],
+        "before": before,
+        "after": after,
+        "further": [note for note in why.notes if note not in (*before, *after)],
         "as_of": why.as_of,
         "influences": [
             influence_view(row.kind, row.cause, row.rank_without, why.score - row.score_without)

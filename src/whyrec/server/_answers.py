@@ -1,9 +1,10 @@
 """Each endpoint's answer as plain JSON values. Each runs on a worker's thread."""
 
+import math
 from typing import Any
 
 from whyrec.api import Run
-from whyrec.core import WhyrecError, marked, other_changes
+from whyrec.core import WhyrecError, marked, other_changes, shuffled
 from whyrec.questions import Why
 from whyrec.server import _limits, _requests
 
@@ -66,6 +67,36 @@ def causes(run: Run, asked: _requests.Causes) -> Json:
     )
     causes = result.causes.groupby("kind", sort=False).head(_MOST_CAUSES)
     return {"users": result.shown, "causes": causes.to_dict("records")}
+
+
+def reach(run: Run, asked: _requests.Reach) -> Json:
+    changes, everyone, moves = asked.given("item", "without", "fields"), run.users, []
+    for user in shuffled(everyone, "audience", run.parameters.seed)[: asked.max_users]:
+        more = run.what_if(user, asked.k, asked.among, **changes).attrs
+        item = more["item"]
+        # As in an exposure, those who have it already do not count.
+        if item["rank_before"] or item["rank"] or item["item_id"] not in more["history"]:
+            moves.append({"user": user, "rank_before": item["rank_before"], "rank": item["rank"]})
+    top_k = asked.k or run.parameters.top_k
+    before, after = (
+        {move["user"] for move in moves if (move[name] or math.inf) <= top_k}
+        for name in ("rank_before", "rank")
+    )
+    moves.sort(key=lambda move: (move["rank"] or math.inf, move["user"]))
+    return {
+        "top_k": top_k,
+        "users": len(moves),
+        "is_sample": asked.max_users < len(everyone),
+        "before": len(before),
+        "after": len(after),
+        "gained": [move for move in moves if move["user"] in after - before],
+        "lost": [move for move in moves if move["user"] in before - after],
+    }
+
+
+def audit(run: Run, asked: _requests.Audit) -> Json:
+    # Only this thread's own work stops when its client leaves.
+    return run.audit(asked.by, k=asked.k, max_users=asked.max_users, workers=0).summary()
 
 
 def advice(run: Run, asked: _requests.Advice) -> Json:

@@ -57,7 +57,11 @@ def create_app(
     app.state.workers, app.state.commands = workers, Commands(run, data_dir, bool(token))
     app.state.usual_audience = usual_audience(run.about)
     app.include_router(router)
-    about = run.about | {"most_users": _limits.EXPOSURE_USERS}
+    about = run.about | {
+        "most_users": _limits.EXPOSURE_USERS,
+        "most_k": _limits.TOP_K,
+        "since": None,
+    }
     page, docs = live_page(about, metrics), api_page(app.openapi())
 
     @app.get("/", include_in_schema=False)

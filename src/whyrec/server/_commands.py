@@ -53,6 +53,10 @@ class Commands:
             "shell": self._curl(url, "-H", "Content-Type: application/json", "-d", body),
         }
 
+    def audit(self, asked: _requests.Audit, url: str) -> dict[str, str]:
+        more = {"k": self._top_k(asked)} | asked.given("by", "max_users")
+        return {"Python": self._python("audit", [], more), "shell": self._curl(url)}
+
     def _top_k(self, asked: Any) -> int:
         return asked.k or self._parameters.top_k
 

@@ -6,6 +6,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from whyrec.server import _limits
 
+_USUAL_REACH = 300
+
 Id = Annotated[str, Field(max_length=_limits.ID_CHARACTERS)]
 Text = Annotated[str, Field(max_length=_limits.TEXT_CHARACTERS)]
 
@@ -50,10 +52,22 @@ class OneItem(_Request):
     item: Id = Field(description="The item's id.")
 
 
-class _Ranked(_Request):
+class _Listed(_Request):
     k: int | None = Field(
         None, ge=1, le=_limits.TOP_K, description="The top list's length. By default the run's."
     )
+
+
+class _Sampled(_Listed):
+    max_users: int | None = Field(
+        None,
+        ge=1,
+        le=_limits.EXPOSURE_USERS,
+        description="The size of a seeded sample of users. By default, it depends on the cost.",
+    )
+
+
+class _Ranked(_Listed):
     candidates: list[Id] = _ids("What is ranked: catalogue (the default), sampled, or item ids.")
 
     @property
@@ -73,24 +87,32 @@ class Pair(_Asker, OneItem):
     over: Id | None = Field(None, description="Another item: why does it rank above that, or not?")
 
 
-class WhatIf(_Asker):
-    item: Id | None = Field(None, description="The item to follow, and whose listing changes.")
-    remove: list[Id] = _ids("Items to take out of the history.")
-    add: list[Id] = _ids("Items to add to the history, as its newest.")
-    skip: list[Id] = _ids("Stages to leave out.")
+class _Edited(_Request):
     without: list[Id] = _ids("Traits to take out of the listing, as /api/item names them.")
     fields: dict[Id, Text | None] = Field(
         {}, max_length=_limits.IDS, description="New values for whole fields of the listing."
     )
 
 
-class Exposure(_Ranked, OneItem):
-    max_users: int | None = Field(
-        None,
-        ge=1,
-        le=_limits.EXPOSURE_USERS,
-        description="The size of a seeded sample of users. By default, what takes some seconds.",
+class WhatIf(_Edited, _Asker):
+    item: Id | None = Field(None, description="The item to follow, and whose listing changes.")
+    remove: list[Id] = _ids("Items to take out of the history.")
+    add: list[Id] = _ids("Items to add to the history, as its newest.")
+    skip: list[Id] = _ids("Stages to leave out.")
+
+
+class Exposure(_Sampled, _Ranked, OneItem):
+    pass
+
+
+class Reach(_Edited, _Ranked, OneItem):
+    max_users: int = Field(
+        _USUAL_REACH, ge=1, le=_limits.REACH_USERS, description="The size of a seeded sample."
     )
+
+
+class Audit(_Sampled):
+    by: list[Id] = _ids("Columns of the users. Each of their values gets figures of its own.")
 
 
 class Causes(Exposure):

@@ -127,6 +127,35 @@ class Causes(_Response):
     causes: list[Cause]
 
 
+class Move(_Response):
+    user: str
+    rank_before: int | None
+    rank: int | None
+
+
+class Reach(_Response):
+    top_k: int
+    users: int = Field(description="How many were ranked. Those who have the item are left out.")
+    is_sample: bool
+    before: int = Field(description="How many of them have it in their top K as it is.")
+    after: int
+    gained: list[Move]
+    lost: list[Move]
+
+
+Finding = _of_result(questions.Finding)
+Audit = _of_result(
+    questions.Audit,
+    items=None,
+    users=None,
+    user_count=int,
+    item_count=int,
+    meanings=dict[str, str],
+    findings=list[Finding],  # type: ignore[valid-type]
+    items_by_cause=dict[str, int],
+    groups=list[dict[str, Any]],
+    commands=dict[str, str],
+)
 Explanation = _of_result(core.Explanation, score_before=float | None)
 Why = _of_result(
     questions.Why,

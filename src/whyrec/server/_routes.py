@@ -37,7 +37,7 @@ async def answer(request: Request, asked: Annotated[_requests.Pair, Query()]) ->
 
 @router.post("/what-if", response_model=_responses.Reranked)
 async def what_if(request: Request, asked: _requests.WhatIf) -> Response:
-    """Rank again after changes to the history or to one listing. With none, it is the top K.
+    """Rank again after changes to the request, the stages or a listing. With none, the top K.
 
     Nothing is stored. In the catalogue, a removed item is a candidate again, and an added one
     no longer is.
@@ -71,6 +71,19 @@ async def causes(request: Request, asked: Annotated[_requests.Causes, Query()]) 
     """The history items and traits that lift an item most, counted over all who are shown it."""
     asked.max_users = asked.max_users or request.app.state.usual_audience
     return await _ask(request, "audience", lambda run: _answers.causes(run, asked))
+
+
+@router.post("/reach", response_model=_responses.Reach)
+async def reach(request: Request, asked: _requests.Reach) -> Response:
+    """How many users get an item before and after edits to its listing: a what-if for each."""
+    return await _ask(request, "why", lambda run: _answers.reach(run, asked))
+
+
+@router.get("/audit", response_model=_responses.Audit)
+async def audit(request: Request, asked: Annotated[_requests.Audit, Query()]) -> Response:
+    """Figures of all lists together, and findings. This is `run.audit(...).summary()`."""
+    commands = {"commands": request.app.state.commands.audit(asked, str(request.url))}
+    return await _ask(request, "overall", lambda run: _answers.audit(run, asked) | commands)
 
 
 @router.get("/advice", response_model=_responses.Advice)

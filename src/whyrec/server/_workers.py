@@ -13,7 +13,7 @@ from whyrec.api import Run
 from whyrec.core import before_scoring
 from whyrec.server import _limits
 
-Work = Literal["lookup", "what-if", "why", "audience"]
+Work = Literal["lookup", "what-if", "why", "audience", "overall"]
 
 
 class _Stopped(BaseException):

@@ -128,8 +128,14 @@ class AllowedEdits:
 
     def inserting(self, words: Sequence[str]) -> list[Edit]:
         """As `insertions`, for any `words`. The verifier accepts only the seller's own."""
-        present = {word.spelling for word in self.words} | self._rules.locked_words
-        words = [word for word in dict.fromkeys(words) if spelling(word) not in present]
+        present, locked = {word.spelling for word in self.words}, self._rules.locked_words
+
+        def is_new(word: str) -> bool:
+            # A listing holds "eco-friendly" as two words.
+            parts = set(content_words(word)) or {spelling(word)}
+            return not parts <= present and locked.isdisjoint({*parts, spelling(word)})
+
+        words = list(filter(is_new, dict.fromkeys(words)))
         for field in self._rules.items.text_fields:
             if self.allows("insert", field):
                 end = len(self.listing[field])

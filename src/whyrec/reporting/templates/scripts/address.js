@@ -1,22 +1,24 @@
 // The view is all in the address, after the #, so that links, Back and reload work in a file too.
 
-const LISTS = ["history", "remove", "add", "without", "word"];
-const FIELD = "field.";
+const LISTS = ["history", "remove", "add", "without", "skip", "word", "open"];
+// Each of these holds values by name, as in field.price=9.
+const PREFIXES = { fields: "field.", profile: "profile.", context: "context." };
 
-function readAddress() {
-  const state = { fields: {}, ...Object.fromEntries(LISTS.map((name) => [name, []])) };
-  for (const [name, value] of new URLSearchParams(location.hash.slice(1))) {
+function readAddress(query = location.hash.slice(1)) {
+  const state = Object.fromEntries([...LISTS.map((name) => [name, []]), ...Object.keys(PREFIXES).map((part) => [part, {}])]);
+  for (const [name, value] of new URLSearchParams(query)) {
+    const part = Object.keys(PREFIXES).find((one) => name.startsWith(PREFIXES[one]));
     if (LISTS.includes(name)) state[name].push(value);
-    else if (name.startsWith(FIELD)) state.fields[name.slice(FIELD.length)] = value;
-    else if (name !== "fields") state[name] = value;
+    else if (part) state[part][name.slice(PREFIXES[part].length)] = value;
+    else if (!Object.hasOwn(PREFIXES, name)) state[name] = value;
   }
   return state;
 }
 
-function asQuery({ fields = {}, ...rest }) {
-  const named = [...Object.entries(rest), ...Object.entries(fields).map(([name, value]) => [FIELD + name, value])];
-  const pairs = named.flatMap(([name, values]) => [values ?? []].flat().map((value) => [name, value]));
-  return new URLSearchParams(pairs).toString();
+function asQuery(state) {
+  return new URLSearchParams(Object.entries(state).flatMap(([name, values]) => (Object.hasOwn(PREFIXES, name)
+    ? Object.entries(values).map(([column, value]) => [PREFIXES[name] + column, value ?? ""])
+    : [values ?? []].flat().map((value) => [name, value])))).toString();
 }
 
 const address = (state) => `#${asQuery(state)}`;

@@ -9,7 +9,7 @@ const present = (children) => children.flat(Infinity).filter(Boolean);
 function el(tag, attributes, ...children) {
   const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    if (name.startsWith("on")) node[name] = value;
     else if (value !== false && value != null) node.setAttribute(name, value);
   }
   node.append(...present(children));
@@ -25,13 +25,6 @@ function fill(node, ...children) {
   node.replaceChildren(...present(children));
   node.scrollTop = scrolled;
   if (key) byKey(node, key)?.focus({ preventScroll: true });
-}
-
-// What grows above the card that is being worked in must not move it from under the pointer.
-function keepingPlace(selector, draw) {
-  const card = document.activeElement.closest(selector), top = card?.getBoundingClientRect().top;
-  draw();
-  if (card?.isConnected) scrollBy(0, card.getBoundingClientRect().top - top);
 }
 
 const number = (value) => value.toLocaleString("en");

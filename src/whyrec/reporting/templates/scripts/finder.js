@@ -74,7 +74,7 @@ function matchCounts(listed, userCount, itemCount) {
   return listed < userCount + itemCount ? `${listed} of ${counts}. Type more to narrow them.` : "";
 }
 
-function mainFinder(find) {
-  const open = (match) => go({ [match.kind]: match.id });
+function mainFinder(find, goTo = go) {
+  const open = (match) => goTo({ [match.kind]: match.id });
   document.getElementById("finder").append(finder("search", "Find a user or an item", "An id, or words of a title", find, open));
 }

@@ -12,12 +12,9 @@ function rankedRow(item, href, isCurrent, ...tags) {
     el("span", {}, itemName(item), item.rank === null && tag("not listed"), item.held_out && tag("held out"), tags), move));
 }
 
-// With `toggle`, the row has a box that is ticked while the item is in the history.
-function historyRow(item, isCause, toggle) {
-  const box = toggle && el("input", { type: "checkbox", checked: item.state !== "removed" && "", "data-key": `past ${item.id}`, onchange: toggle });
-  return el("li", {}, el(toggle ? "label" : "div", { class: `row ${item.state ?? ""} ${isCause ? "is-cause" : ""}`, "data-item": item.id },
-    box, el("span", {}, itemName(item), isCause && tag("a reason", "cause"), item.state === "added" && tag("added"))));
-}
+const historyRow = (item, isCause) =>
+  el("li", {}, el("div", { class: `row ${isCause ? "is-cause" : ""}`, "data-item": item.id },
+    el("span", {}, itemName(item), isCause && tag("a reason", "cause"))));
 
 const historyList = () => el("ul", { class: "rows history", tabindex: 0, "aria-label": "History" });
 
