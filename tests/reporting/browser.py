@@ -15,7 +15,7 @@ WIDE, PHONE = 1280, 380
 def chromium():
     if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
         (pytest.fail if "CI" in os.environ else pytest.skip)("Chromium is not installed")
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=6_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 
@@ -39,19 +39,18 @@ def opened(browser, url, width=WIDE):
 
 def assert_accessible(page):
     faults = Axe().run(page).response["violations"]
-    serious = [fault for fault in faults if fault["impact"] in ("serious", "critical")]
-    assert [(fault["id"], fault["nodes"][0]["html"]) for fault in serious] == []
+    assert [(fault["id"], fault["nodes"][0]["html"]) for fault in faults] == []
 
 
-def tab_to(page, locator):
+def tab_to(page, locator, most=80):
     """Press Tab until `locator` has the focus."""
     expect(locator).to_be_visible()
     target = locator.element_handle()
-    for _ in range(80):
+    for _ in range(most + 1):
         if target.evaluate("node => node === document.activeElement"):
             return
         page.keyboard.press("Tab")
-    raise AssertionError(f"Tab never reaches {locator}")
+    raise AssertionError(f"{most} presses of Tab do not reach {locator}")
 
 
 def search(page, text, box="#search"):

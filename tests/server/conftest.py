@@ -1,6 +1,6 @@
 import pytest
 
-from tests.server.world import make_run
+from tests.server.world import make_run, make_system
 
 
 @pytest.fixture(scope="session")
@@ -12,4 +12,16 @@ def run():
 @pytest.fixture(scope="session")
 def server():
     with make_run().serve(port=0, wait=False) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def system():
+    """As `run`, with stages and the whole request."""
+    return make_system()
+
+
+@pytest.fixture(scope="session")
+def system_server():
+    with make_system().serve(port=0, wait=False) as running:
         yield running

@@ -147,6 +147,8 @@ def test_every_answer_fits_its_description(server):
         "item": {"item": 1},
         "exposure": {"item": 1},
         "causes": {"item": 1, "user": "U1"},
+        "reach": {"item": 1, "without": ["Enamel"]},
+        "audit": {},
         "advice": {"item": 7, "word": "copper"},
     }
     paths = urllib3.request("GET", f"{server.url}/openapi.json").json()["paths"]
@@ -216,7 +218,7 @@ def test_a_filtered_item_is_in_no_list_and_has_no_score():
     with run.serve(port=0, wait=False) as server:
         answer = ask(server, "what-if", **_PAIR, remove=[25], k=30)
         assert (answer["item"]["score"], len(answer["top"])) == (None, 27)
-        assert "filters it out" in ask(server, "answer", **_PAIR)["notes"][0]
+        assert "filters it out" in ask(server, "answer", **_PAIR)["before"][0]
 
 
 def test_only_known_names_reach_it(server, run):

@@ -118,7 +118,7 @@ def test_a_browser_trades_it_for_a_cookie(guarded):
 def test_the_link_opens_the_page_and_leaves_no_token_in_its_address(chromium, guarded):
     with started(allowed=["shop.example"]) as other, chromium.new_page() as page:
         page.goto(f"{guarded.link}#user=U1&item=1")
-        expect(page.locator("#answer .copy")).to_be_visible()
+        expect(page.locator("#answer .reason button").first).to_be_visible()
         assert page.url == f"{guarded.url}/#user=U1&item=1"
         assert (page.evaluate("document.cookie"), "planted" in page.content()) == ("", False)
         # A second server on this host has a cookie of its own.

@@ -13,6 +13,7 @@ HOSTILE = '</script><script>window.ran=true</script><img src=x onerror="window.r
 ODD_USER = "a&b=c #'$(d)é"
 MATERIALS = ("Enamel", "Oak", "Glass", "Cotton", "Copper")
 _THINGS = ("jug", "tray", "bowl", "lamp", "stool", "basket")
+_KINDS = {"title": "text", "description": "text", "brand": "category", "price": "number"}
 
 ITEMS = pd.DataFrame(
     {
@@ -58,17 +59,46 @@ class SameMaterial:
         return self._scores
 
 
-def make_run(recommender=None, **parameters):
+def make_run(recommender=None, items=ITEMS, **parameters):
     recommender = recommender or SameMaterial()
-    kinds = {"title": "text", "description": "text", "brand": "category", "price": "number"}
-    parameters = {"top_k": 3, "columns": {"kinds": kinds}} | parameters
-    return whyrec.from_frames(INTERACTIONS, ITEMS, recommender=recommender, **parameters)
+    parameters = {"top_k": 3, "columns": {"kinds": _KINDS}} | parameters
+    return whyrec.from_frames(INTERACTIONS, items, recommender=recommender, **parameters)
+
+
+def make_system(prices=ITEMS.price):
+    """The same shop with dates, amounts, countries, a month and stages, and one long history."""
+    long = pd.DataFrame({"user_id": "LONG", "item_id": [*range(8, 28), 8, 8]})
+    events = pd.concat([INTERACTIONS, long], ignore_index=True)
+    events = events.assign(
+        timestamp=pd.date_range("2024-01-01", periods=len(events)),
+        quantity=2,
+        month=np.where(events.index % 2, 12, 6),
+    )
+    users = pd.DataFrame({"user_id": [*HISTORIES, "LONG"]})
+    users["country"] = np.where(users.index % 2, "France", "Norway")
+
+    def ranker(query, rows):
+        def says(word):
+            return np.array([word in title for title in rows.title.tolist()])
+
+        scores = SameMaterial()([query], rows)[0]
+        scores += 0.5 * (query.profile["country"] == "France") * says("Glass")
+        scores += 3.0 * (query.context["month"] == 6) * says("lamp")
+        return rows.iloc[np.argsort(-scores, kind="stable")]
+
+    system = whyrec.Stages(
+        fresh=lambda query, rows: rows[~rows.item_id.isin(query.history)],
+        ranker=ranker,
+        stock=lambda query, rows: rows[rows.item_id != 1],
+    )
+    given = {"users": users, "context": {"month": 12}, "top_k": 3, "columns": {"kinds": _KINDS}}
+    return whyrec.from_frames(events, ITEMS.assign(price=prices), recommender=system, **given)
 
 
 def request(server, name, timeout=60, **given):
-    method, sent = ("POST", "json") if name == "what-if" else ("GET", "fields")
+    method, sent = ("POST", "json") if name in ("what-if", "reach") else ("GET", "fields")
     pairs = [(k, one) for k, v in given.items() for one in (v if isinstance(v, list) else [v])]
-    options = {sent: given if name == "what-if" else pairs, "retries": False, "timeout": timeout}
+    options = {sent: given if method == "POST" else pairs, "retries": False, "timeout": timeout}
     return urllib3.PoolManager().request(method, f"{server.url}/api/{name}", **options)
 
 

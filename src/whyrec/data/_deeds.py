@@ -48,15 +48,17 @@ def deeds_of(facts: Mapping[str, np.ndarray], whole: EventTable) -> Deeds:
     meanings, scale = facts["meaning"], whole.scale
     ratings = [rating for rating in facts.get("rating", ()) if rating == rating]
     rated = verb_of_rating(ratings[-1], scale) if ratings else None
+    day = _day(facts["date"][-1], whole) if "date" in facts else None
     if rated and scale and ratings[-1] < sum(scale) / 2:
-        return Deeds(rated, took_to=False)
+        return Deeds(rated, took_to=False, last=day)
     if "weight" in facts and np.nansum(facts["weight"]) < 0:
-        return Deeds(DISLIKED, took_to=False)
+        return Deeds(DISLIKED, took_to=False, last=day)
     amounts = np.abs(np.nan_to_num(facts.get("quantity", np.ones(len(meanings))), nan=1))
     is_bought, is_returned = meanings == "purchase", meanings == "return"
     kept = float(amounts[is_bought].sum() - amounts[is_returned].sum())
     if is_returned.any() and kept <= 1e-9:
-        return Deeds(SENT_BACK, took_to=False)
+        day = _day(facts["date"][is_returned][-1], whole) if "date" in facts else None
+        return Deeds(SENT_BACK, took_to=False, last=day)
 
     def counted(verb: Verb, events: np.ndarray, units: float | None = None) -> Deeds:
         last = _day(facts["date"][events][-1], whole) if "date" in facts else None
@@ -65,7 +67,7 @@ def deeds_of(facts: Mapping[str, np.ndarray], whole: EventTable) -> Deeds:
     if is_bought.any():
         return counted(BOUGHT, is_bought, kept if "quantity" in facts else None)
     if whole.are_reviews or rated:
-        return Deeds(REVIEWED if whole.are_reviews or not rated else rated)
+        return Deeds(REVIEWED if whole.are_reviews or not rated else rated, last=day)
     if "event" in facts and isinstance(last_type := facts["event"][-1], str) and last_type:
         return counted(verb_of_type(last_type), facts["event"] == last_type)
     return counted(CHOSE, np.ones(len(meanings), bool))

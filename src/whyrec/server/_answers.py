@@ -35,7 +35,8 @@ def what_if(run: Run, asked: _requests.WhatIf) -> Json:
         return {"id": item_id, "title": titles[item_id]} | row
 
     own, kept = more["history_before"], more["history"]
-    states = dict.fromkeys(own, "removed") | dict.fromkeys(kept, "added")
+    by_last_event = reversed(dict.fromkeys(reversed(own)))
+    states = dict.fromkeys(by_last_event, "removed") | dict.fromkeys(kept, "added")
     states |= dict.fromkeys(set(own) & set(kept), "kept")
     return {name: more[name] for name in ("top_k", "candidate_count", "fields", "as_of")} | {
         "top": list(map(place, top.to_dict("records"))),

@@ -2,7 +2,8 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic_core import PydanticCustomError
 
 from whyrec.server import _limits
 
@@ -12,16 +13,22 @@ Id = Annotated[str, Field(max_length=_limits.ID_CHARACTERS)]
 Text = Annotated[str, Field(max_length=_limits.TEXT_CHARACTERS)]
 
 
-def _named_values(given: Any) -> Any:
+def _named_values(given: Any, check: ValidatorFunctionWrapHandler) -> Any:
     """An address gives each as `name=value`."""
+    try:
+        given = check(given)
+    except ValidationError:
+        # Pydantic would give a sentence for each type that it might have been.
+        wanted = f"Give a value for each name, of at most {_limits.ID_CHARACTERS} characters"
+        raise PydanticCustomError("named_values", wanted) from None
     if not isinstance(given, list):
         return given
-    if not all(isinstance(one, str) and "=" in one for one in given):
-        raise ValueError("give each as name=value")
+    if not all("=" in one for one in given):
+        raise PydanticCustomError("name_and_value", "Give each as name=value")
     return dict(one.split("=", 1) for one in given)
 
 
-Values = Annotated[list[Id] | dict[Id, Id | bool | None], AfterValidator(_named_values)]
+Values = Annotated[list[Id] | dict[Id, Id | bool | None], WrapValidator(_named_values)]
 
 
 def _values(description: str) -> Any:

@@ -89,7 +89,7 @@ class Reranked(_Response):
     top: list[Place] = Field(description="The top K after the changes.")
     dropped: list[Place] = Field(description="The items that have left it.")
     item: Place | None = Field(description="The item that was named.")
-    history: list[Past] = Field(description="Oldest first.")
+    history: list[Past] = Field(description="Each item once, by its last event, oldest first.")
     values: list[Value] = Field(description="The columns of the profile and the context.")
     stages: list[Stage]
     fields: dict[str, Any] = Field(description="The changed fields, as the recommender got them.")

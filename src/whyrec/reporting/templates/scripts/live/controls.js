@@ -11,7 +11,7 @@ const sentences = (texts) => texts.map(plainly).filter(Boolean).map((text) => el
 const panel = (id, title, ...children) => el("section", { id, class: "card", tabindex: -1 }, el("h3", {}, title), children);
 
 const disclosure = (key, summary, isOpened, ...children) =>
-  el("details", { "data-key": key, open: isOpened && "", "data-opened": isOpened && "" }, el("summary", {}, summary), children);
+  el("details", { id: key, open: isOpened && "", "data-opened": isOpened && "" }, el("summary", {}, summary), children);
 
 const checkbox = (key, isTicked, onchange, more = {}) =>
   el("input", { type: "checkbox", checked: isTicked && "", "data-key": key, onchange, ...more });
@@ -42,6 +42,7 @@ const whenReady = (one, doing, lay) => (one.answer ? lay(one.answer) : one.error
 
 const copying = (commands) => runningItself(`copy ${commands.Python}`, copyButtons(commands));
 
+// It outlives the drawing that made it, so `choose` may read only the state.
 const itemFinder = (id, label, choose) =>
   runningItself(`${id} finder`, finder(id, label, "An item's title or id", (text) => findLive(text, false), (match) => choose(match.id)));
 

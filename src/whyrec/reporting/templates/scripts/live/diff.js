@@ -32,6 +32,6 @@ function changePanel(id) {
   return id !== undefined && panel("change", isChanged() ? "Since the old run, without your changes" : "Since the old run",
     whenReady(reply("change", { user: state.user, item: id, k: state.k }), "Comparing the two runs.", ({ text, old_top }) => [
       sentences(text.split("\n")),
-      old_top.length > 0 && disclosure("old list", "Their old list", false, el("ol", { class: "rows" }, old_top.map(old))),
+      old_top.length > 0 && disclosure("old-list", "Their old list", false, el("ol", { class: "rows" }, old_top.map(old))),
     ]));
 }

@@ -2,9 +2,9 @@
 
 const MOST_CHIPS = 12;
 
-// `stripped` are the fields as the unticked traits leave them. `why` may not have come yet.
-function listingEditor(item, stripped, why) {
-  const causes = why?.results.flatMap((result) => result.what_if.without ?? []) ?? [];
+// `stripped` are the fields as the unticked traits leave them. The causes of the `results` are marked.
+function listingEditor(item, stripped, results = []) {
+  const causes = results.flatMap((result) => result.what_if.without ?? []);
   // The order is the listing's own, so that no chip moves when the answer comes.
   const chips = item.traits.filter((trait, n) => isOpen("traits") || n < MOST_CHIPS || [...state.without, ...causes].includes(trait.cause));
   return el("div", { "data-key": `listing of ${item.id}` },

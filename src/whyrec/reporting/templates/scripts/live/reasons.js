@@ -7,7 +7,7 @@ function answerPanel(id, why, real, ranked, rival) {
     el("div", { "data-key": `reasons for ${id} ${state.over}` },
       whenReady(why, "Looking for the reason. You can change things meanwhile.", (answer) => reasonsPart(id, answer, ranked))),
     state.over === undefined
-      ? disclosure("over", "Why is it above or below another item?", false, itemFinder("over", "Compare it with", (over) => { update({ item: id, over }); showAnswer(); }))
+      ? disclosure("comparing", "Why is it above or below another item?", false, itemFinder("over", "Compare it with", (over) => { update({ over }); showAnswer(); }))
       : el("p", {}, el("a", { href: address({ ...state, over: undefined }), "data-key": "alone" }, "Stop comparing")));
 }
 
@@ -28,19 +28,18 @@ function changedQuestion(id, real, { answer, error }, rival) {
   return [
     el("h3", { id: "question" }, "With your changes, ", itemLink(id), ` ${standing}`,
       state.over !== undefined && rival !== undefined && [", and ", itemLink(state.over), ` is ${place(rival)}`], "."),
-    el("h4", { class: "as-it-is" }, real && state.over === undefined ? `Without them it is ${place(real.item.rank)}. This is why:` : "Without your changes:"),
+    el("h4", { class: "as-it-is" }, real && state.over === undefined ? `Without your changes it is ${place(real.item.rank)}.` : "Without your changes:"),
   ];
 }
 
 function reasonsPart(id, why, ranked) {
   const [main, ...others] = why.results;
   const box = (result) => reason({ ...result, method: result.kind }, why, tryingReason(result, id, ranked));
-  const rest = [others.length && counted(others.length, "other reason"), why.influences.some((one) => one.effect) && "what matters most", "what was tested"];
-  const summary = new Intl.ListFormat("en").format(present(rest));
+  const summary = others.length ? `${counted(others.length, "other reason")}, and the details` : "The details";
   return [
     state.over !== undefined && isChanged() && el("p", {}, why.standing),
     sentences(why.before), main && box(main), sentences(why.after),
-    disclosure("rest", summary[0].toUpperCase() + summary.slice(1), others.some((result) => result.kind === state.tried),
+    disclosure("rest", summary, others.some((result) => result.kind === state.tried),
       others.map(box), sentences(why.further), influenceChart(why), copying(why.commands)),
   ];
 }

@@ -69,6 +69,7 @@ const REWORDINGS = [
   [/^(?:remove|add|skip|without|fields|profile|context|constraints\.insert_words): (.)/, (_, first) => first.toUpperCase()],
   [/^remove and add cannot be used/, "Their history cannot be changed"],
   [/^(profile|context) has no/, "The $1 has no"],
+  [/ For a visitor, give a history and no user: .*/, ""],
   [/^over is the item itself\./, "That is the same item."],
   [/^improve (needs|cannot)/, "Advice $1"],
   [/more than K candidates/, "more items to choose from than a list holds"],

@@ -15,7 +15,7 @@ function historyPanel(real, causes) {
   const focused = document.activeElement.closest(".history li")?.dataset.item;
   const tabStop = rows.find((one) => one.id === focused) ?? rows.find((one) => one.isCause) ?? rows[0];
   const note = !all.length ? "Nothing yet. Search for the items that they chose, oldest first, to see what they would be shown."
-    : `${counted(all.length, "item")}, newest first. ${data.reads_history ? "Untick one to rank without it." : "This recommender knows users by id, so their history cannot be changed."}`;
+    : `${counted(all.length, "item")}, newest first. ${data.reads_history ? "Untick to rank without one." : "This recommender knows users by id, so their history cannot be changed."}`;
   return panel("history", "What they did", quiet(note),
     (all.length > LONG_HISTORY || state.filter) && field("filter", "Filter by title, date or what they did", "",
       el("input", { id: "filter", value: state.filter ?? "", autocomplete: "off", oninput: ({ target }) => type(target, { filter: target.value || undefined }, false) })),

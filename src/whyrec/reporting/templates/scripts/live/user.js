@@ -25,7 +25,9 @@ function userView(lately) {
   const isDecided = state.item !== undefined || start.answer;
   const ranked = isDecided ? reply("what-if", { ...asker, item: id, ...changes }) : start;
   const why = id === undefined ? {} : reply("answer", { ...asker, item: id, over: state.over });
-  const results = why.answer?.results ?? [], rival = rivalIn(ranked, { ...asker, item: state.over, ...changes });
+  // Only the main reason is marked in the other cards, and any that is being tried.
+  const results = why.answer?.results.filter((result, n) => n === 0 || isApplied(result)) ?? [];
+  const rival = rivalIn(ranked, { ...asker, item: state.over, ...changes });
   lately.ranked = ranked.answer ?? lately.ranked;
 
   return [
@@ -37,7 +39,7 @@ function userView(lately) {
         data.since && !isVisitor && changePanel(id),
         known && stagesPanel(known.stages, ranked, results),
         data.reads_listing && id !== undefined && item.answer?.fields.length !== 0 && panel("listing", "What its listing says",
-          whenReady(item, "Reading its listing.", (answer) => listingEditor(answer, strippedFields(asker, id), why.answer)))),
+          whenReady(item, "Reading its listing.", (answer) => listingEditor(answer, strippedFields(asker, id), results)))),
       request(known && valuesPanel(known.values, results), historyPanel(known, results.flatMap((result) => result.what_if.remove ?? [])))),
     whatIfBar(ranked, rankOutcome),
   ];

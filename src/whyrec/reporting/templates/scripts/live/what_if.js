@@ -13,20 +13,25 @@ const changesOf = (entries) => ({ ...NO_CHANGES, ...changesIn(readAddress(entrie
 
 const change = (parts) => update({ ...NOT_TRIED, ...parts });
 
+function isApplied(result) {
+  const own = entriesOf(state), needed = entriesOf(result.what_if);
+  return needed.length > 0 && needed.every((entry) => own.includes(entry));
+}
+
 // A reason is tried on top of the person's own changes, and Undo gives those back as they were.
 function tryingReason(result, item, ranked) {
   const own = entriesOf(state), needed = entriesOf(result.what_if);
   if (!needed.length) return null;
-  const isApplied = needed.every((entry) => own.includes(entry));
+  const isOn = isApplied(result);
   const apply = () => update({ item, ...changesOf([...new Set([...own, ...needed])]), tried: result.kind, before: own.join("&") });
   const undo = () => change(changesOf(state.tried === result.kind ? [state.before ?? ""] : own.filter((entry) => !needed.includes(entry))));
   const hasOthers = own.some((entry) => !needed.includes(entry));
-  const status = !isApplied ? `See the list with this change${hasOthers ? ", on top of yours" : ""}. Nothing is saved.`
+  const status = !isOn ? `See the list with this change${hasOthers ? ", on top of yours" : ""}. Nothing is saved.`
     : ranked.error ? "The list could not be ranked with this change."
     : !ranked.answer ? "Ranking again."
     : `The list now shows this change${hasOthers ? " together with your others, so the rank may differ" : ""}.`;
   return el("div", { class: "actions", "data-key": "trying" },
-    el("button", { class: `button ${isApplied ? "" : "main"}`, "data-key": `try ${result.kind}`, onclick: isApplied ? undo : apply }, isApplied ? "Undo" : "Try it"),
+    el("button", { class: `button ${isOn ? "" : "main"}`, "data-key": `try ${result.kind}`, onclick: isOn ? undo : apply }, isOn ? "Undo" : "Try it"),
     el("small", {}, status));
 }
 
