@@ -156,7 +156,12 @@ Audit = _of_result(
     groups=list[dict[str, Any]],
     commands=dict[str, str],
 )
-Explanation = _of_result(core.Explanation, score_before=float | None)
+HistoryInfluence = _of_result(core.Influence, score_without=float | None)
+Explanation = _of_result(
+    core.Explanation,
+    score_before=float | None,
+    influences=list[HistoryInfluence],  # type: ignore[valid-type]
+)
 Why = _of_result(
     questions.Why,
     score=float | None,

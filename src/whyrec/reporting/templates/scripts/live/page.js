@@ -51,7 +51,7 @@ function draw() {
 // A link to a pair opens on its answer, and the reason in a long history is brought into sight.
 // Neither may move what a person has begun to use.
 function followAnswer() {
-  const list = view.querySelector(".history"), cause = list?.querySelector(".is-cause")?.parentNode.dataset.item;
+  const list = view.querySelector("ul.history"), cause = list?.querySelector(".is-cause")?.parentNode.dataset.item;
   if (cause && cause !== drawn.cause && !list.matches(":hover, :focus-within")) revealCause(list);
   drawn.cause = cause;
   if (!drawn.wantsAnswer || !document.getElementById("answer")) return;

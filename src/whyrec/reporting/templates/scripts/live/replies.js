@@ -70,6 +70,8 @@ const REWORDINGS = [
   [/^remove and add cannot be used/, "Their history cannot be changed"],
   [/^(profile|context) has no/, "The $1 has no"],
   [/ For a visitor, give a history and no user: .*/, ""],
+  [/^The stage (.+?) raised \w+ for .*/s, "The stage “$1” failed on this request. It may need what a skipped stage adds, or another value."],
+  [/(which is|with) (True|False)\b(?=[:,.]| it )/g, (_, before, flag) => `${before} “${flag === "True" ? "yes" : "no"}”`],
   [/^over is the item itself\./, "That is the same item."],
   [/^improve (needs|cannot)/, "Advice $1"],
   [/more than K candidates/, "more items to choose from than a list holds"],

@@ -21,7 +21,7 @@ function isApplied(result) {
 // A reason is tried on top of the person's own changes, and Undo gives those back as they were.
 function tryingReason(result, item, ranked) {
   const own = entriesOf(state), needed = entriesOf(result.what_if);
-  if (!needed.length) return null;
+  if (!needed.length) return result.kind === "stages" && quiet("That lets only this item through. Skipping a stage, below, lets its rivals through too.");
   const isOn = isApplied(result);
   const apply = () => update({ item, ...changesOf([...new Set([...own, ...needed])]), tried: result.kind, before: own.join("&") });
   const undo = () => change(changesOf(state.tried === result.kind ? [state.before ?? ""] : own.filter((entry) => !needed.includes(entry))));
