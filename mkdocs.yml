@@ -26,6 +26,7 @@ plugins:
             docstring_options: {warn_missing_types: false}
             filters: ["!^_"]
             heading_level: 3
+            inherited_members: true
             separate_signature: true
             show_bases: false
             show_root_heading: true
@@ -43,6 +44,7 @@ nav:
   - Tutorials:
       - tutorials/shop.md
       - tutorials/own-model.md
+      - tutorials/stages.md
       - tutorials/paper.md
   - How to:
       - data.md
@@ -50,6 +52,8 @@ nav:
       - api.md
       - serve.md
       - your-own.md
+      - request.md
+      - stages.md
       - adapters.md
       - constraints.md
       - encoders.md
@@ -57,12 +61,10 @@ nav:
       - kedro.md
   - Background:
       - reading.md
-      - choosing.md
       - method.md
       - paper.md
       - results.md
       - performance.md
-      - comparison.md
   - Reference:
       - reference/python.md
       - reference/commands.md
@@ -72,4 +74,3 @@ nav:
       - CHANGELOG.md
   - Contributing:
       - architecture.md
-      - extending.md

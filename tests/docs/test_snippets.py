@@ -23,7 +23,7 @@ from whyrec.project import BUILT_IN_CONF
 from whyrec.server import _listening
 
 # The first two have tests of their own, and the rest give the commands of benchmarks.
-ELSEWHERE = {f"docs/{n}.md" for n in ("kedro", "adapters", "results", "performance", "comparison")}
+ELSEWHERE = {f"docs/{n}.md" for n in ("kedro", "adapters", "results", "performance")}
 # Pages that run whole pipelines several times get by with still less than `quick`.
 LEAST = {
     "explanation.methods": ["genetic", "custom"],

@@ -169,19 +169,13 @@ class Inquiry:
             self._note(kind.unread())
             return None
         is_needed = kind.is_main() or not (result.recommended or self.setup.model.stages)
+        when: When = "always" if is_needed else "if there is room"
+        # That one kind decides nothing is no news beside another's reason.
+        is_news = result.verified or kind.is_main() or (is_needed and kind.names_influences)
         for text in self._if_undecided(kind, result, influences):
-            # That a column or a stage decides nothing is no news beside a reason.
-            is_minor = not (kind.names_influences or kind.is_main())
-            self._note(
-                text,
-                "if there is no reason"
-                if is_minor
-                else "always"
-                if is_needed
-                else "if there is room",
-            )
+            self._note(text, when if is_news else "if there is no reason")
         for text in kind.notes():
-            self._note(text, "always" if is_needed else "if there is room")
+            self._note(text, when)
         return result
 
     def _note(self, text: str, when: When = "if there is room") -> None:

@@ -44,8 +44,9 @@ def _other_values(result: Explanation) -> str:
     if count < 2 or result.over:
         return ""
     leaving = [one.share for one in result.other_values if (one.rank or math.inf) > result.top_k]
-    some = "all" if len(leaving) == count else f"{len(leaving)} of the"
-    said = f", and it leaves the top {result.top_k} with {some} {count} other values tried"
+    every = "both" if count == 2 else f"all {count}"
+    some = every if len(leaving) == count else f"{len(leaving)} of the {count}"
+    said = f", and it leaves the top {result.top_k} with {some} other values tried"
     # A few common values may outweigh many rare ones.
     return (
         said if 2 * len(leaving) > count else f"{said}, which are {sum(leaving):.0%} of the cases"
