@@ -6,7 +6,7 @@ const HELD_OUT = "“Held out” marks what they went on to choose, unseen by th
 function rankedRow(item, href, isCurrent, ...tags) {
   const { rank_before: before = item.rank } = item, rose = (item.rank ?? Infinity) < (before ?? Infinity);
   const move = before !== item.rank && el("small", { class: `move ${rose ? "good" : "bad"}` },
-    el("span", { role: "img", "aria-label": rose ? "rose" : "fell" }, rose ? "▲" : "▼"), ` from ${place(before)}`);
+    el("span", { role: "img", "aria-label": rose ? "rose" : "fell" }, rose ? "▲" : "▼"), before === null ? " new" : ` from ${place(before)}`);
   return el("li", {}, el("a", { class: "row", href, "aria-current": isCurrent, "data-key": `ranked ${item.id}`, "data-item": item.id },
     el("b", {}, item.rank === null ? "–" : place(item.rank)),
     el("span", {}, itemName(item), item.rank === null && tag("not listed"), item.held_out && tag("held out"), tags), move));

@@ -14,7 +14,7 @@ function itemView() {
     title,
     el("div", { class: "halves", "data-key": "columns" },
       el("div", { class: "stack" },
-        panel("exposure", "Who is shown it", whenReady(exposure, "Ranking it for each user.", exposurePart)),
+        panel("exposure", `Who is shown it${isListingChanged() ? ", without your edits" : ""}`, whenReady(exposure, "Ranking it for each user.", exposurePart)),
         panel("causes", "Why they are shown it", whenReady(causes, "Testing its causes for each of them.", causesPart))),
       el("div", { class: "stack" },
         isEditable && panel("listing", "What its listing says", listingEditor(item.answer, strippedFields({ user: data.first_user }, state.item)),

@@ -81,6 +81,7 @@ const REWORDINGS = [
   [/^(?:history|List should have|Value should have|Dictionary should have).* at most (\d+) items.*/, "That is more than the $1 that one request may hold."],
   [/String should have at most (\d+) characters/, "That is longer than $1 characters"],
   [/ with \w+\. (?=The server's terminal)/, ". "],
+  [/ The column \w+ of the audit's \w+ names \w+\./, ""],
   [/ Only whyrec\.Stages has any\./, ""],
   [/ If your system offers items again, set exclude_seen=False\./, ""],
   [/ ?For all, set max_users to all\./, ""],

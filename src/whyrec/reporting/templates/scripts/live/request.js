@@ -9,8 +9,7 @@ function historyPanel(real, causes) {
   const own = isVisitor ? [...new Set(state.history)] : [...deeds.keys()];
   const all = [...own, ...state.add.filter((id) => !own.includes(id))].toReversed()
     .map((id) => ({ ...named(id), did: !isVisitor && deeds.get(id), isAdded: !own.includes(id), isCause: causes.includes(id) }));
-  const words = (state.filter ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-  const fitting = all.filter((one) => words.every((word) => `${one.title} ${one.id} ${one.did || ""} ${one.isCause ? "a reason" : ""}`.toLowerCase().includes(word)));
+  const words = (state.filter ?? "").toLowerCase().split(/\s+/).filter(Boolean), fitting = fittingRows(all, words);
   const rows = fitting.filter((one, n) => isOpen("history") || n < MOST_HISTORY_ROWS || one.isCause || state.remove.includes(one.id));
   const focused = document.activeElement.closest(".history li")?.dataset.item;
   const tabStop = rows.find((one) => one.id === focused) ?? rows.find((one) => one.isCause) ?? rows[0];
@@ -24,6 +23,13 @@ function historyPanel(real, causes) {
       rows.map((one) => pastRow(one, isVisitor, one === tabStop))),
     fitting.length > MOST_HISTORY_ROWS && moreButton("history", `Show all ${number(fitting.length)}`),
     data.reads_history && itemFinder("add", isVisitor ? "Add to their history" : "What if they also chose…", addToHistory));
+}
+
+// The words are first taken as a phrase, so that "1 star" does not find all that was rated in 2011.
+function fittingRows(rows, words) {
+  const about = (one) => ` ${one.title} ${one.id} ${one.did || ""} ${one.isCause ? "a reason" : ""}`.toLowerCase();
+  const withPhrase = rows.filter((one) => about(one).includes(` ${words.join(" ")}`));
+  return withPhrase.length ? withPhrase : rows.filter((one) => words.every((word) => about(one).includes(word)));
 }
 
 // However long the history is, Tab stops at one row of it.

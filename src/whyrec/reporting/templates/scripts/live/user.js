@@ -36,7 +36,7 @@ function userView(lately) {
       listPanel(ranked, lately.ranked ?? known, id, rival),
       el("div", { id: "about-item", class: "stack" },
         id === undefined ? noAnswerPanel(item, start) : answerPanel(id, why, reply("what-if", { ...asker, item: id }), ranked, rival?.rank),
-        data.since && !isVisitor && changePanel(id),
+        data.since && !isVisitor && changePanel(id ?? state.item),
         known && stagesPanel(known.stages, ranked, results),
         data.reads_listing && id !== undefined && item.answer?.fields.length !== 0 && panel("listing", "What its listing says",
           whenReady(item, "Reading its listing.", (answer) => listingEditor(answer, strippedFields(asker, id), results)))),
