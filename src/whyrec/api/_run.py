@@ -150,6 +150,7 @@ class Run(UserVerbs, ItemVerbs, CatalogueVerbs, MethodVerbs):
         allowed_hosts: Sequence[str] = (),
         wait: bool = True,
         token: str | None = None,
+        since: "Run | None" = None,
     ) -> "Server":
         """Serve the explorer and its JSON API on this recommender.
 
@@ -159,6 +160,7 @@ class Run(UserVerbs, ItemVerbs, CatalogueVerbs, MethodVerbs):
             allowed_hosts: Other names by which browsers may reach it.
             wait: Whether to serve until Ctrl+C. If not, the result has a `link` and `stop()`.
             token: What a request must give. Beyond this machine, one is made if you give none.
+            since: An older run. The page then also shows what has changed, and why.
 
         Examples:
             >>> with run.serve(port=0, wait=False) as server:
@@ -169,7 +171,7 @@ class Run(UserVerbs, ItemVerbs, CatalogueVerbs, MethodVerbs):
         from whyrec.server import serve
 
         names = checked.several("allowed_hosts", allowed_hosts or (), "a list of names")
-        return serve(self, port, host, list(map(str, names)), wait, token=token)
+        return serve(self, port, host, list(map(str, names)), wait, token=token, since=since)
 
 
 def without_torch(run: Run) -> None:

@@ -12,7 +12,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from whyrec.api import Run
 from whyrec.reporting import api_page, live_page
-from whyrec.server import _limits
+from whyrec.server import _changes, _limits
 from whyrec.server._answers import usual_audience
 from whyrec.server._commands import Commands
 from whyrec.server._errors import PlainRefusals, answer_errors_in_sentences
@@ -34,6 +34,7 @@ def create_app(
     data_dir: str | None,
     metrics: dict[str, Any] | None,
     token: str | None,
+    since: Run | None = None,
 ) -> FastAPI:
     """`hosts` are the names that a Host header may give. `metrics` are a stored scoreboard."""
     workers = Workers(run)
@@ -57,11 +58,11 @@ def create_app(
     app.state.workers, app.state.commands = workers, Commands(run, data_dir, bool(token))
     app.state.usual_audience = usual_audience(run.about)
     app.include_router(router)
-    about = run.about | {
-        "most_users": _limits.EXPOSURE_USERS,
-        "most_k": _limits.TOP_K,
-        "since": None,
-    }
+    if since is not None:
+        app.state.comparison = _changes.Comparison(since, run)
+        app.include_router(_changes.router)
+    about = run.about | {"most_users": _limits.EXPOSURE_USERS, "most_k": _limits.TOP_K}
+    about["since"] = since and since.about
     page, docs = live_page(about, metrics), api_page(app.openapi())
 
     @app.get("/", include_in_schema=False)

@@ -73,6 +73,7 @@ def serve(
     metrics: dict[str, Any] | None = None,
     *,
     token: str | None = None,
+    since: Run | None = None,
 ) -> Server:
     """See `Run.serve`. `data_dir` and `metrics` are those of a stored run."""
     allowed = [allowed_hosts] if isinstance(allowed_hosts, str) else list(allowed_hosts)
@@ -82,12 +83,14 @@ def serve(
                 f"The allowed host '{name}' is not a name. Give one without a scheme or a port,"
                 " such as shop.example or *.shop.example."
             )
+    if not isinstance(since, Run | None):
+        raise WhyrecError(f"since is a {type(since).__name__}. Give the older Run.")
     given = given_token(token)
     listener = _listen(host, port)
     name = f"[{host}]" if ":" in host else host
     token = given or made_token([listener.getsockname()[0], name, *allowed])
     try:
-        app = create_app(run, [*_LOOPBACK, name, *allowed], data_dir, metrics, token)
+        app = create_app(run, [*_LOOPBACK, name, *allowed], data_dir, metrics, token, since)
     except BaseException:
         listener.close()
         raise

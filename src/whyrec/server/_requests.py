@@ -65,7 +65,7 @@ class _Listed(_Request):
     )
 
 
-class _Sampled(_Listed):
+class Sampled(_Listed):
     max_users: int | None = Field(
         None,
         ge=1,
@@ -108,7 +108,7 @@ class WhatIf(_Edited, _Asker):
     skip: list[Id] = _ids("Stages to leave out.")
 
 
-class Exposure(_Sampled, _Ranked, OneItem):
+class Exposure(Sampled, _Ranked, OneItem):
     pass
 
 
@@ -118,7 +118,11 @@ class Reach(_Edited, _Ranked, OneItem):
     )
 
 
-class Audit(_Sampled):
+class Change(_Listed, OneItem):
+    user: Id = Field(description="The user's id.")
+
+
+class Audit(Sampled):
     by: list[Id] = _ids("Columns of the users. Each of their values gets figures of its own.")
 
 

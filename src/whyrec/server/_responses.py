@@ -143,6 +143,30 @@ class Reach(_Response):
     lost: list[Move]
 
 
+class MovedUser(_Response):
+    user_id: str
+    overlap: float = Field(description="The share of their top K that is in both lists.")
+    item_id: str = Field(description="An item that entered or left it.")
+
+
+class Diff(_Response):
+    top_k: int
+    overlap: float
+    headline: str
+    findings: list[str]
+    notes: list[str]
+    parts: dict[str, float] = Field(description="The share of the moves that each part caused.")
+    groups: list[dict[str, Any]]
+    users: list[MovedUser] = Field(description="The 100 whose lists changed most.")
+    gained: list[dict[str, Any]] = Field(description="The 100 rows of `Diff.items` that rose most.")
+    lost: list[dict[str, Any]]
+
+
+class OldPlace(Named):
+    rank: int
+
+
+Change = _of_result(questions.Change, text=str, old_top=list[OldPlace])
 Finding = _of_result(questions.Finding)
 Audit = _of_result(
     questions.Audit,

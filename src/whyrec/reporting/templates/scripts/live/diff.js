@@ -2,7 +2,7 @@
 
 function diffView() {
   return [
-    heading("What changed?"), quiet(`Since ${data.since}`),
+    heading("What changed?"), quiet(`The old run is experiment ${data.since.experiment}, ranked by “${data.since.recommender}”. `, data.since.as_of),
     whenReady(reply("diff", { k: state.k, max_users: state.max_users }), "Ranking each user's list in both runs, and finding what moved it.", diffPart),
   ];
 }

@@ -1,0 +1,32 @@
+// The live page: the API's sentences name its parameters, for programmers. The page says the same without them.
+
+const REWORDINGS = [
+  [/^fields\.(.+?): /, "$1: "],
+  [/^(?:remove|add|skip|without|fields|profile|context|constraints\.insert_words): (.)/, (_, first) => first.toUpperCase()],
+  [/^remove and add cannot be used/, "Their history cannot be changed"],
+  [/^(profile|context) has no/, "The $1 has no"],
+  [/ For a visitor, give a history and no user: .*/, ""],
+  [/^The stage (.+?) raised \w+ for .*/s, "The stage “$1” failed on this request. It may need what a skipped stage adds, or another value."],
+  [/(which is|with) (True|False)\b(?=[:,.]| it )/g, (_, before, flag) => `${before} “${flag === "True" ? "yes" : "no"}”`],
+  [/^over is the item itself\./, "That is the same item."],
+  [/^improve (needs|cannot)/, "Advice $1"],
+  [/more than K candidates/, "more items to choose from than a list holds"],
+  [/^k: .*/, `The list's length must be a whole number from 1 to ${data.most_k}.`],
+  [/^max_users: .*/, `The number of users must be a whole number from 1 to ${number(data.most_users)}.`],
+  [/^word(?:\.\d+)?: .*/, "Those are too many words, or one is too long."],
+  [/^(?:history|List should have|Value should have|Dictionary should have).* at most (\d+) items.*/, "That is more than the $1 that one request may hold."],
+  [/String should have at most (\d+) characters/, "That is longer than $1 characters"],
+  [/ with \w+\. (?=The server's terminal)/, ". "],
+  [/ The column \w+ of the audit's \w+ names \w+\./, ""],
+  [/ ?To see whose new rows taught it that, ask taught_by\./, ""],
+  [/\. If your system offers items again, set exclude_seen=False/, ""],
+  [/\. Unlock it in locked_fields or kinds/, ""],
+  [/more edits than max_size/, "more edits than the run allows"],
+  [/\b(no more than|at most|top) K\b/g, (_, before) => `${before} ${state.k ?? data.top_k}`],
+  [/\. Lower k(, or give more candidates)?/, ""],
+  [/ Only whyrec\.Stages has any\./, ""],
+  [/ ?For all, set max_users to all\./, ""],
+  [/: name some in constraints\.allowed_values/, ""],
+  [/\bconstraints\.(\w+)/g, (_, name) => `the run's limit on ${name.replaceAll("_", " ")}`],
+];
+const plainly = (text) => REWORDINGS.reduce((said, [pattern, words]) => said.replace(pattern, words), text);
