@@ -56,3 +56,11 @@ def file_path(value: Any) -> Path:
     if (path := Path(value).expanduser()).is_dir():
         raise WhyrecError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
     return path
+
+
+def write_page(path: Path, page: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise WhyrecError(f"Cannot write {path}: {error.strerror}. Give another path.") from None

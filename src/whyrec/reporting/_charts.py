@@ -57,12 +57,12 @@ def _trace(name: str, x: list[Any], y: list[Any], mode: str, look: str = "") -> 
     return {"type": "scatter", "name": name, "x": x, "y": y, "mode": mode, "marker": marker}
 
 
-def _bars(title: str, values: dict[str, Any], unit: str) -> Figure:
+def bars(title: str, values: dict[str, Any], unit: str) -> Figure:
     # Plotly reads some markup in labels.
     labels = [escape(label, quote=False) for label in values]
-    bars = {"type": "bar", "orientation": "h", "y": labels, "x": list(values.values())}
+    trace = {"type": "bar", "orientation": "h", "y": labels, "x": list(values.values())}
     rows = {"autorange": "reversed", "type": "category", "dtick": 1}
-    return _figure(title, [bars | {"marker": {"color": _BLUE}}], {"title": unit}, rows)
+    return _figure(title, [trace | {"marker": {"color": _BLUE}}], {"title": unit}, rows)
 
 
 _RATE = {"title": "Verified", "tickformat": ".0%", "range": [0, 1.06]}
@@ -109,7 +109,7 @@ def commonest_causes(causes: pd.DataFrame) -> Figure:
     method = next(iter(overall.method), "no method")
     top = overall[overall.method == method].head(12)
     counts = dict(zip(top.feature, map(int, top.pairs), strict=True))
-    return _bars(f"Commonest causes, by {method}", counts, "Verified explanations")
+    return bars(f"Commonest causes, by {method}", counts, "Verified explanations")
 
 
 def training_curve(about: dict[str, Any]) -> Figure:
@@ -144,4 +144,4 @@ def tuning_history(result: dict[str, Any]) -> Figure:
 
 def tuning_importances(result: dict[str, Any]) -> Figure:
     title = result.get("skipped") or "Which parameters mattered"
-    return _bars(title, result.get("importances", {}), "Importance")
+    return bars(title, result.get("importances", {}), "Importance")
