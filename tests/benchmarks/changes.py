@@ -3,6 +3,7 @@
 import time
 from itertools import combinations
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -190,10 +191,17 @@ def taught_by(raw, count=100):
     user_ids, item_ids = pd.Index(rows.user_id.unique()), pd.Index(items.item_id)
     matrix, draw = matrix_of(rows, user_ids, item_ids), np.random.default_rng(0)
     plain, table = Downdates(matrix), []
-    _, refit = cpu_timed(ChoiceTraining(run._model).refit, np.ones(matrix.nnz, bool), 0)
+    refit, refit_seconds = ChoiceTraining.refit, []
+
+    def timed_refit(*arguments):
+        recommender, seconds = cpu_timed(refit, *arguments)
+        refit_seconds.append(seconds)
+        return recommender
+
     for user in draw.permutation(len(user_ids))[:count]:
         item_id = run.recommend(user_ids[user]).item_id[0]
-        result, seconds = cpu_timed(run.taught_by, user_ids[user], item_id)
+        with patch.object(ChoiceTraining, "refit", timed_refit):
+            result, seconds = cpu_timed(run.taught_by, user_ids[user], item_id)
         item, history = item_ids.get_loc(item_id), matrix[user].toarray()[0]
         gone = matrix[user_ids.get_indexer(list(map(float, result.causes)))]
         scores = ease_scores(plain.gram - (gone.T @ gone).toarray(), history)
@@ -205,7 +213,7 @@ def taught_by(raw, count=100):
                 result.verified and 1 + (scores > scores[item]).sum() == result.rank_after > K,
                 result.size,
                 *(plain.first_prefix(user, item, order) for order in orders),
-                seconds,
+                seconds - refit_seconds[-1],
                 bool(result.ring),
                 result.broadly_held,
             ]
@@ -217,7 +225,7 @@ def taught_by(raw, count=100):
         f" rank in a separate refit; broadly held {table.broad.sum()}; rings {table.ring.sum()}\n"
         f"  larger than in the order of single effects: {(table['size'] > table.by_effect).sum()};"
         f" over half of random co-buyers: {(2 * table['size'] > table.random).sum()}\n"
-        f"  the CPU seconds include a refit of {refit:.1f}\n"
+        f"  the search's CPU seconds leave out a refit of {np.median(refit_seconds):.1f}\n"
         f"{table[['size', 'by_effect', 'random', 'seconds']].describe([0.1, 0.5, 0.9]).round(2)}"
     )
 
@@ -240,14 +248,15 @@ def item_knn(item_ids):
     return fit
 
 
-def ring(raw, rings=4, victims=3):
-    """60 accounts each buy a seeded rare item with three best sellers and a few others, one day."""
+def ring(raw, rings=6, victims=2):
+    """On one day, 60 accounts buy a rare item, some customer's short basket, and 3 others each."""
     rows, items = read_frames(raw, repeats=True)
     buyers, draw = rows.groupby("item_id").user_id.nunique(), np.random.default_rng(0)
     fit, planted = item_knn(pd.Index(items.item_id)), {}
+    baskets = rows.groupby("user_id").item_id.unique()
     for n in range(rings):
         pushed = draw.choice(buyers.index[buyers.between(5, 30)])
-        anchors = draw.choice(buyers.index[buyers.between(100, 200)], 3, replace=False)
+        anchors = draw.choice(baskets[baskets.map(len).between(3, 6)].to_numpy())
         planted[pushed] = accounts = 90_000 + 100 * n + np.arange(60)
         day = pd.Timestamp("2011-11-14") + pd.Timedelta(days=n)
         lines = [
@@ -277,7 +286,7 @@ def ring(raw, rings=4, victims=3):
         )
     rows = rows[rows.user_id < 90_000]
     run = whyrec.from_frames(rows, items, recommender=fit(rows))
-    users = draw.permutation(run.users)[:10]
+    users = draw.permutation(run.users)[:6]
     results = [run.taught_by(user, run.recommend(user).item_id[0], fit) for user in users]
     print(
         f"  item-kNN with no ring: {sum(one.verified for one in results)} of {len(results)}"

@@ -30,7 +30,7 @@ class TrainingVerbs(Verbs):
 
         The result is an `Explanation` whose `causes` are their ids, so mind whom you show it to.
         Its `asides` say what they share. It also has `broadly_held`, and `ring`: the ids of the
-        accounts that look like one group, if most of those users are among them.
+        accounts behind the link that look as if they act together.
 
         Args:
             user_id: Who gets the recommendation.

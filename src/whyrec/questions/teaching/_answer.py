@@ -16,7 +16,7 @@ class TaughtBy(Explanation):
 
     # Whether it takes many users, who are no `ring`.
     broadly_held: bool = False
-    # If most of them look like accounts that act together, the ids of all such accounts.
+    # The ids of all accounts behind the link that look as if they act together.
     ring: tuple[str, ...] = ()
 
     def __str__(self) -> str:

@@ -19,36 +19,42 @@ Aim = Callable[[np.ndarray], np.ndarray]
 
 
 def search_by_effects(teaching: Teaching, exact: ExactEffects, pair: Pair) -> Found:
-    """The smallest of a few greedy sets. Among equals, it is one of users who chose the item."""
+    """Among those who chose the item or, only if they are not enough, among all.
+
+    Where an item barely leads, a few users who hold its rivals back can decide it too. But they
+    did not teach it, and would hide those who did.
+    """
     rivals = pair.ranking.items[: pair.goal.top_k + _SPARE_RIVALS]
     items = np.append(pair.item, rivals[rivals != pair.item])
     effects_of = partial(exact.effects, pair.user.query, items)
     everyone = teaching.removable(pair.user.id)
+    for pool in (teaching.removable(pair.user.id, pair.item), everyone):
+        if len(pool) and (users := _fewest(effects_of, pool, pair.goal)):
+            return Found(users)
     if not len(everyone):
         return Found([], "no other user has a row to take out")
-    blocks = np.array_split(everyone, 1 + len(everyone) // _USERS_A_BLOCK)
+    tried = min(len(everyone), _MOST_USERS)
+    return Found([], f"it is broadly held, and stays without the {tried:,} who matter most")
+
+
+def _fewest(
+    effects_of: Callable[[np.ndarray], UserEffects], pool: np.ndarray, goal: Goal
+) -> list[int]:
+    """The smallest of a few greedy sets, each from the users who alone do most for its aim."""
+    blocks = np.array_split(pool, 1 + len(pool) // _USERS_A_BLOCK)
     alone = np.concatenate([effects_of(block).if_switched() for block in blocks])
-    chose_it = np.isin(everyone, teaching.removable(pair.user.id, pair.item))
-    gap, best = partial(_gap, pair.goal), list[int]()
-    for length in (_SHORTLIST, _MOST_USERS):
-        for pool in (np.flatnonzero(chose_it), np.arange(len(everyone))):
-            for aim in (partial(_all_gaps, pair.goal), gap, _own_score):
-                users = everyone[pool[np.argsort(aim(alone[pool]), kind="stable")[:length]]]
-                found = _greedy(effects_of(users), aim, gap, len(users), best) if len(users) else []
-                if found and (not best or len(found) < len(best)):
-                    best = users[found].tolist()
-                if length == _MOST_USERS:
-                    # A search this long is not worth repeating for a few users fewer.
-                    break
-        if best or len(everyone) <= length:
-            break
-    return Found(best, None if best else _holds(min(len(everyone), _MOST_USERS), pair))
+    gap, best = partial(_gap, goal), list[int]()
 
+    def search(aim: Aim, length: int) -> list[int]:
+        users = pool[np.argsort(aim(alone), kind="stable")[:length]]
+        # Putting users back seldom saves more than a few.
+        most = min(len(users), 2 * len(best) or length)
+        return users[_greedy(effects_of(users), aim, gap, most)].tolist()
 
-def _holds(count: int, pair: Pair) -> str:
-    return (
-        f"it stays in the top {pair.goal.top_k} without any set that was tried, of up to {count:,}"
-    )
+    for aim in (_own_score, partial(_all_gaps, goal), gap):
+        if (found := search(aim, _SHORTLIST)) and (not best or len(found) < len(best)):
+            best = found
+    return best if best or len(pool) <= _SHORTLIST else search(_own_score, _MOST_USERS)
 
 
 def _own_score(scores: np.ndarray) -> np.ndarray:
@@ -66,10 +72,8 @@ def _all_gaps(goal: Goal, scores: np.ndarray) -> np.ndarray:
     return _gap(goal, scores) + np.maximum(scores[..., :1] - rivals, 0).sum(-1) / 2
 
 
-def _greedy(effects: UserEffects, aim: Aim, gap: Aim, count: int, best: list[int]) -> list[int]:
+def _greedy(effects: UserEffects, aim: Aim, gap: Aim, most: int) -> list[int]:
     """Take out the most telling user until the goal is met. Then put back all who are spare."""
-    # Putting back seldom saves more than a few.
-    most = min(count, 2 * len(best)) if best else count
     removed: list[int] = []
     while gap(effects.scores) >= 0:
         if len(removed) == most:

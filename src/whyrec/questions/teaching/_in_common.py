@@ -38,7 +38,24 @@ def in_common(teaching: Teaching, pair: Pair, users: list[int]) -> tuple[list[st
         sentences.append(
             f"That looks like a ring of {len(ring):,} accounts acting together, with {named} in it."
         )
+    elif ring := _ring_behind(teaching, pair):
+        sentences.append(
+            f"Besides, {len(ring):,} accounts that chose it, along with items of"
+            " this history, look like a ring acting together."
+        )
     return sentences, [teaching.model.histories.all_user_ids[user] for user in ring]
+
+
+def _ring_behind(teaching: Teaching, pair: Pair) -> list[int]:
+    """Where the item barely leads, a few honest users decide it, though a ring brought it there."""
+    owners, items = teaching.choices
+    related = owners[np.isin(items, pair.user.items)]
+    users = np.intersect1d(teaching.removable(pair.user.id, pair.item), related)
+    if len(users) < _LEAST_RING:
+        return []
+    users = generator("rings", pair.ranking.rule.seed).permutation(users)
+    signs = (sign(teaching, pair, users) for sign in (_same_day, _same_baskets))
+    return sorted({user for one in signs if one for user in one.ring})
 
 
 def _of_them(count: int, total: int) -> str:
@@ -126,7 +143,7 @@ def _basket_sizes(teaching: Teaching, pair: Pair, users: np.ndarray) -> _Shared 
     theirs, usual = int(sizes[users].median()), int(sizes[sizes > 0].median())
     if max(theirs, usual) < _STANDS_OUT * min(theirs, usual):
         return None
-    return _Shared(
-        f"Their baskets are {'huge' if theirs > usual else 'small'}: {plural(theirs, 'item')} at"
-        f" the median, against {usual:,} for all users."
-    )
+    size, count = "huge" if theirs > usual else "small", plural(theirs, "item")
+    own = f"baskets are {size}: {count} at the median"
+    own = own if len(users) > 1 else f"basket is {size}: {count}"
+    return _Shared(f"Their {own}, where the middle user has {usual:,}.")
