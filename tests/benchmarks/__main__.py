@@ -31,6 +31,9 @@ _ON_RAW_FILES = {
     "diff": "changes:diff",
     "taught-by": "changes:taught_by",
     "ring": "changes:ring",
+    "because": "catalogue:because",
+    "because-replay": "catalogue:because_replay",
+    "audit": "catalogue:audit",
     "rich-retail": "whole_request:retail",
     "rich-movielens": "whole_request:movielens",
     "over": "whole_request:over",
@@ -46,6 +49,7 @@ _ON_RAW_FILES = {
 _GENERATED = {
     "scale": "scale:scale",
     "large-file": "scale:large_file",
+    "million-users": "catalogue:million_users",
     "kills": "kills:kills",
     "worker-kill": "kills:worker_kill",
 }

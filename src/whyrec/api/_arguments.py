@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.core import WhyrecError
+from whyrec.core import WhyrecError, id_text
+from whyrec.ranking import Model
 
 
 def _refusal(name: str, value: Any, wanted: str) -> WhyrecError:
@@ -64,3 +65,14 @@ def write_page(path: Path, page: str) -> None:
         path.write_text(page, encoding="utf-8")
     except OSError as error:
         raise WhyrecError(f"Cannot write {path}: {error.strerror}. Give another path.") from None
+def user_ids(users: Any, model: Model) -> list[str]:
+    """Each of them once, as results hold it. None is everyone."""
+    histories = model.histories
+    if users is None:
+        return histories.all_user_ids
+    given = several("users", users, "a list of user ids")
+    found = [histories.find(user_id) or id_text(user_id) for user_id in given]
+    # An unknown one is refused before any work is done.
+    for user_id in found:
+        histories.items(user_id)
+    return list(dict.fromkeys(found))

@@ -15,6 +15,8 @@ COMMANDS = {
     "improve": ("_verbs", "Find edits that bring an item into more top-K lists."),
     "diff": ("_diff", "Show what changed between two recommenders, and why."),
     "taught-by": ("_diff", "Name the users from whom a recommendation was learnt."),
+    "because": ("_catalogue", "Write the line to print under every recommendation."),
+    "audit": ("_catalogue", "Measure all lists, name causes, and gate a release."),
     "serve": ("_serve", "Open the explorer on the live model, with a JSON API."),
     "status": ("_status", "Show what is fresh, stale or missing, and why."),
     "compare": ("_compare", "Join experiments into the paper's tables."),

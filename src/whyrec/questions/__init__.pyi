@@ -22,3 +22,11 @@ from .teaching._by_refits import LEAST_REFITS as LEAST_REFITS
 from .teaching._taught_by import taught_by as taught_by
 from .teaching._training import Teaching as Teaching
 from .teaching._training import numbered as numbered
+from .audit._answer import Audit as Audit
+from .audit._answer import Finding as Finding
+from .audit._audit import audit_lists as audit_lists
+from .catalogue._because import because as because
+from .catalogue._because_table import because_frame as because_frame
+from .catalogue._because_table import write_because as write_because
+from .catalogue._naming import BecauseSettings as BecauseSettings
+from .catalogue._shards import Pass as Pass
