@@ -43,11 +43,13 @@ nav:
   - Tutorials:
       - tutorials/shop.md
       - tutorials/own-model.md
+      - tutorials/changes.md
       - tutorials/paper.md
   - How to:
       - data.md
       - tables.md
       - api.md
+      - changes.md
       - serve.md
       - your-own.md
       - adapters.md

@@ -19,8 +19,8 @@ from .core import Trait as Trait
 from .core import WhyrecError as WhyrecError
 from .paper import check_scorer as check_scorer
 from .questions import Advice as Advice
-from .questions import Change as Change
 from .questions import Audit as Audit
+from .questions import Change as Change
 from .questions import Exposure as Exposure
 from .questions import Finding as Finding
 from .questions import Why as Why

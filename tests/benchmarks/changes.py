@@ -61,6 +61,8 @@ class Shop:
         self.prices = [p.reindex(self.ids).fillna(prices[1]).to_numpy() for p in prices]
         # An item of a history must have a row, so those that come or go are in none.
         passing = draw.permutation(rows.item_id.value_counts().index[:1000])[:200]
+        # A run without an item has no price for it, so its price must not change.
+        self.prices[0] = np.where(self.ids.isin(passing), *self.prices[::-1])
         self.offered = [~self.ids.isin(passing[:100]), ~self.ids.isin(passing[100:])]
         dated = [own[~own.item_id.isin(passing)] for own in dated]
         self.users = pd.Index(draw.permutation(dated[0].user_id.unique())[:user_count])

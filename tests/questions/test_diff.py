@@ -280,3 +280,18 @@ def test_a_refit_with_another_seed_is_shown_beside_a_new_model(model):
     expected = np.mean([len(a & b) / 5 for a, b in zip(*lists, strict=True)])
     assert whyrec.diff(old, new).refit_overlap == pytest.approx(expected)
     assert (expected == 1) == (model == "ease")
+
+
+def test_the_network_is_asked_with_items_that_it_never_saw(encoder):
+    words = np.random.default_rng(0).choice("oak copper lamp tray jug linen".split(), (24, 2))
+    items = pd.DataFrame({"item_id": range(24), "title": list(map(" ".join, words))})
+    rows = pd.DataFrame({"user_id": np.arange(160) // 20, "item_id": np.arange(160) * 7 % 24})
+    rows = rows[(rows.user_id + rows.item_id) % 7 > 0]
+    quick = {"encoder": {"model": encoder}, "training": {"epochs": 1}, "top_k": 2}
+    old = whyrec.from_frames(rows[rows.item_id < 22], items[:22], **quick)
+    new = whyrec.from_frames(rows, items, **quick)
+    diff = whyrec.diff(old, new)
+    shared = [{*old.recommend(u).item_id} & {*new.recommend(u).item_id} for u in new.users]
+    assert diff.overlap == pytest.approx(np.mean(list(map(len, shared))) / 2)
+    assert diff.notes == []
+    assert (diff.refit_overlap is None) == all("model" not in name for name in diff.parts)

@@ -65,6 +65,8 @@ def write_page(path: Path, page: str) -> None:
         path.write_text(page, encoding="utf-8")
     except OSError as error:
         raise WhyrecError(f"Cannot write {path}: {error.strerror}. Give another path.") from None
+
+
 def user_ids(users: Any, model: Model) -> list[str]:
     """Each of them once, as results hold it. None is everyone."""
     histories = model.histories

@@ -9,7 +9,15 @@ import click
 from whyrec import api
 from whyrec.commands._choosing import chosen_experiment
 from whyrec.commands._errors import plain_errors
-from whyrec.commands._options import AT_LEAST, AT_MOST, CORPUS, DATA_DIR, ENV, EXPERIMENT
+from whyrec.commands._options import (
+    AT_LEAST,
+    AT_MOST,
+    CORPUS,
+    DATA_DIR,
+    ENV,
+    EXPERIMENT,
+    number_or_word,
+)
 from whyrec.core import WhyrecError
 from whyrec.project import (
     Stored,
@@ -76,7 +84,7 @@ def diff(
         if why:
             _show(api.diff(*runs, k=k, max_users=1, refit=False).why(*why), as_json)
             return
-        limit = int(max_users) if max_users and max_users.isdecimal() else max_users
+        limit = number_or_word(max_users)
         result = api.diff(*runs, k=k, by=by or None, max_users=limit, refit=refit)
         _show(result, as_json)
         _write_page(

@@ -16,6 +16,10 @@ ENV = click.option("--env", help="Only the runs that were made with this environ
 DATA_DIR = click.option("--data-dir", default="data", show_default=True, help=DATA_DIR_HELP)
 
 
+def number_or_word(text: str | None) -> int | str | None:
+    return int(text) if text and text.removeprefix("-").isdecimal() else text
+
+
 def _limits(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
     limits = {}
     for text in given:
@@ -23,9 +27,7 @@ def _limits(context: click.Context, option: click.Parameter, given: tuple[str, .
         try:
             limits[name or text] = float(limit if name else "")
         except ValueError:
-            raise click.BadParameter(
-                f"'{text}' should be a figure's name, = and a share."
-            ) from None
+            raise click.BadParameter(f"'{text}' is not like coverage=0.3 or overlap=0.8.") from None
     return limits
 
 

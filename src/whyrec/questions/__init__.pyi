@@ -12,6 +12,14 @@ from ._what_if import what_if as what_if
 from ._why import explain_why as explain_why
 from ._why import usual_method as usual_method
 from ._why_answer import Why as Why
+from .audit._answer import Audit as Audit
+from .audit._answer import Finding as Finding
+from .audit._audit import audit_lists as audit_lists
+from .catalogue._because import because as because
+from .catalogue._because_table import because_frame as because_frame
+from .catalogue._because_table import write_because as write_because
+from .catalogue._naming import BecauseSettings as BecauseSettings
+from .catalogue._shards import Pass as Pass
 from .diff._change import Change as Change
 from .diff._change import explain_change as explain_change
 from .diff._compare import compare_runs as compare_runs
@@ -22,11 +30,3 @@ from .teaching._by_refits import LEAST_REFITS as LEAST_REFITS
 from .teaching._taught_by import taught_by as taught_by
 from .teaching._training import Teaching as Teaching
 from .teaching._training import numbered as numbered
-from .audit._answer import Audit as Audit
-from .audit._answer import Finding as Finding
-from .audit._audit import audit_lists as audit_lists
-from .catalogue._because import because as because
-from .catalogue._because_table import because_frame as because_frame
-from .catalogue._because_table import write_because as write_because
-from .catalogue._naming import BecauseSettings as BecauseSettings
-from .catalogue._shards import Pass as Pass

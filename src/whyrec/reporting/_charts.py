@@ -116,13 +116,13 @@ def audit_figures(audit: dict[str, Any]) -> Figure:
     """`audit` is an `Audit.summary()`."""
     shares = {name: audit["figures"][name] for name in audit["meanings"]}
     measured = {name: share for name, share in shares.items() if share is not None}
-    figure = _bars(f"The top {audit['top_k']} of all users together", measured, "Share")
+    figure = bars(f"The top {audit['top_k']} of all users together", measured, "Share")
     figure["layout"]["xaxis"] |= {"tickformat": ".0%", "range": [0, 1]}
     return figure
 
 
 def audit_causes(audit: dict[str, Any]) -> Figure:
-    return _bars("Items shown to nobody or to most", audit["items_by_cause"], "Items, by cause")
+    return bars("Items shown to nobody or to most", audit["items_by_cause"], "Items, by cause")
 
 
 def training_curve(about: dict[str, Any]) -> Figure:

@@ -80,7 +80,7 @@ def _model(look: _Look) -> Inside:
     elif old.learns_from_choices and new.learns_from_choices:
         before, after = (getattr(model.recommender, "values", {}) for model in (old, new))
         changes = [_from_to(n, before.get(n), v) for n, v in after.items() if before.get(n) != v]
-        sentences += [f"Its {listed(changes)}."] if changes else []
+        sentences += [f"The model's {listed(changes)}."] if changes else []
     if (look.move.after or np.inf) <= look.move.top_k < (look.move.before or np.inf):
         sentences.append("To see whose new rows taught it that, ask taught_by.")
     return [], " ".join(sentences) or None
