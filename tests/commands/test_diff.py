@@ -11,6 +11,8 @@ import pandas as pd
 import pytest
 
 import whyrec
+from tests.reporting.browser import PHONE, chromium, opened  # noqa: F401
+from playwright.sync_api import expect
 from tests.support import REPOSITORY, Project
 from tests.support import whyrec as command
 from whyrec.project import versions_of
@@ -58,7 +60,7 @@ def refusal(*arguments):
     return result.stderr
 
 
-def test_each_version_answers_with_its_own_data(versions):
+def test_each_version_answers_with_its_own_data(versions, chromium):
     old, new = (whyrec.load(version=stored.version) for stored in versions)
     lines = pd.read_csv("orders.csv")
     assert len(old.users) == lines.CustomerID[lines.InvoiceDate < "2026"].nunique()
@@ -67,7 +69,12 @@ def test_each_version_answers_with_its_own_data(versions):
     assert json.loads(result.stdout)["overlap"] == pytest.approx(sum(shared) / 5 / len(shared))
     assert result.exit_code == 1
     assert "overlap must be at least 0.99" in result.stderr
-    assert "Pewter lamp" in Path("page.html").read_text("utf-8")
+    with opened(chromium, Path("page.html").resolve().as_uri(), PHONE) as page:
+        expect(page.locator(".js-plotly-plot")).to_have_count(4)
+        expect(page.locator(".ytick").filter(has_text="Pewter lamp (PEW5)")).to_have_count(1)
+
+
+def test_a_version_may_be_named_in_full(versions):
     same = command("diff", f"shop/main@{versions[1].version}", "main", "--at-least", "overlap=1")
     assert same.exit_code == 0
 
@@ -84,7 +91,8 @@ def test_a_model_of_ones_own_is_compared_and_refitted_until_its_code_changes(ver
     Path("together.py").write_text(OWN)
     request.addfinalizer(lambda: sys.modules.pop("together", None))
     train(experiment="own", recommender__model="together:model")
-    item = whyrec.load(experiment="own").recommend("1001").item_id[0]
+    ours, theirs = (whyrec.load(experiment=name).recommend("1001") for name in ("main", "own"))
+    item = theirs.item_id[~theirs.item_id.isin(ours.item_id)].iloc[0]
     result = command("diff", "main", "own", "--why", "1001", item, "--json")
     assert json.loads(result.stdout)["causes"] == ["model"]
     asked = ["taught-by", "1001", item, "--experiment", "own"]

@@ -192,7 +192,7 @@ def test_users_and_items_of_one_run_are_reported():
     diff = whyrec.diff(shop(items=SHELF[:5], others=[("bob", "b")]), shop(others=[("cy", "a")]))
     assert diff.users.set_index("user_id").only_in.dropna().to_dict() == {"bob": "old", "cy": "new"}
     assert diff.items.set_index("item_id").only_in.dropna().to_dict() == {"f": "new"}
-    assert "Only the new run has 1 user, and only the old run has 1 user." in diff.findings
+    assert "1 user is only in the new run, and 1 user is only in the old run." in diff.findings
     change = diff.why("cy", "f")
     assert (change.rank_before, change.rank_after, change.causes) == (None, 1, ())
     with pytest.raises(WhyrecError, match="neither run"):

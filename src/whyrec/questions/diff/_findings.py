@@ -55,5 +55,8 @@ def _by_group(movement: Movement) -> list[str]:
 
 def _one_sided(table: pd.DataFrame, noun: str) -> str | None:
     counts = table.only_in.value_counts()
-    sides = [f"the {s} run has {plural(counts[s], noun)}" for s in ("new", "old") if s in counts]
-    return f"Only {', and only '.join(sides)}." if sides else None
+    sides = [
+        f"{plural(count, noun)} {'is' if count == 1 else 'are'} only in the {side} run"
+        for side, count in counts.sort_index().items()
+    ]
+    return f"{listed(sides, ', and ')}." if sides else None
