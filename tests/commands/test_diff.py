@@ -9,13 +9,15 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 import whyrec
-from tests.reporting.browser import PHONE, chromium, opened  # noqa: F401
-from playwright.sync_api import expect
+from tests.reporting.browser import PHONE, chromium, opened
 from tests.support import REPOSITORY, Project
 from tests.support import whyrec as command
 from whyrec.project import versions_of
+
+__all__ = ["chromium"]
 
 OWN = """
 import pandas as pd

@@ -80,7 +80,7 @@ def test_a_page_can_be_followed(page, set_defaults, quick, request, monkeypatch)
     name = page.removeprefix("docs/").removesuffix(".md")
     if name in ("api", "serve"):
         Path("data").symlink_to(request.getfixturevalue("shop").data_dir)
-    elif name == "tutorials/shop":
+    elif name in ("tutorials/shop", "tutorials/changes"):
         set_defaults({"explanation.max_users": 2})
     else:
         set_defaults(quick | LEAST)

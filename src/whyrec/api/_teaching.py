@@ -24,10 +24,11 @@ class OwnTraining:
                 f"fit is a {type(fit).__name__}. Give a function that takes an interactions frame"
                 " and returns a recommender."
             )
-        if (table := model.events).rows.empty:
-            raise WhyrecError("This stored run kept no rows for fit. Run its pipelines again.")
         self._model, self._fit, self._top_k = model, fit, top_k
-        self.users, self.items = questions.numbered(model, table.rows)
+        table = model.events
+        # Early stored formats kept no events.
+        self._rows = _history_rows(model) if table.rows.empty else table.rows
+        self.users, self.items = questions.numbered(model, self._rows)
         user_keys = [model.user(user_id).key for user_id in model.histories.all_user_ids]
         item_keys = model.rows.keys.tolist()
         keys = {"user_id": (user_keys, self.users), "item_id": (item_keys, self.items)}
@@ -43,7 +44,7 @@ class OwnTraining:
         if not callable(fitted):
             raise WhyrecError(f"fit returned a {type(fitted).__name__}. Return a recommender.")
         if isinstance(fitted, HasOwnLists):
-            rows = self._model.events.rows[keep]
+            rows = self._rows[keep]
             return fitted.for_run(rows.assign(timestamp=rows.index), self._top_k)[0]
         return ByUserId(fitted) if isinstance(self._model.recommender, ByUserId) else fitted
 
@@ -71,15 +72,20 @@ def _old_rows(teaching: "questions.Teaching", old: Model, fit: Fit | None) -> np
     """A user's n-th row for an item is old if the old model had n of them."""
     rows = old.events.rows
     if rows.empty or (fit is None and old.learns_from_choices):
-        pasts = {user_id: old.histories.past(user_id) for user_id in old.histories.all_user_ids}
-        user_ids = np.repeat(np.array(list(pasts), object), list(map(len, pasts.values())))
-        item_ids = np.array(old.items.ids, object)[np.concatenate(list(pasts.values()))]
-        rows = pd.DataFrame({"user_id": user_ids, "item_id": item_ids})
+        rows = _history_rows(old)
     count = len(teaching.model.items.ids)
     users, items = questions.numbered(teaching.model, rows)
     before = pd.Series((users * count + items)[(users >= 0) & (items >= 0)]).value_counts()
     pairs = pd.Series(teaching.training.users * count + teaching.training.items)
     return (pairs.groupby(pairs).cumcount() < pairs.map(before)).to_numpy()
+
+
+def _history_rows(model: Model) -> pd.DataFrame:
+    user_ids = model.histories.all_user_ids
+    pasts = list(map(model.histories.past, user_ids))
+    users = np.repeat(np.array(user_ids, object), list(map(len, pasts)))
+    items = np.array(model.items.ids, object)[np.concatenate(pasts)]
+    return pd.DataFrame({"user_id": users, "item_id": items})
 
 
 def refit_with_another_seed(workspace: Workspace) -> Callable[[], Recommender] | None:
