@@ -81,6 +81,13 @@ def test_a_version_may_be_named_in_full(versions):
     assert same.exit_code == 0
 
 
+def test_a_ring_is_reported_beside_fewer_honest_users(versions):
+    result, ring = whyrec.load().taught_by("1001", "PEW5"), tuple(map(str, range(2001, 2061)))
+    assert result.size < len(ring)
+    assert not set(result.causes) & set(ring)
+    assert (result.ring, result.alternative_causes) == (ring, (ring,))
+
+
 def test_it_says_what_is_gone(versions):
     shutil.rmtree(versions[0].inputs["splits"].folder)
     assert "a version of splits that is gone" in refusal("diff")

@@ -13,7 +13,8 @@ from whyrec.wording import listed, place
 
 # How many refits show the spread among refits, and how many more confirm a set despite it.
 _CONTROLS, _CONFIRMATIONS = 3, 2
-LEAST_REFITS = _CONTROLS + _CONFIRMATIONS + 1
+# One more is kept back, for a ring that is found beside the answer.
+LEAST_REFITS = _CONTROLS + _CONFIRMATIONS + 2
 
 
 class Refits:
@@ -66,7 +67,7 @@ def search_by_refits(refits: Refits) -> Found:
     if reason := _check_controls(refits, bystanders):
         return Found([], reason)
     is_noisy = refits.spread > 0
-    refits.allowance.reserved = _CONFIRMATIONS * is_noisy
+    refits.allowance.reserved = 1 + _CONFIRMATIONS * is_noisy
     best: list[int] = []
     try:
         failing, size = 0, 1

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from whyrec.core import generator, importing
+from whyrec.core import generator
 from whyrec.questions.teaching._training import Teaching
 from whyrec.ranking import Pair
 from whyrec.wording import item_name, plural
@@ -18,7 +18,7 @@ _LEAST_RING = 5
 # One figure stands out from another if it is this many times as large.
 _STANDS_OUT = 4
 _NEARLY_ALL = 0.8
-_BASKETS_COMPARED = 200
+_BASKETS_COMPARED, _MOST_COMPARED = 200, 500
 
 
 class _Shared(NamedTuple):
@@ -28,8 +28,8 @@ class _Shared(NamedTuple):
     ring: tuple[int, ...] = ()
 
 
-def in_common(teaching: Teaching, pair: Pair, users: list[int]) -> tuple[list[str], list[str]]:
-    """A sentence for each thing that at least half of the `users` share, and the ring's ids."""
+def in_common(teaching: Teaching, pair: Pair, users: list[int]) -> tuple[list[str], list[int]]:
+    """A sentence for each thing that at least half of the `users` share, and their ring."""
     signs = (_same_items, _same_day, _same_baskets, _basket_sizes)
     shared = [found for sign in signs if (found := sign(teaching, pair, np.array(users)))]
     sentences = [one.sentence for one in shared]
@@ -38,24 +38,35 @@ def in_common(teaching: Teaching, pair: Pair, users: list[int]) -> tuple[list[st
         sentences.append(
             f"That looks like a ring of {len(ring):,} accounts acting together, with {named} in it."
         )
-    elif ring := _ring_behind(teaching, pair):
-        sentences.append(
-            f"Besides, {len(ring):,} accounts that chose it, along with items of"
-            " this history, look like a ring acting together."
-        )
-    return sentences, [teaching.model.histories.all_user_ids[user] for user in ring]
+    return sentences, ring
 
 
-def _ring_behind(teaching: Teaching, pair: Pair) -> list[int]:
-    """Where the item barely leads, a few honest users decide it, though a ring brought it there."""
+def ring_behind(teaching: Teaching, pair: Pair) -> list[int]:
+    """A ring among all who chose the item together with an item of the history.
+
+    Accounts that are alike stand in for each other. So it may take fewer honest users to undo a
+    recommendation, though a ring brought it about.
+    """
     owners, items = teaching.choices
     related = owners[np.isin(items, pair.user.items)]
     users = np.intersect1d(teaching.removable(pair.user.id, pair.item), related)
     if len(users) < _LEAST_RING:
         return []
-    users = generator("rings", pair.ranking.rule.seed).permutation(users)
-    signs = (sign(teaching, pair, users) for sign in (_same_day, _same_baskets))
-    return sorted({user for one in signs if one for user in one.ring})
+    sample = generator("rings", pair.ranking.rule.seed).permutation(users)[:_MOST_COMPARED]
+    baskets, sizes = teaching.baskets[sample], teaching.sizes[sample]
+    twins = _are_alike((baskets @ baskets.T).toarray(), sizes, sizes[:, None]).sum(1)
+    signs = [_same_baskets(teaching, pair, sample[[twins.argmax()]])]
+    if (rows := teaching.days) is not None:
+        firsts = rows[(rows.item == pair.item) & rows.user.isin(users)].groupby("user").day.min()
+        signs.append(
+            _same_day(teaching, pair, firsts.index[firsts.isin(firsts.mode()[:1])].to_numpy())
+        )
+    return sorted({user for sign in signs if sign for user in sign.ring})
+
+
+def _are_alike(shared: np.ndarray, sizes: np.ndarray, other_sizes: np.ndarray) -> np.ndarray:
+    """Whether two baskets of those sizes share nearly all of their items."""
+    return shared >= _NEARLY_ALL * (sizes + other_sizes - shared)
 
 
 def _of_them(count: int, total: int) -> str:
@@ -111,18 +122,13 @@ def _same_day(teaching: Teaching, pair: Pair, users: np.ndarray) -> _Shared | No
 
 
 def _same_baskets(teaching: Teaching, pair: Pair, users: np.ndarray) -> _Shared | None:
-    with importing:
-        from scipy.sparse import csr_matrix
-
     owners, items = teaching.choices
     sizes = teaching.sizes
-    baskets = csr_matrix((np.ones(len(items), np.int32), (owners, items)))
 
     def twins(user: int) -> np.ndarray:
-        """Those who have nearly the same items, the user included."""
-        shared = (baskets @ baskets[user].T).tocoo()
-        either = sizes[shared.row] + sizes[user] - shared.data
-        return shared.row[shared.data >= _NEARLY_ALL * either]
+        """The user is one of them."""
+        shared = teaching.baskets @ teaching.baskets[user].toarray()[0]
+        return np.flatnonzero(_are_alike(shared, sizes, sizes[user]))
 
     group = max(map(twins, users[:_LEAST_RING]), key=lambda one: np.isin(users, one).sum())
     count = int(np.isin(users, group).sum())

@@ -5,13 +5,13 @@ import time
 from dataclasses import replace
 
 from whyrec.causes import Setup
-from whyrec.core import Edit
+from whyrec.core import Edit, Edits
 from whyrec.questions.teaching._answer import TaughtBy
 from whyrec.questions.teaching._by_effects import search_by_effects
 from whyrec.questions.teaching._by_refits import Refits, search_by_refits
-from whyrec.questions.teaching._in_common import in_common
+from whyrec.questions.teaching._in_common import in_common, ring_behind
 from whyrec.questions.teaching._training import Found, Teaching
-from whyrec.ranking import Pair
+from whyrec.ranking import Model, Pair
 from whyrec.runtime import progress
 from whyrec.search import unexplained
 from whyrec.wording import listed, place, plural, shortened, standing
@@ -30,7 +30,7 @@ def taught_by(setup: Setup, teaching: Teaching, pair: Pair, budget: int) -> Taug
         users, reason = _search(refits, result)
         if users and not refits.works(users):
             users, reason = [], "the users that were found do not decide it in a real refit"
-    result = _verified(result, refits, users) if users else replace(result, reason=reason)
+        result = _verified(result, refits, users) if users else replace(result, reason=reason)
     outcome = _outcome(result, teaching) if users else f"No users were found: {reason}."
     return replace(
         result,
@@ -54,8 +54,18 @@ def _search(refits: Refits, result: TaughtBy) -> Found:
 
 def _verified(result: TaughtBy, refits: Refits, users: list[int]) -> TaughtBy:
     model, after = refits.teaching.model, refits.without(users)
-    ids = tuple(model.histories.all_user_ids[user] for user in users)
+    ids, others = _ids(model, users), list[tuple[str, ...]]()
     sentences, ring = in_common(refits.teaching, refits.pair, users)
+    if not ring and (ring := ring_behind(refits.teaching, refits.pair)):
+        # The asker's own rows are never taken out.
+        rest = [user for user in ring if model.histories.all_user_ids[user] != result.user_id]
+        without = refits.without(rest)
+        rank = place(without.shown(without.rank, without.score))
+        others += [_ids(model, rest)] if refits.works(rest) else []
+        sentences.append(
+            f"Besides, {len(rest):,} accounts that chose it look like a ring acting together."
+            f" Fitted again without them alone, it is {rank}."
+        )
     proof = "irreducible" if refits.is_irreducible(users) else None
     return replace(
         result,
@@ -63,14 +73,24 @@ def _verified(result: TaughtBy, refits: Refits, users: list[int]) -> TaughtBy:
         verified=True,
         size=len(ids),
         causes=ids,
-        edits=tuple(Edit("user", "interactions", user_id, None) for user_id in ids),
+        edits=_edits(ids),
+        alternatives=tuple(map(_edits, others)),
+        alternative_causes=tuple(others),
         score_after=float(model.to_probability(after.score)),
         rank_after=after.shown(after.rank, after.score),
         proof="smallest" if len(ids) == 1 else proof,
         broadly_held=len(ids) > _MANY and not ring,
         asides=tuple(sentences),
-        ring=tuple(ring),
+        ring=_ids(model, ring),
     )
+
+
+def _ids(model: Model, users: list[int]) -> tuple[str, ...]:
+    return tuple(model.histories.all_user_ids[user] for user in users)
+
+
+def _edits(user_ids: tuple[str, ...]) -> Edits:
+    return tuple(Edit("user", "interactions", user_id, None) for user_id in user_ids)
 
 
 def _outcome(result: TaughtBy, teaching: Teaching) -> str:

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
-from whyrec.core import Query, Recommender
+from whyrec.core import Query, Recommender, importing
 from whyrec.ranking import Model, model_for
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 
 class UserEffects(Protocol):
@@ -87,6 +90,15 @@ class Teaching:
     def sizes(self) -> np.ndarray:
         """How many items each user has."""
         return np.bincount(self.choices[0], minlength=len(self.model.histories.all_user_ids))
+
+    @cached_property
+    def baskets(self) -> "csr_matrix":
+        """The `choices` as a row for each user."""
+        with importing:
+            from scipy.sparse import csr_matrix
+
+        shape = len(self.sizes), len(self.model.items.ids)
+        return csr_matrix((np.ones(len(self.choices[0]), np.int32), self.choices), shape)
 
     @cached_property
     def days(self) -> pd.DataFrame | None:
