@@ -1,6 +1,7 @@
 """The search for a model that gives each user's exact effect. It fits nothing."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +14,8 @@ from whyrec.ranking import Pair
 _SPARE_RIVALS = 20
 _SHORTLIST, _MOST_USERS = 400, 3000
 _USERS_A_BLOCK = 50_000
+# A real refit rounds otherwise, so a set must clear the margin by this share of the score.
+_ROUNDING = 1e-5
 
 # From scores whose first column is the item's, to what a greedy step makes smallest.
 Aim = Callable[[np.ndarray], np.ndarray]
@@ -27,9 +30,10 @@ def search_by_effects(teaching: Teaching, exact: ExactEffects, pair: Pair) -> Fo
     rivals = pair.ranking.items[: pair.goal.top_k + _SPARE_RIVALS]
     items = np.append(pair.item, rivals[rivals != pair.item])
     effects_of = partial(exact.effects, pair.user.query, items)
+    goal = replace(pair.goal, tolerance=pair.goal.tolerance + _ROUNDING * abs(pair.score))
     everyone = teaching.removable(pair.user.id)
     for pool in (teaching.removable(pair.user.id, pair.item), everyone):
-        if len(pool) and (users := _fewest(effects_of, pool, pair.goal)):
+        if len(pool) and (users := _fewest(effects_of, pool, goal)):
             return Found(users)
     if not len(everyone):
         return Found([], "no other user has a row to take out")
