@@ -26,6 +26,7 @@ plugins:
             docstring_options: {warn_missing_types: false}
             filters: ["!^_"]
             heading_level: 3
+            inherited_members: true
             separate_signature: true
             show_bases: false
             show_root_heading: true
@@ -44,6 +45,7 @@ nav:
       - tutorials/shop.md
       - tutorials/own-model.md
       - tutorials/changes.md
+      - tutorials/stages.md
       - tutorials/paper.md
   - How to:
       - data.md
@@ -52,6 +54,8 @@ nav:
       - changes.md
       - serve.md
       - your-own.md
+      - request.md
+      - stages.md
       - adapters.md
       - constraints.md
       - encoders.md
@@ -59,12 +63,10 @@ nav:
       - kedro.md
   - Background:
       - reading.md
-      - choosing.md
       - method.md
       - paper.md
       - results.md
       - performance.md
-      - comparison.md
   - Reference:
       - reference/python.md
       - reference/commands.md
@@ -74,4 +76,3 @@ nav:
       - CHANGELOG.md
   - Contributing:
       - architecture.md
-      - extending.md
