@@ -10,12 +10,16 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.reporting.browser import assert_accessible, chromium, opened, search
+from tests.reporting.browser import PHONE, WIDE, assert_accessible, chromium, opened, search
 from tests.server.world import HOSTILE
 from tests.support import REPOSITORY, Project
 from whyrec.reporting import _sample, to_csv
 
 __all__ = ["chromium"]
+
+# Once they are drawn at a phone's width, no legend has squeezed a chart.
+_CHARTS_HAVE_ROOM = """() => [...document.querySelectorAll(".nsewdrag")].every((area) =>
+  area.getBBox().width < 380 && area.getBBox().height > 200)"""
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +58,9 @@ def test_a_whole_runs_page_compares_every_method_and_shows_tags_as_text(
         expect(page.locator(".js-plotly-plot")).to_have_count(5)
         expect(page.locator("#details")).not_to_contain_text("custom")
         assert_accessible(page)
+        page.set_viewport_size({"width": PHONE, "height": 760})
+        page.wait_for_function(_CHARTS_HAVE_ROOM)
+        page.set_viewport_size({"width": WIDE, "height": 760})
 
 
 def test_the_page_shows_a_stated_sample_within_its_size(own_shop, monkeypatch):

@@ -97,7 +97,9 @@ def _act(page, draw, items, first):
     elif kind == "search" and (box := any_of("#add, #why-not")):
         box.fill(draw.choice(items))
         box.press("Enter")
-        page.wait_for_function("[...document.querySelectorAll('.finder input')].every(b => !b.value)")
+        page.wait_for_function(
+            "[...document.querySelectorAll('.finder input')].every(b => !b.value)"
+        )
     elif kind == "back" and page.evaluate("navigation.currentEntry.index") > first:
         page.go_back()
     elif kind == "forward" and page.evaluate("navigation.canGoForward"):
@@ -127,7 +129,9 @@ def _check(page, run, counts, is_settled):
             if name in named["fields"]:
                 assert value == named["fields"][name], seen
             elif not lists["without"]:
-                assert own[name] == (float(value) if isinstance(own[name], float) else value or None)
+                assert own[name] == (
+                    float(value) if isinstance(own[name], float) else value or None
+                )
     assert "now shows" not in seen["trying"] or not (seen["isStale"] or seen["error"]), seen
     if not ("user" in given or "history" in given):
         return

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.server.world import make_run, make_system
+from tests.server.world import OLD_PRICES, make_run, make_system
 
 
 @pytest.fixture(scope="session")
@@ -23,5 +23,5 @@ def system():
 
 @pytest.fixture(scope="session")
 def system_server():
-    with make_system().serve(port=0, wait=False) as running:
+    with make_system().serve(port=0, wait=False, since=make_system(OLD_PRICES)) as running:
         yield running

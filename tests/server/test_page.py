@@ -19,7 +19,8 @@ _LOADS = itertools.count()
 @pytest.fixture(scope="module")
 def tab(chromium):
     with chromium.new_page(permissions=["clipboard-read", "clipboard-write"]) as page:
-        page.add_init_script(NETWORK); page.set_default_timeout(8000)
+        page.add_init_script(NETWORK)
+        page.set_default_timeout(8000)
         yield page
 
 
@@ -277,6 +278,16 @@ def test_the_audit_is_pythons_own_and_leads_to_an_example(visit, system_server, 
     assert_accessible(page)
     page.get_by_role("link", name="See an example").first.click()
     assert f"item={audit.findings[0].item_ids[0]}" in page.url
+
+
+def test_the_diff_leads_to_a_user_and_says_what_moved_the_item(visit, system_server):
+    page = visit("view=diff", on=system_server)
+    expect(page.locator("#headline .chart tbody")).to_have_text("listing100.0%")
+    expect(page.locator("#gained a").first).to_contain_text("Enamel bowl")
+    assert_accessible(page)
+    page.locator("#movers a").first.click()
+    expect(page.locator("#change")).to_contain_text("Its price went from 900 to 7.74")
+    expect(page.locator("#old-list a")).to_have_count(3)
 
 
 def test_random_clicks_never_find_the_page_disagreeing(visit, system_server, system):

@@ -2,9 +2,19 @@
 
 import pandas as pd
 import pytest
+import urllib3
 
 import whyrec
-from tests.server.world import HISTORIES, ITEMS, ask, make_run, request, without_timings
+from tests.server.world import (
+    HISTORIES,
+    ITEMS,
+    OLD_PRICES,
+    ask,
+    make_run,
+    make_system,
+    request,
+    without_timings,
+)
 from whyrec.server import _responses
 
 
@@ -87,6 +97,19 @@ def test_why_is_pythons_own_and_its_command_repeats_it(
 def test_bad_input_gets_a_sentence(system_server, name, given, says):
     response = request(system_server, name, user="U1", **given)
     assert (response.status, says in response.json()["detail"]) == (422, True), response.data
+
+
+def test_the_diff_is_pythons_own_and_nothing_says_who_taught_it(system_server, server, system):
+    diff = whyrec.diff(make_system(OLD_PRICES), system)
+    overall = request(system_server, "diff")
+    assert _responses.Diff.model_validate_json(overall.data).findings == diff.findings != []
+    change = request(system_server, "change", user="U1", item=2)
+    assert _responses.Change.model_validate_json(change.data).text == str(diff.why("U1", 2))
+    assert [place["id"] for place in change.json()["old_top"]] == ["3", "4", "5"]
+    assert request(system_server, "change", user="U2", item=2).status == 404
+    assert request(server, "diff").status == 404
+    paths = urllib3.request("GET", f"{system_server.url}/openapi.json").json()["paths"]
+    assert not [path for path in paths if "taught" in path]
 
 
 def test_reach_counts_the_lists_of_a_shop_that_has_the_edit(server, run):

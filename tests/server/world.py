@@ -27,6 +27,8 @@ ITEMS = pd.DataFrame(
 )
 ITEMS.loc[2, "title"] += f" {HOSTILE}"
 ITEMS.loc[29, "title"] = ITEMS.title[28]
+# In the older run, one item was too dear to be shown.
+OLD_PRICES = ITEMS.price.mask(ITEMS.item_id == 2, 900)
 HISTORIES = {
     "U10": [6, 12, 24],
     "U100": [7, 8, 19],

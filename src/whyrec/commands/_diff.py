@@ -77,10 +77,7 @@ def diff(
             raise WhyrecError(
                 "--why compares one list, so no limit could be checked. Leave it out."
             )
-        later = _named(new, where)
-        both = _named(old, where) if old else _the_one_before(later), later
-        runs = [_load(stored, data_dir) for stored in both]
-        _say_which(both, runs)
+        later, runs = two_runs(old, new, where)
         if why:
             _show(api.diff(*runs, k=k, max_users=1, refit=False).why(*why), as_json)
             return
@@ -134,6 +131,17 @@ def taught_by(
         _show(run.taught_by(user_id, item_id, function, since=old, refits=refits, k=k), as_json)
         for warning in run.warnings if as_json else ():
             click.echo(warning, err=True)
+
+
+def two_runs(
+    old: str | None, new: str | None, where: dict[str, Any]
+) -> tuple[Stored, list["api.Run"]]:
+    """The newer stored recommender, and both runs. Without a name, the old is the one before."""
+    later = _named(new, where)
+    both = _the_one_before(later) if old in (None, "last") else _named(old, where), later
+    runs = [_load(stored, where["data_dir"]) for stored in both]
+    _say_which(both, runs)
+    return later, runs
 
 
 def _named(text: str | None, where: dict[str, Any]) -> Stored:

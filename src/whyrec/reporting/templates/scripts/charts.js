@@ -8,7 +8,7 @@ function drawCharts() {
 function drawChartsIn(place, figures) {
   for (const figure of figures) {
     const canvas = el("div", { style: "height: 100%", role: "img", "aria-label": figure.layout.title.text });
-    document.querySelector(place).append(el("div", { class: "card" }, canvas));
+    document.querySelector(place).append(el("div", { class: "card", style: `--series: ${figure.data.length}` }, canvas));
     requestAnimationFrame(() => Plotly.newPlot(canvas, figure.data, figure.layout, { displayModeBar: false, responsive: true }));
   }
 }
