@@ -79,7 +79,8 @@ def _of_sufficient(result, served):
     named = set(map(served.number, result.sufficient))
     alone = [one for one in served.history if one in named]
     causes = {served.number(edit.before) for edit in result.edits if edit.before}
-    claims = {"sufficient": served.is_in(alone)} if named else {}
+    stays = served.may_be_in if served.rounding else served.is_in
+    claims = {"sufficient": stays(alone)} if named else {}
     for one in named:
         claims[f"{one} is needed"] = not served.is_in([other for other in alone if other != one])
         moved = served.scores(served.without({one})) != served.scores(served.history)

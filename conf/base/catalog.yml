@@ -2,14 +2,15 @@
 _data: ${param:data_dir}
 _corpus: ${param:corpus}
 _experiment: ${param:corpus}/${param:experiment}
-_raw: &raw {kedro-viz: {layer: raw}}
-_intermediate: &intermediate {kedro-viz: {layer: intermediate}}
-_primary: &primary {kedro-viz: {layer: primary}}
-_feature: &feature {kedro-viz: {layer: feature}}
-_model_input: &model_input {kedro-viz: {layer: model_input}}
-_models: &models {kedro-viz: {layer: models}}
-_model_output: &model_output {kedro-viz: {layer: model_output}}
-_reporting: &reporting {kedro-viz: {layer: reporting}}
+# kedro-viz sorts by name the layers that no node joins, hence the numbers.
+_raw: &raw {kedro-viz: {layer: 01_raw}}
+_intermediate: &intermediate {kedro-viz: {layer: 02_intermediate}}
+_primary: &primary {kedro-viz: {layer: 03_primary}}
+_feature: &feature {kedro-viz: {layer: 04_feature}}
+_model_input: &model_input {kedro-viz: {layer: 05_model_input}}
+_models: &models {kedro-viz: {layer: 06_models}}
+_model_output: &model_output {kedro-viz: {layer: 07_model_output}}
+_reporting: &reporting {kedro-viz: {layer: 08_reporting}}
 
 # Inputs, and stores that nodes add to as they work
 

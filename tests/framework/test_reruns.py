@@ -61,7 +61,9 @@ def test_one_node_runs_alone_and_status_says_what_that_outdates(own_shop):
     }
     lines = whyrec("status", "--data-dir", own_shop.data_dir).output.splitlines()
     assert {"  fresh   explanation", "  stale   evaluation", "  missing tuning"} <= set(lines)
-    assert "    stale   score_pairs: its input explanations_genetic changed" in lines
+    [stale] = [line for line in lines if line.startswith("    stale   score_pairs: ")]
+    assert "genetic.beta was" in stale
+    assert stale.endswith(", so its input explanations_genetic changed")
     fix = next(line for line in lines if "up to date" in line).partition(": whyrec ")[2]
     assert whyrec(*shlex.split(fix)).exit_code == 0
     assert own_shop.load("metrics")["explainers"]["genetic"]["settings"]["beta"] == 2

@@ -114,11 +114,35 @@ def test_a_preset_lies_over_the_defaults_and_under_what_the_user_sets(tmp_path, 
     assert catalog.load("params:explanation.counter_text.patience") == 100
 
 
-def test_previews_say_edits_in_words(shop):
-    preview = shop.catalog()["explanations_random"].preview()
-    edits = [row[preview["columns"].index("edits")] for row in preview["data"]]
-    assert any(edits)
-    assert all(text.startswith('remove "') for text in edits if text)
+def test_a_forgotten_parameter_upstream_is_named_first(own_shop):
+    other = {"experiment": "b", "recommender__model": "ease"}
+    own_shop.run("--to-outputs=explanations_history", "--stale", split__held_out=4, **other)
+    with pytest.raises(DatasetError) as refusal:
+        own_shop.catalog(**other).load("explanations_history")
+    first, second = str(refusal.value).splitlines()
+    assert first.startswith("split.held_out was 4, is now")
+    assert "split.held_out=4" in first.partition("give the --env and --params of")[2]
+    assert "--stale" in second
+
+
+def test_an_explanations_preview_leads_with_the_answer(shop):
+    preview, table = (
+        getattr(shop.catalog()["explanations_history"], f)() for f in ("preview", "load")
+    )
+    assert len(preview["columns"]) == 6
+    assert [row[0][:100] for row in preview["data"]] == [text[:100] for text in table.sentence[:10]]
+
+
+@pytest.mark.parametrize("name", ["explanations_random", "metrics", "size_chart", "report"])
+def test_a_preview_says_that_its_output_is_stale_or_damaged(own_shop, monkeypatch, name):
+    assert "out of date" not in str(own_shop.catalog()[name].preview())
+    with monkeypatch.context() as later:
+        later.setitem(LINEAGE, "explain_random", replace(LINEAGE["explain_random"], revision=99))
+        assert "out of date" in str(own_shop.catalog()[name].preview())
+    path = own_shop.newest(name).path
+    path.unlink()
+    path.write_text("cut short")
+    assert "Restore" in str(own_shop.catalog()[name].preview())
 
 
 def test_the_reports_preview_is_its_scoreboard_with_nothing_that_markdown_would_change(shop):

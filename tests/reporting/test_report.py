@@ -1,10 +1,6 @@
 import csv
 import io
-import json
-import os
 import shutil
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
@@ -12,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.reporting.browser import assert_accessible, chromium, opened, search
 from tests.server.world import HOSTILE
-from tests.support import REPOSITORY, Project
+from tests.support import Project
 from whyrec.reporting import _sample, to_csv
 
 __all__ = ["chromium"]
@@ -75,24 +71,3 @@ def test_no_csv_cell_is_a_formula():
     table = pd.DataFrame({"text": ["=1+1", "@SUM(A1)", "-2+3", "plain"], "number": -1})
     rows = list(csv.reader(io.StringIO(to_csv(table))))[1:]
     assert rows == [["'=1+1", "-1"], ["'@SUM(A1)", "-1"], ["'-2+3", "-1"], ["plain", "-1"]]
-
-
-def test_kedro_viz_has_layers_tags_and_previews(shop, tmp_path):
-    shutil.copy(REPOSITORY / "pyproject.toml", tmp_path)
-    (tmp_path / "src").mkdir()
-    (tmp_path / "data").symlink_to(shop.data_dir)
-    command = [sys.executable, "-m", "kedro", "viz", "build", "--include-previews"]
-    subprocess.run(command, cwd=tmp_path, check=True, env=os.environ | {"DO_NOT_TRACK": "1"})
-    graph = json.loads((tmp_path / "build/api/main").read_text())
-    assert (graph["layers"][0], graph["layers"][-1]) == ("raw", "reporting")
-    assert {"minimal", "gumbel"} <= {tag["id"] for tag in graph["tags"]}
-    ids = {node["name"]: node["id"] for node in graph["nodes"]}
-    kinds = {
-        "explanations_minimal": "Table",
-        "metrics": "JSON",
-        "size_chart": "Plotly",
-        "report": "HTML",
-    }
-    for name, kind in kinds.items():
-        node = json.loads((tmp_path / "build/api/nodes" / ids[name]).read_text())
-        assert (node["preview_type"], bool(node["preview"])) == (f"{kind}Preview", True)

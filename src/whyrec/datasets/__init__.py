@@ -11,6 +11,7 @@ from whyrec.datasets._outputs import (
     TableDataset,
     TunedDataset,
 )
+from whyrec.datasets._previews import table_size as table_size
 
 __all__ = [
     "ChartDataset",

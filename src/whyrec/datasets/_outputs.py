@@ -4,6 +4,7 @@ import html
 import inspect
 import json
 import textwrap
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
@@ -21,6 +22,8 @@ class SessionVersions(Protocol):
 
     def matching(self, history: list[Stored]) -> Stored:
         """Raises `VersionNotFoundError`, with the reason, if no version was made with them."""
+
+    def why_stale(self, stored: Stored) -> str | None: ...
 
     def origin(self) -> tuple[str, Origin]: ...
 
@@ -133,10 +136,20 @@ class OutputDataset(AbstractVersionedDataset[Any, Any]):
     def _why_absent(self) -> str | None:
         """kedro-viz would hide the error, so a preview shows it instead."""
         try:
-            self._stored()
-        except VersionNotFoundError as error:
+            self._stored().check_whole()
+        except (VersionNotFoundError, WhyrecError) as error:
             return str(error)
         return None
+
+    def _stale_note(self) -> str | None:
+        why = self._session.why_stale(self._stored()) if self._session else None
+        return why and f"This is out of date, as {why}."
+
+    def _json_preview(self, read: Callable[[], Any]) -> JSONPreview:
+        if note := self._why_absent():
+            return JSONPreview(json.dumps({"no preview": note}))
+        stale = self._stale_note()
+        return JSONPreview(json.dumps({"stale": stale, "stored": read()} if stale else read()))
 
 
 class TableDataset(OutputDataset):
@@ -157,7 +170,7 @@ class TableDataset(OutputDataset):
             return TablePreview(
                 {"index": list(range(len(lines))), "columns": ["No preview"], "data": lines}
             )
-        return TablePreview(table_preview(self._stored(), nrows))
+        return TablePreview(table_preview(self._stored(), nrows, self._stale_note()))
 
 
 class JSONDataset(OutputDataset):
@@ -173,8 +186,7 @@ class JSONDataset(OutputDataset):
     _default_format = "json"
 
     def preview(self) -> JSONPreview:
-        note = self._why_absent()
-        return JSONPreview(json.dumps({"no preview": note} if note else self.load()))
+        return self._json_preview(self.load)
 
 
 class TunedDataset(JSONDataset):
@@ -206,14 +218,14 @@ class ChartDataset(OutputDataset):
     _default_format = "json"
 
     def preview(self) -> PlotlyPreview:
-        if note := self._why_absent():
-            title = "<br>".join(map(html.escape, textwrap.wrap(note, 50)))
-            hidden = {"visible": False}
-            text = {"text": title, "showarrow": False}
-            return PlotlyPreview(
-                {"data": [], "layout": {"annotations": [text], "xaxis": hidden, "yaxis": hidden}}
-            )
-        return PlotlyPreview(self.load())
+        absent, hidden = self._why_absent(), {"visible": False}
+        empty = {"data": [], "layout": {"xaxis": hidden, "yaxis": hidden}}
+        figure: dict[str, Any] = empty if absent else self.load()
+        if note := absent or self._stale_note():
+            text = "<br>".join(map(html.escape, textwrap.wrap(note, 50)))
+            middle = {"x": 0.5, "y": 0.5, "xref": "paper", "yref": "paper", "showarrow": False}
+            figure["layout"]["annotations"] = [middle | {"text": text}]
+        return PlotlyPreview(figure)
 
 
 class PageDataset(OutputDataset):
@@ -229,7 +241,7 @@ class PageDataset(OutputDataset):
     def preview(self) -> HTMLPreview:
         if note := self._why_absent():
             return HTMLPreview(f"<p>{html.escape(note)}</p>")
-        return HTMLPreview(page_preview(self.load()))
+        return HTMLPreview(page_preview(self.load(), self._stale_note()))
 
 
 class RecommenderDataset(OutputDataset):
@@ -252,7 +264,4 @@ class RecommenderDataset(OutputDataset):
         self._write(data.checkpoint if isinstance(data, StoredRecommender) else data)
 
     def preview(self) -> JSONPreview:
-        note = self._why_absent()
-        return JSONPreview(
-            json.dumps({"no preview": note} if note else self.load().checkpoint.about)
-        )
+        return self._json_preview(lambda: self.load().checkpoint.about)

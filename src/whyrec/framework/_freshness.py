@@ -152,14 +152,28 @@ class Freshness:
         used = {name: made_from["identity"] for name, made_from in record["inputs"].items()}
         now = {name: one for name, one in now.items() if name in used or name not in GAINED_OUTPUTS}
         if names := differing(used, now):
-            is_fresh = now.get(names[0]) != ""
-            return [f"its input {names[0]} {'changed' if is_fresh else 'is not fresh'}"]
+            if now.get(names[0]) == "":
+                return [f"its input {names[0]} is not fresh"]
+            then = stored.inputs.get(names[0])
+            causes = [f"{one}, so " for one in self.other_parameters(then)] if then else []
+            return [f"{''.join(causes[:1])}its input {names[0]} changed"]
         if not self._is_whole(stored):
             damaged = (
                 f"an input of {stored.name}" if stored.is_whole(recorder.hashed) else stored.name
             )
             return [f"{damaged} was changed or removed after it was written"]
         return []
+
+    def other_parameters(self, stored: Stored) -> list[str]:
+        """How the parameters that led to a version differ from today's, the earliest first."""
+        made = stored.with_ancestors(known=True) if stored.has_lineage() else []
+        records = {one.record["node"]: one.record for one in made}
+        return [
+            change
+            for node in self.graph.nodes
+            if node.name in records
+            for change in self.recorder.changed_parameters(node, records[node.name], True)
+        ]
 
     def _is_whole(self, stored: Stored) -> bool:
         """A recommender loads with what it was made from, so a version needs its inputs too."""

@@ -1,8 +1,10 @@
 """The catalog that a notebook, `kedro ipython` and kedro-viz get: it follows their parameters."""
 
+import json
 import logging
 import sys
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from kedro.framework.context import CatalogCommandsMixin, KedroContext
@@ -10,13 +12,16 @@ from kedro.io import DataCatalog
 from kedro.io.core import VersionNotFoundError
 from kedro.pipeline import Pipeline
 
-from whyrec.datasets import OutputDataset
+from whyrec.datasets import OutputDataset, table_size
 from whyrec.framework._commands import command
 from whyrec.framework._freshness import Freshness
 from whyrec.paper import TrainingSettings
 from whyrec.pipeline_registry import register_pipelines
 from whyrec.project import Origin, Stored, with_recipe
 from whyrec.runtime import concealed
+
+# Only a process that draws the project imports it.
+_VIZ_READER = "kedro_viz.integrations.kedro.data_loader"
 
 
 class ProjectContext(KedroContext):
@@ -36,6 +41,8 @@ class ProjectContext(KedroContext):
             sys.path.append(str(self.project_path))
         catalog: Any = self._get_catalog(_SessionCatalog)
         catalog.run = {"env": self.env, "overrides": self._runtime_params or {}}
+        if _VIZ_READER in sys.modules:
+            _recount_for_viz(self.project_path, catalog)
         return catalog
 
 
@@ -69,11 +76,8 @@ class _Versions:
     def matching(self, history: list[Stored]) -> Stored:
         freshness = self._freshness()
         if stored := _chosen(freshness, self.name, history):
-            state = freshness.states.get(stored.record["node"])
-            if state and state.status in ("stale", "missing"):
-                logging.getLogger(__name__).warning(
-                    "%s is stale, as %s.", self.name, _cause(freshness)
-                )
+            if why := _why_stale(freshness, stored):
+                logging.getLogger(__name__).warning("%s is stale, as %s.", self.name, why)
             return stored
         corpus, experiment = (freshness.parameters[key] for key in ("corpus", "experiment"))
         place = f"corpus {corpus}, experiment {experiment}"
@@ -83,15 +87,20 @@ class _Versions:
             "--stale",
             f"--to-outputs={self.name}",
         )
-        message = f"{self.name} has not been made for {place}. To make it: {fix}"
-        if history:
-            newest = history[0].record["run"]
-            message = (
-                f"No version of {self.name} fits these parameters: {_cause(freshness)}."
-                f" To make one: {fix}\nThe newest, version {history[0].version}, has the --env and"
-                f" --params of: {command(newest['env'], newest['overrides'])}"
+        if not history:
+            raise VersionNotFoundError(
+                f"{self.name} has not been made for {place}. To make it: {fix}"
             )
-        raise VersionNotFoundError(message)
+        newest, run = history[0], history[0].record["run"]
+        raise VersionNotFoundError(
+            f"{'; '.join(freshness.other_parameters(newest)[:3])}, so no version of {self.name}"
+            f" fits these parameters. To see the newest, version {newest.version}, give the --env"
+            f" and --params of: {command(run['env'], run['overrides'])}\n"
+            f"To make another with these parameters instead: {fix}"
+        )
+
+    def why_stale(self, stored: Stored) -> str | None:
+        return _why_stale(self._freshness(), stored)
 
     def origin(self) -> tuple[str, Origin]:
         """What the user saves stands in for its node's output, and outdates what follows it."""
@@ -115,17 +124,24 @@ def _chosen(freshness: Freshness, name: str, history: list[Stored]) -> Stored | 
     for state in freshness.states.values():
         if name in state.outputs and state.status == "fresh":
             return state.outputs[name]
-    nodes = {node.name: node for node in freshness.graph.nodes}
-
-    def fits(stored: Stored) -> bool:
-        node = nodes.get(stored.record["node"])
-        return node is None or not freshness.recorder.changed_parameters(
-            node, stored.record, with_paths=True
-        )
-
-    return next((s for s in history if all(map(fits, s.with_ancestors(known=True)))), None)
+    return next((stored for stored in history if not freshness.other_parameters(stored)), None)
 
 
-def _cause(freshness: Freshness) -> str:
-    causes = freshness.causes(freshness.outdated(freshness.graph.nodes[-1:]))
-    return causes[0] if causes else "it was made otherwise"
+def _why_stale(freshness: Freshness, stored: Stored) -> str | None:
+    state = freshness.states.get(stored.record["node"])
+    if not state or state.status not in ("stale", "missing"):
+        return None
+    return freshness.causes(freshness.outdated(freshness.graph.nodes[-1:]))[0]
+
+
+def _recount_for_viz(project: Path, catalog: _SessionCatalog) -> None:
+    """kedro-viz shows the row counts of the last run, whatever its parameters. Give it these."""
+    path = project / ".viz" / "stats.json"
+    counts = json.loads(path.read_text()) if path.exists() else {}
+    freshness = Freshness(register_pipelines()["all"], catalog, for_reading=True)
+    for name in freshness.graph.all_outputs():
+        if isinstance(dataset := catalog.get(name), OutputDataset):
+            stored = _chosen(freshness, name, dataset._history())
+            counts[name] = table_size(stored) if stored else {}
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(counts))

@@ -98,13 +98,16 @@ class Stored:
         except (OSError, _Unreadable):
             return False
 
-    def load(self) -> Any:
-        form = FORMATS[self.record["format"]]
+    def check_whole(self) -> None:
         if not self.is_whole():
             raise WhyrecError(
                 f"{self.path} was changed or removed after it was written. Restore it, or add"
                 " --stale to the run."
             )
+
+    def load(self) -> Any:
+        form = FORMATS[self.record["format"]]
+        self.check_whole()
         return upgraded_output(self.record, form.read(self.path))
 
 

@@ -10,8 +10,9 @@ from whyrec.evaluation import of_half
 Figure = dict[str, Any]
 
 _BLUE, _GREY = "#1f5fa8", "#6b7280"
+# Each colour shows on the report's white and on kedro-viz's dark theme.
 _LOOKS = {
-    "traits": ("#111827", "star"),
+    "traits": ("#d1345b", "star"),
     "minimal": (_BLUE, "circle"),
     "minimal_removals": (_BLUE, "circle-open"),
     "greedy": ("#0e7490", "triangle-down"),
