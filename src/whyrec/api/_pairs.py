@@ -115,7 +115,7 @@ def _report(failures: Sequence[tuple[PairRow, Exception]], any_finished: bool) -
         raise WhyrecError(f"pairs, {first}: {error}") from error
     warnings.warn(
         f"{plural(len(failures), 'pair')} failed, first {first}: {error} See the column `reason`.",
-        stacklevel=4,
+        stacklevel=5,
     )
 
 

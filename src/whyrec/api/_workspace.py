@@ -1,8 +1,10 @@
 """What a `Run`'s verbs share: the model, its parameters, and explainers made ready to run."""
 
+import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, partial, wraps
+from inspect import isfunction
 from threading import Lock
 from typing import Any
 
@@ -20,7 +22,7 @@ from whyrec.assembly import (
     why_unfit,
 )
 from whyrec.causes import Constraints, Setup, check_constraints
-from whyrec.core import WhyrecError, id_text, suggest
+from whyrec.core import WhyrecError, asked_at, id_text, suggest
 from whyrec.project import Parameters, with_tuned
 from whyrec.ranking import ListRule, Model, Pair, User
 from whyrec.search import Explainer, as_explainer
@@ -157,11 +159,29 @@ class Workspace:
         return self.setup(constraints, self.model_for(explainer, candidates)), explainer
 
 
+def _timed(verb: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(verb)
+    def timed(*arguments: Any, **options: Any) -> Any:
+        token = asked_at.set(asked_at.get() or time.monotonic())
+        try:
+            return verb(*arguments, **options)
+        finally:
+            asked_at.reset(token)
+
+    return timed
+
+
 class Verbs:
     """A group of `Run`'s verbs, and what they share."""
 
     _model: Model
     _workspace: Workspace
+
+    def __init_subclass__(cls) -> None:
+        """Each verb of a group notes when it was called, for a system that has a deadline."""
+        for name, member in list(vars(cls).items()):
+            if Verbs in cls.__bases__ and isfunction(member) and not name.startswith("_"):
+                setattr(cls, name, _timed(member))
 
     @property
     def as_of(self) -> str | None:

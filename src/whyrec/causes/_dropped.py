@@ -1,6 +1,5 @@
 """The next why, for an item that a stage drops: a field, its rivals, or the history."""
 
-from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 
 from whyrec.causes._setup import Setup
 from whyrec.causes.history._kind import HistoryKind
-from whyrec.core import WhyrecError
+from whyrec.core import unless_refused
 from whyrec.ranking import Pair, Request, StagedModel, StageRows, User, ask, own_copy
 from whyrec.wording import (
     capitalised,
@@ -45,7 +44,7 @@ class _Drop:
         self.place = int(np.flatnonzero(self.given.items == pair.item)[0])
 
     def _stays(self, given: StageRows) -> bool:
-        with suppress(WhyrecError):
+        with unless_refused():
             return bool(
                 self.model.runner.step(self.name, self.pair.user.query, given).rank(self.pair.item)
             )
@@ -53,6 +52,8 @@ class _Drop:
 
     def by_field(self) -> str | None:
         """The field that a filter reads: with a kept item's value of it, the item stays."""
+        if not self.model.declares.reads_listing:
+            return None
         items, rows = self.model.items, self.given.rows
         kept = np.flatnonzero(np.isin(self.given.items, self.kept.items))[:_NAMED]
         for field in (name for name in items.table.columns if name != "item_id"):
@@ -70,7 +71,7 @@ class _Drop:
         return None
 
     def _is_kept_for(self, user: User) -> bool:
-        with suppress(WhyrecError):
+        with unless_refused():
             return bool(self.model.runner.run(user.query, last=self.at)[-1].rank(self.pair.item))
         return False
 
@@ -109,7 +110,7 @@ class _Drop:
         if not kind.is_open or pair.item in user.items:
             return None
         near: list[int] = []
-        with suppress(WhyrecError):
+        with unless_refused():
             alone = user.only([]).adding([pair.item])
             near = self.model.runner.run(alone.query, last=self.at)[-1].items.tolist()
         near = list(filter(kind.may_add, near))[:_CHANGES]

@@ -17,8 +17,10 @@ from ._edits import number_edit as number_edit
 from ._edits import slot as slot
 from ._edits import spelling as spelling
 from ._errors import MissingShortcut as MissingShortcut
+from ._errors import NoAnswer as NoAnswer
 from ._errors import WhyrecError as WhyrecError
 from ._errors import suggest as suggest
+from ._errors import unless_refused as unless_refused
 from ._explanation import Explanation as Explanation
 from ._explanation import Influence as Influence
 from ._explanation import Proposal as Proposal
@@ -51,6 +53,7 @@ from ._query import ReadOnly as ReadOnly
 from ._seeds import digest as digest
 from ._seeds import generator as generator
 from ._seeds import shuffled as shuffled
+from ._threads import asked_at as asked_at
 from ._threads import before_scoring as before_scoring
 from ._threads import importing as importing
 from ._threads import turn_of as turn_of

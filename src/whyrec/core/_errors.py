@@ -1,6 +1,7 @@
 """The errors that users see without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -28,6 +29,21 @@ class MissingShortcut(WhyrecError):
         ...     print(error)
         This recommender offers scores only, and no vectors. ...
     """
+
+
+class NoAnswer(WhyrecError):
+    """The system could not be asked, which says nothing of what it would have answered."""
+
+
+@contextmanager
+def unless_refused() -> Iterator[None]:
+    """Ends the block quietly if the system refuses an odd request, but not on `NoAnswer`."""
+    try:
+        yield
+    except NoAnswer:
+        raise
+    except WhyrecError:
+        pass
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -10,6 +10,9 @@ from weakref import WeakValueDictionary
 # Called before each scoring. A thread may set one that raises, to end its own search.
 before_scoring: ContextVar[Callable[[], None]] = ContextVar("before_scoring", default=lambda: None)
 
+# When the verb that is running was called, by the monotonic clock. A deadline counts from it.
+asked_at: ContextVar[float | None] = ContextVar("asked_at", default=None)
+
 # Held over a late import. Two threads that enter one library's cycle of imports can both fail.
 importing = RLock()
 

@@ -152,7 +152,9 @@ class ListingKind(Kind):
     def untested(self) -> str | None:
         if self.model.declares.reads_listing and len(self.model.items.table.columns) > 1:
             return None
-        return "Its listing plays no part: the recommender reads only its id."
+        return getattr(self.model.recommender, "listing_untested", None) or (
+            "Its listing plays no part: the recommender reads only its id."
+        )
 
     def is_read(self) -> bool:
         """A filter would hide that it is."""

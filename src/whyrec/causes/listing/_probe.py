@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from whyrec.core import NoAnswer
 from whyrec.ranking import Model, Pair, Request, ask
 
 
@@ -20,6 +21,8 @@ def reads_listing(model: Model, pair: Pair) -> bool:
     requests = [Request(pair, None, {name: value}) for name, value in _absences(model, pair.item)]
     try:
         return not all(pair.is_level(one.score) for one in ask(model, requests, plainly=True))
+    except NoAnswer:
+        raise
     except Exception:
         # A recommender that needs the field reads it.
         return True

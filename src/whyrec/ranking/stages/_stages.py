@@ -1,14 +1,21 @@
 """A system as named steps from rows to rows."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from whyrec.core import Query, WhyrecError, before_scoring, id_text, turn_of
+from whyrec.core import (
+    NoAnswer,
+    Query,
+    WhyrecError,
+    before_scoring,
+    id_text,
+    turn_of,
+    unless_refused,
+)
 from whyrec.data import as_pandas
 from whyrec.ranking._requests import NO_BYPASS, Bypass
 from whyrec.ranking._rows import own_copy
@@ -108,6 +115,8 @@ class StageRunner:
         try:
             with turn_of(self.system):
                 result = self.system.stages[name](query, own_copy(given.rows))
+        except NoAnswer:
+            raise
         except Exception as error:
             raise WhyrecError(
                 f"The stage {name} raised {type(error).__name__} for user {query.user_id}: {error}"
@@ -150,7 +159,7 @@ class StageRunner:
 
     def alone(self, name: str, query: Query, given: StageRows, item: int) -> StageRows | None:
         """The item's row if the stage keeps it with no rival. A cap does, and a filter does not."""
-        with suppress(WhyrecError):
+        with unless_refused():
             step = self.step(name, query, given.take(np.flatnonzero(given.items == item)))
             return step.take(np.flatnonzero(step.items == item)) if step.rank(item) else None
         return None
