@@ -82,13 +82,16 @@ def from_frames(
         settings.recommender, recommender=recommender, ranker=ranker, scorer=scorer
     )
     interactions, items = as_pandas(interactions), as_pandas(items)
+    settings = _with_librarys_time(settings, own, interactions)
     items = items_of(interactions, settings.columns) if items is None else items
     raw, schema = frame_items(items, settings.columns, settings.constraints.numbers)
     rows, user_keys = frame_events(interactions, raw.table.item_id, settings.columns)
-    if own and isinstance(own.code, HasOwnLists):
-        adapter, is_read = own.code.for_run(rows, settings.top_k)
-        own, rows = replace(own, code=adapter), _only_read(name_of(adapter), rows, is_read)
     events = frame_event_table(interactions, rows, settings.columns)
+    if own and isinstance(own.code, HasOwnLists):
+        adapter, is_read = own.code.for_run(events.rows, settings.top_k)
+        own, rows = replace(own, code=adapter), _only_read(name_of(adapter), rows, is_read)
+        if not is_read.all():
+            events = frame_event_table(interactions, rows, settings.columns)
     profiles = _profiles(as_pandas(users), context, events, user_keys, settings)
     asking = {"events": events, "profiles": profiles, "exclude_seen": exclude_seen}
     if own:
@@ -101,6 +104,16 @@ def from_frames(
         ranking.hold_to_served(model, as_pandas(served), settings.columns, settings.seed)
     schema = interaction_schema(interactions, settings.columns) + schema
     return Run(model, settings, schema=pd.DataFrame(schema))
+
+
+def _with_librarys_time(settings: Parameters, own: OwnModel | None, rows: Any) -> Parameters:
+    """A frame made for an adapter's library has its times under that library's name."""
+    header, columns = own and getattr(own.code, "time_column", None), settings.columns
+    headers = getattr(rows, "columns", ())
+    is_named = columns.timestamp != "timestamp" or "timestamp" in headers
+    if is_named or not header or header not in headers:
+        return settings
+    return settings.model_copy(update={"columns": columns.model_copy(update={"timestamp": header})})
 
 
 def _profiles(
@@ -157,11 +170,11 @@ def _own_model(
     )
     if model.stages:
         ranking.check_stages(model)
-        return model
-    own.check(_probe(model).query, frame, width)
+    else:
+        own.check(_probe(model).query, frame, width)
     if isinstance(own.code, HasOwnLists):
         ranking.check_own_lists(model, own.code, settings.top_k, settings.seed)
-    else:
+    elif not model.stages:
         tolerate_rounding(model)
     return model
 

@@ -127,12 +127,16 @@ class HasOwnLists(Protocol):
     def for_run(self, events: "pd.DataFrame", top_k: int) -> tuple[Self, np.ndarray]:
         """The recommender for a run of these events, and which of them its library reads."""
 
+    def reading(self, table: Any) -> Self:
+        """The recommender that takes its weights and times from events like the `EventTable`'s."""
+
     def own_lists(
         self, queries: Sequence[Query], items: "pd.DataFrame", length: int
     ) -> "list[pd.Series | None]":
         """For each user the library's best scores by id, in order, or None if it has no list.
 
         A list that the library can fill holds `length` of the `items`, and may hold others.
+        Of a system of stages, only the order is compared.
         """
 
     def why_different(self, query: Query) -> str:

@@ -12,6 +12,7 @@ import pandas as pd
 from whyrec import data, ranking
 from whyrec.core import (
     Declarations,
+    HasOwnLists,
     HistoryEffects,
     Query,
     Recommender,
@@ -292,5 +293,7 @@ def is_staged(recommender: Any) -> bool:
 
 def model_for(name: str, recommender: Any, /, *others: Any, **more: Any) -> Model:
     """Takes `Model`'s arguments."""
+    if more.get("events") and isinstance(recommender, HasOwnLists):
+        recommender = recommender.reading(more["events"])
     make = ranking.StagedModel if is_staged(recommender) else Model
     return make(name, recommender, *others, **more)

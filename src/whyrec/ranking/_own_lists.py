@@ -9,7 +9,7 @@ import pandas as pd
 from whyrec.core import HasOwnLists, WhyrecError, generator
 from whyrec.data import Histories, Items, TabularLayout
 from whyrec.ranking._lists import ListRule
-from whyrec.ranking._model import Model
+from whyrec.ranking._model import Model, model_for
 from whyrec.ranking._ranking import Ranking
 from whyrec.ranking._user import User
 
@@ -48,7 +48,8 @@ def check_own_lists(model: Model, library: HasOwnLists, top_k: int, seed: int) -
             f" of {model.name} itself. For user {user.id} it starts {', '.join(ours)}, and the"
             f" library's {', '.join(theirs.index[:3])}. {library.why_different(user.query)}"
         )
-    _refuse_rounding(model, [theirs[:length] for _, theirs in lists])
+    if not model.stages:
+        _refuse_rounding(model, [theirs[:length] for _, theirs in lists])
     tops = (item_id for _, theirs in lists for item_id in theirs.index[:top_k])
     if absent := next((item_id for item_id in tops if item_id not in model.items.positions), None):
         warnings.warn(
@@ -64,7 +65,7 @@ def check_stored_lists(
     """As `check_own_lists`, for a pipeline. It loads the recommender by name, so mends nothing."""
     library, _ = recommender.for_run(events, rule.top_k)
     catalogue = Items(items, [], TabularLayout.unscaled(items, {}))
-    model = Model(name, recommender, catalogue, Histories.of_events(events, catalogue.ids))
+    model = model_for(name, recommender, catalogue, Histories.of_events(events, catalogue.ids))
     check_own_lists(model, library, rule.top_k, rule.seed)
 
 
@@ -84,12 +85,21 @@ def _sample(
         users = [model.user(user_ids[n]) for n in chosen]
         lists = library.own_lists([user.query for user in users], rows, length)
         pairs = zip(users, lists, strict=True)
-        found += [(user, own[np.isfinite(own)]) for user, own in pairs if own is not None]
+        found += [(user, _listed(model, own)) for user, own in pairs if own is not None]
     return found
+
+
+def _listed(model: Model, own: pd.Series) -> pd.Series:
+    """A reranker may list an item that has no score."""
+    return own if model.stages else own[np.isfinite(own)]
 
 
 def _is_same(model: Model, ranking: Ranking, theirs: pd.Series) -> bool:
     """Tied items may come in any order, so each place and each item must have the same score."""
+    if model.stages:
+        # Stages run the library's own steps, which break ties as it does.
+        ours = ranking.served()[: len(theirs)]
+        return [model.items.ids[item] for item in ours] == theirs.index.tolist()
     scores = np.full(len(model.items.ids), -np.inf)
     scores[ranking.listed] = ranking.listed_scores
     by_item = scores[[model.items.positions[item_id] for item_id in theirs.index]]
