@@ -57,8 +57,8 @@ def test_its_example_runs(name, examples_world):
 @pytest.mark.parametrize("name", ADAPTERS)
 def test_an_adapters_example_runs(name, request):
     """These need no trained run, so they are quick in LensKit's own environment too."""
-    if name == "from_lenskit" and find_spec("lenskit") is None:
-        pytest.skip("LensKit needs pandas 2: .ci/run tests it apart")
+    if name in ("from_lenskit", "from_rectools") and not find_spec(name.removeprefix("from_")):
+        pytest.skip("It needs pandas 2, so .ci tests it apart")
     world = runpy.run_path(str(REPOSITORY / "docs/example_shop.py"))
     if name == "from_sentence_transformer":
         world["encoder_folder"] = request.getfixturevalue("encoder")
@@ -119,7 +119,7 @@ print(*sys.modules)
 
 
 def test_the_adapters_import_none_of_their_libraries():
-    heavy = {"torch", "kedro", "implicit", "cornac", "lenskit", "sentence_transformers"}
+    heavy = {"torch", "kedro", "implicit", "cornac", "lenskit", "rectools", "sentence_transformers"}
     code = (
         f"import sys, whyrec; whyrec.adapters.from_http; print(sorted({heavy} & {{*sys.modules}}))"
     )

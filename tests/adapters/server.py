@@ -1,4 +1,4 @@
-"""A loopback server that speaks `from_http`'s form."""
+"""A loopback server that speaks `from_http`'s forms."""
 
 import json
 from contextlib import contextmanager, suppress
@@ -33,6 +33,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(text.encode())
 
     def _score(self, request):
+        if "queries" not in request:
+            rows = pd.DataFrame(request.get("items"))
+            query = whyrec.Query(**{key: request[key] for key in request if key != "items"})
+            return 200, {}, json.dumps({"items": self.server.recommender(query, rows)})
         queries = [whyrec.Query(**query) for query in request["queries"]]
         scores = self.server.recommender(queries, pd.DataFrame(request["items"]))
         return 200, {}, json.dumps({"scores": [list(row) for row in scores]})

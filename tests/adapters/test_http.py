@@ -160,7 +160,10 @@ def test_an_endpoint_that_ignores_the_history_is_given_none(server):
 
 @pytest.mark.parametrize(
     "wrong",
-    [{"timeout": 0}, {"retries": -1}, {"batch_size": 0}, {"tolerance": np.nan}, {"headers": "x"}],
+    [
+        *({"timeout": 0}, {"retries": -1}, {"batch_size": 0}, {"tolerance": np.nan}),
+        *({"headers": "x"}, {"max_rate": 0}, {"deadline": np.nan}, {"returns": "ids"}),
+    ],
 )
 def test_a_bad_parameter_is_named(server, wrong):
     with pytest.raises(WhyrecError, match=f"^{next(iter(wrong))} is"):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import whyrec
 from tests.adapters import world
 from tests.adapters.world import ITEM_IDS, ITEMS, RATINGS, USERS, rated_by, run_of, top_of
 from whyrec import Query, WhyrecError
@@ -17,8 +18,10 @@ if find_spec("lenskit") is None:
 import lenskit
 import torch
 from lenskit import als, basic, flexmf, funksvd, knn
-from lenskit.data import ItemList, QueryInput, RecQuery, from_interactions_df
+from lenskit.data import DatasetBuilder, ItemList, QueryInput, RecQuery, from_interactions_df
 from lenskit.pipeline import RecPipelineBuilder
+from lenskit.reranking import FAIRReranker
+from lenskit.stochastic import StochasticTopNRanker
 from lenskit.training import TrainingOptions
 
 DATA = from_interactions_df(RATINGS.assign(timestamp=RATINGS.index))
@@ -116,13 +119,97 @@ def test_a_fold_in_is_labelled_with_its_agreement(name):
     )
 
 
-def test_answers_say_that_a_reranker_is_left_out():
+def built(scorer, data=DATA, **steps):
     builder = RecPipelineBuilder()
-    builder.scorer(READERS["ease"]())
-    builder.reranker(basic.RandomSelector())
+    builder.scorer((READERS | BY_ID)[scorer]())
+    for name, step in steps.items():
+        getattr(builder, name)(step)
     pipeline = builder.build()
-    pipeline.train(DATA)
-    assert from_lenskit(pipeline).stand_in.endswith("without its RandomSelector.")
+    pipeline.train(data, TrainingOptions(rng=0))
+    return pipeline
+
+
+def one_of_each_digit(items: ItemList) -> ItemList:
+    _, firsts = np.unique(items.ids() % 10, return_index=True)
+    return items[np.sort(firsts)]
+
+
+@cache
+def fair_pipeline():
+    builder = DatasetBuilder(from_interactions_df(RATINGS))
+    builder.add_scalar_attribute("item", "protected", ITEM_IDS, np.array(ITEM_IDS) % 5 == 0)
+    return built("ease", builder.build(), reranker=FAIRReranker(n=8, p=0.7))
+
+
+def library_list(pipeline, user, without=(), n=None):
+    ratings = rated_by(user, without).sort_values("item_id")[["item_id", "rating"]]
+    query = RecQuery(user_id=user, history_items=ItemList.from_df(ratings))
+    return lenskit.recommend(pipeline, query, n).ids().tolist()
+
+
+WHOLE = {
+    "fair": fair_pipeline,
+    "both": lambda: built("item_knn", candidate_selector=EvenOnly(), reranker=one_of_each_digit),
+    "by_id": lambda: built("popular", reranker=one_of_each_digit),
+    "seeded": lambda: built("ease", ranker=SeededRanker()),
+}
+
+
+class SeededRanker(StochasticTopNRanker):
+    def __call__(self, items: ItemList, n: int | None = None) -> ItemList:
+        return StochasticTopNRanker(rng=0)(items, n=n)
+
+
+@pytest.mark.parametrize("name", WHOLE)
+@pytest.mark.parametrize("n", [None, 8])
+def test_a_pipeline_with_steps_of_its_own_runs_whole(name, n):
+    pipeline = WHOLE[name]()
+    run = run_of(pickle.loads(pickle.dumps(from_lenskit(pipeline, n=n))))
+    for user in USERS[:8]:
+        assert top_of(run, user, 45) == lenskit.recommend(pipeline, user, n).ids().tolist()
+
+
+def test_each_component_is_a_stage_that_answers_name():
+    pipeline = built("ease", candidate_selector=EvenOnly(), reranker=one_of_each_digit)
+    run, shown = run_of(from_lenskit(pipeline)), library_list(pipeline, "u7")
+    ranked = lenskit.recommend(pipeline, "u7", component="ranker").ids().tolist()
+    assert run.what_if("u7", 45, skip=["reranker"]).item_id.astype(int).tolist() == ranked
+    capped = next(item for item in ranked if item not in shown)
+    why, place = run.why("u7", capped), ranked.index(capped) + 1
+    assert why.trace.stage.tolist() == ["candidate-selector", "scorer", "top-n", "reranker"]
+    assert why.stages.causes == ("reranker",) and why.trace["rank"][1] == place
+    odd = next(i for i in ITEM_IDS if i % 2 and i not in rated_by("u7").item_id.values)
+    assert run.why("u7", odd).stages.causes[0] == "candidate-selector"
+    answer = run.explain("u7", shown[0], method="history")
+    left = library_list(pipeline, "u7", [edit.before for edit in answer.edits])
+    assert answer.verified and shown[0] not in left[:3]
+
+
+def test_a_reranker_that_shuffles_is_refused_and_a_fold_in_says_that_it_is_left_out():
+    with pytest.raises(WhyrecError, match="The stage reranker gives two lists"):
+        run_of(from_lenskit(built("ease", reranker=basic.RandomSelector())))
+    pipeline = built("stored_mf", reranker=basic.RandomSelector())
+    assert from_lenskit(pipeline, fold_in=True).stand_in.endswith("without its RandomSelector.")
+
+
+def test_the_ratings_and_times_of_a_given_history_reach_the_scorer():
+    seen = []
+
+    def scorer(query, items):
+        seen.append(query.history_items)
+        return ItemList(items, scores=np.sin(items.ids() * len(query.history_items)))
+
+    days = pd.Timestamp("2025-01-01") + pd.to_timedelta(RATINGS.index, "D")
+    data = from_interactions_df(RATINGS.assign(timestamp=days.astype("int64") // 10**9))
+    rows = RATINGS.assign(timestamp=days)
+    run = whyrec.from_frames(rows, ITEMS, recommender=from_lenskit(scorer, data))
+    times = pd.to_datetime([1_800_000_000, 1_900_000_000], unit="s")
+    history = pd.DataFrame({"item_id": [111, 100], "rating": [0.5, 4], "timestamp": times})
+    run.recommend("u7", history=history)
+    assert seen[-1].to_df()[["item_id", "rating", "timestamp"]].values.tolist() == [
+        [100, 4, 1_900_000_000],
+        [111, 0.5, 1_800_000_000],
+    ]
 
 
 def test_a_bare_scorer_needs_the_data_only_for_ratings():

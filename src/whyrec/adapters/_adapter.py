@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from whyrec.adapters._ids import UNKNOWN, Ids, ids_in
 from whyrec.adapters._interactions import Interactions
 from whyrec.core import Query, WhyrecError, id_text
+from whyrec.data import EventTable
 
 # A model may score its whole catalogue for each query, however few items are asked for.
 _SCORES_AT_ONCE = 4_000_000
@@ -29,6 +31,8 @@ class Adapter:
     reads_history = True
     stand_in: str | None = None
     trained: Interactions | None = None
+    # The library's own name for an event's time, which orders interactions that name no other.
+    time_column: str | None = None
     wrong_ids = "Check that interactions has the ids that the model was fitted on."
 
     def __init__(self, name: str, items: Ids, item_column: Any) -> None:
@@ -83,6 +87,29 @@ class Adapter:
                 stacklevel=4,
             )
         return self, is_held | ~is_known
+
+    def reading(self, table: EventTable) -> Self:
+        """The adapter that takes ratings, weights and times from events like the table's."""
+        if self.trained is None or not self.reads_history:
+            return self
+        adapter = self._copy()
+        adapter.trained = self.trained.reading(table, self.items)
+        return adapter
+
+    def _copy(self) -> Self:
+        """Copies share the library's model, so threads take turns at all of them as at one."""
+        adapter = copy(self)
+        vars(adapter).setdefault("__self__", self)
+        return adapter
+
+    def caveat(self, query: Query) -> str | None:
+        """Says so if the query has ratings or weights that the model cannot be given."""
+        if self.trained is None or (header := self.trained.unread(query)) is None:
+            return None
+        return (
+            f"No column of the interactions gives the weights of {self.__name__}, so this history's"
+            f" '{header}' is not read. Each item has its weight from training, or the median."
+        )
 
     def seen(self, query: Query) -> np.ndarray:
         """The items that the library leaves out of the user's list."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from whyrec.adapters._interactions import Interactions, history_rows
 from whyrec.adapters._libraries import require_library
 from whyrec.adapters._stand_in import FOLD_IN_ADVICE, StandIn
 from whyrec.core import Query, Recommender, WhyrecError
+from whyrec.data import EventTable
 from whyrec.models import Ease
 
 _WOULD_WORK = "Use Cornac's EASE, ItemKNN, VAECF or a next-item model"
@@ -22,7 +23,7 @@ def from_cornac(
 ) -> Recommender:
     """A model of the Cornac library, as a `Recommender`.
 
-    EASE, ItemKNN, VAECF and next-item models score any history, and each item keeps its rating.
+    EASE, ItemKNN, VAECF and next-item models score any history, and the first two get its ratings.
     The others know a user by id, and cannot.
 
     Args:
@@ -154,6 +155,9 @@ class _Vae(_Cornac):
     def __init__(self, model: Any, items: Ids, users: Ids, item_column: Any) -> None:
         super().__init__(type(model).__name__, items, item_column)
         self._model, self._users, self.trained = model, users, Interactions(model.r_mat, users)
+
+    def reading(self, table: EventTable) -> Self:
+        return self
 
     def score(self, queries: Sequence[Query], wanted: np.ndarray) -> np.ndarray:
         import torch

@@ -1,106 +1,166 @@
-"""Posting to a URL, with bounded retries, and errors that hold no secret."""
+"""Posting to a URL, within a rate, a deadline and some retries, with errors that hold no secret."""
 
+import math
 import re
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from threading import Lock
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from urllib3 import PoolManager, Retry, exceptions
 
-from whyrec.core import WhyrecError
+from whyrec.core import NoAnswer, WhyrecError
 
 _WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
+_BAD_REQUEST = (400, 413, 422, 500)
 _FIXES = {
     401: "Check the credentials in headers=.",
     403: "Check the credentials in headers=.",
     404: "Check the url.",
     405: "Check the url: it must take a POST.",
-    413: "Lower batch_size or max_items, or send fewer columns.",
-    429: "Raise retries or max_wait.",
+    413: "Lower batch_size or max_items, or send fewer columns or query_columns.",
+    429: "Lower max_rate, or raise retries or max_wait.",
 }
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e]*")
 
 
-class _Retry(Retry):
-    def get_retry_after(self, response: Any) -> float | None:
-        """A Retry-After that cannot be read leaves the usual back-off, and ends nothing."""
-        with suppress(exceptions.InvalidHeader):
-            return super().get_retry_after(response)
-        return None
+_FIRST_BACK_OFF, _PART_BYTES = 0.25, 1 << 16
+_booking = Lock()
+
+
+class Rejected(NoAnswer):
+    """The server may have failed on what it was sent."""
+
+
+class Limits(NamedTuple):
+    """`from_http`'s arguments of these names."""
+
+    timeout: float
+    retries: int
+    max_wait: float
+    max_rate: float | None
+    deadline: float | None
+
+
+class _Reply(NamedTuple):
+    status: int
+    body: bytes
+    retry_after: str | None
 
 
 class Endpoint:
     """`name` is the URL without its query, which may hold a key."""
 
-    def __init__(
-        self, url: str, headers: Mapping[str, str], timeout: float, retries: int, max_wait: float
-    ) -> None:
+    def __init__(self, url: str, headers: Mapping[str, str], limits: Limits) -> None:
         self._url, self.name = url, _checked_url(url)
-        self._headers = _checked_headers(headers)
-        self._timeout, self._retries, self._max_wait = timeout, retries, max_wait
+        self._headers, self._limits = _checked_headers(headers), limits
+        self._next_turn = -math.inf
 
     @cached_property
     def _pool(self) -> PoolManager:
         return PoolManager()
 
     def __getstate__(self) -> dict[str, Any]:
-        """Open connections stay with their process."""
-        return {name: value for name, value in vars(self).items() if name != "_pool"}
+        """Open connections and the clock stay with their process."""
+        state = {name: value for name, value in vars(self).items() if name != "_pool"}
+        return state | {"_next_turn": -math.inf}
 
-    def post(self, body: bytes) -> bytes:
-        # Scoring changes nothing, so even a POST is safe to send again.
-        retry = _Retry(
-            total=self._retries,
-            allowed_methods=None,
-            status_forcelist=_WORTH_RETRYING,
-            raise_on_status=False,
-            backoff_factor=0.25,
-            backoff_max=self._max_wait,
-            retry_after_max=self._max_wait,  # type: ignore[arg-type]
+    def post(self, body: bytes, since: float) -> bytes:
+        """The deadline counts from `since`, on the monotonic clock."""
+        limits = self._limits
+        end = since + (limits.deadline or math.inf)
+        # Recommending changes nothing, so even a POST is safe to send again.
+        for tried in range(1, limits.retries + 2):
+            is_last, retry_after = tried > limits.retries, None
+            self._wait(self._book_a_turn(), end)
+            try:
+                reply = self._send(body, end)
+            except exceptions.HTTPError as error:
+                self._wait(0, end)
+                if is_last:
+                    # The library's own error holds the whole URL.
+                    raise self._failure(getattr(error, "reason", error)) from None
+            else:
+                if is_last or reply.status not in _WORTH_RETRYING:
+                    break
+                retry_after = reply.retry_after
+            self._wait(min(_back_off(tried, retry_after), limits.max_wait), end)
+        return self._accepted(reply)
+
+    def _book_a_turn(self) -> float:
+        """The seconds until the rate allows another request. Retries count too."""
+        if self._limits.max_rate is None:
+            return 0
+        with _booking:
+            now = time.monotonic()
+            turn = max(now, self._next_turn)
+            self._next_turn = turn + 1 / self._limits.max_rate
+        return turn - now
+
+    def _wait(self, seconds: float, end: float) -> None:
+        if time.monotonic() + seconds >= end:
+            raise NoAnswer(
+                f"The requests to {self.name} would pass the deadline of {self._limits.deadline:g}"
+                " s. Raise deadline or max_rate."
+            ) from None
+        if seconds > 0:
+            time.sleep(seconds)
+
+    def _send(self, body: bytes, end: float) -> _Reply:
+        response = self._pool.request(
+            "POST",
+            self._url,
+            body=body,
+            headers={"content-type": "application/json"} | self._headers,
+            timeout=max(min(self._limits.timeout, end - time.monotonic()), 1e-3),
+            retries=False,
+            redirect=False,
+            preload_content=False,
         )
-        try:
-            response = self._pool.request(
-                "POST",
-                self._url,
-                body=body,
-                headers={"content-type": "application/json"} | self._headers,
-                timeout=self._timeout,
-                retries=retry,
-                redirect=False,
+        # An answer that trickles in never times out, so the deadline is checked at each part.
+        with response:
+            parts = []
+            while part := response.read1(_PART_BYTES, decode_content=True):
+                parts.append(part)
+                self._wait(0, end)
+        return _Reply(response.status, b"".join(parts), response.headers.get("Retry-After"))
+
+    def _accepted(self, reply: _Reply) -> bytes:
+        status = reply.status
+        if 300 <= status < 400:
+            raise NoAnswer(
+                f"{self.name} redirects ({status}), and whyrec sends your headers nowhere else."
+                " Give the final url."
             )
-        except exceptions.HTTPError as error:
-            # The library's own error holds the whole URL.
-            raise WhyrecError(self._failure(getattr(error, "reason", error))) from None
-        if 300 <= response.status < 400:
-            raise WhyrecError(
-                f"{self.name} redirects ({response.status}), and whyrec sends your headers nowhere"
-                " else. Give the final url."
-            )
-        if not 200 <= response.status < 300:
-            tries = f" {self._tries}" if response.status in _WORTH_RETRYING else ""
-            fix = _FIXES.get(response.status, "See the server's log.")
-            said = self._without_secrets(response.data.decode(errors="replace"))[:200]
+        if not 200 <= status < 300:
+            tries = f" {self._tries}" if status in _WORTH_RETRYING else ""
+            fix = _FIXES.get(status, "See the server's log.")
+            said = self._without_secrets(reply.body.decode(errors="replace"))[:200]
             said = f" It said: {said}" if said else ""
-            raise WhyrecError(f"{self.name} answered {response.status}{tries}. {fix}{said}")
-        return response.data
+            error = Rejected if status in _BAD_REQUEST else NoAnswer
+            raise error(f"{self.name} answered {status}{tries}. {fix}{said}")
+        return reply.body
 
     @property
     def _tries(self) -> str:
-        return f"after {self._retries + 1} tries" if self._retries else "on the only try"
+        retries = self._limits.retries
+        return f"after {retries + 1} tries" if retries else "on the only try"
 
-    def _failure(self, cause: Any) -> str:
+    def _failure(self, cause: Any) -> NoAnswer:
         # urllib3 counts a refused connection as a kind of timeout.
         if isinstance(cause, exceptions.TimeoutError) and not isinstance(
             cause, exceptions.NewConnectionError
         ):
-            return (
-                f"{self.name} did not answer in {self._timeout:g} s, {self._tries}. Raise timeout,"
-                " or lower batch_size."
+            return NoAnswer(
+                f"{self.name} did not answer in {self._limits.timeout:g} s, {self._tries}. Raise"
+                " timeout, or lower batch_size."
             )
-        return (
+        # A simple server hangs up when its handler raises.
+        return (Rejected if isinstance(cause, exceptions.ProtocolError) else NoAnswer)(
             f"{self.name} could not be reached {self._tries}. Check the url, and that the server is"
             f" up. The cause: {self._without_secrets(str(cause))[:200]}"
         )
@@ -115,6 +175,14 @@ class Endpoint:
         for secret in sorted(secrets, key=len, reverse=True):
             text = text.replace(secret, "***")
         return " ".join(text.split())
+
+
+def _back_off(tried: int, retry_after: str | None) -> float:
+    """The seconds that the server asks for or, if they cannot be read, more after each try."""
+    with suppress(exceptions.InvalidHeader):
+        if retry_after and (seconds := Retry().parse_retry_after(retry_after)):
+            return seconds
+    return _FIRST_BACK_OFF * 2 ** (tried - 1) if tried > 1 else 0
 
 
 def _checked_url(url: str) -> str:

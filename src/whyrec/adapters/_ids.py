@@ -67,15 +67,19 @@ def require_columns(items: pd.DataFrame, headers: Iterable[Any], parameter: str)
             raise WhyrecError(f"{parameter}: the items have no column {header!r}. {choices}")
 
 
-def ids_in(items: pd.DataFrame, item_column: Any) -> list[Any]:
-    """The rows' ids. A column that is neither named nor alone is never guessed."""
+def id_header(items: pd.DataFrame, item_column: Any) -> Any:
+    """The header of the rows' ids. A column that is neither named nor alone is never guessed."""
     if item_column is not None:
         require_columns(items, [item_column], "item_column")
-        return items[item_column].tolist()
+        return item_column
     for header in items.columns:
         if plain_header(header) == "itemid" or len(items.columns) == 1:
-            return items[header].tolist()
+            return header
     raise WhyrecError(
         "The items have no item_id column. Give the adapter item_column=, which is one of:"
         f" {', '.join(map(str, items.columns))}."
     )
+
+
+def ids_in(items: pd.DataFrame, item_column: Any) -> list[Any]:
+    return items[id_header(items, item_column)].tolist()

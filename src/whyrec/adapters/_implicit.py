@@ -29,8 +29,8 @@ def from_implicit(
 
     Args:
         model: A fitted ALS, Cosine, TFIDF, BM25, BPR or LMF model.
-        user_items: The sparse matrix that you give `model.recommend`, a row a user. Each history
-            item keeps its value in it. Without it, a run looks for the values in its interactions.
+        user_items: The sparse matrix that you give `model.recommend`, a row a user. Without
+            it, a run looks for the values in its interactions.
         item_ids: The id of each of its columns. By default 0, 1, 2 and so on.
         user_ids: The id of each of its rows, with the same default.
         fold_in: For BPR and LMF, explain a stand-in that fits the user to the model's item

@@ -1,7 +1,6 @@
 """Each kind of implicit model as an adapter."""
 
 from collections.abc import Sequence
-from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -52,7 +51,7 @@ class _ByHistory(_Implicit):
         raise NotImplementedError
 
     def for_run(self, events: pd.DataFrame, top_k: int) -> tuple[Self, np.ndarray]:
-        adapter, everything = copy(self), np.ones(len(events), bool)
+        adapter, everything = self._copy(), np.ones(len(events), bool)
         if not self._was_given:
             # An id of another kind has an error of its own.
             ids = events.item_id.unique().tolist()
@@ -73,9 +72,9 @@ class _ByHistory(_Implicit):
 
     def _unknown_weights(self) -> WhyrecError:
         return WhyrecError(
-            f"{self.__name__} does not match these interactions as ones, counts, ratings or"
-            f" quantities, so its weights are not known. {_GIVE_THE_MATRIX} Check too that item_ids"
-            " is in the order of its columns."
+            f"{self.__name__} does not match these interactions as ones, counts, ratings,"
+            f" quantities or weights, so its weights are not known. {_GIVE_THE_MATRIX} Check too"
+            " that item_ids is in the order of its columns."
         )
 
     def own_list(self, query: Query, length: int) -> OwnList | None:
@@ -151,6 +150,10 @@ class Als(_ByHistory):
         return nearest_user(self._model, self._model.recalculate_user(0, row))
 
     def caveat(self, query: Query, k: int | None = None) -> str | None:
+        said = super().caveat(query), self._stored_user_differs(query, k)
+        return " ".join(filter(None, said)) or None
+
+    def _stored_user_differs(self, query: Query, k: int | None) -> str | None:
         """Says so if a plain `recommend` gives this user another top `k`, by default the run's."""
         if query.user_id is None:
             return None

@@ -22,7 +22,7 @@ _FARTHEST_REFIT = 0.1
 
 
 def possible_weights(events: pd.DataFrame, items: Ids) -> Iterator[Interactions]:
-    """The events as a matrix of ones, of counts, of ratings and of quantities."""
+    """The events as a matrix of ones, counts, ratings, quantities and weights."""
     from scipy.sparse import csr_matrix
 
     numbers = items.look_up(events.item_id)
@@ -37,7 +37,7 @@ def possible_weights(events: pd.DataFrame, items: Ids) -> Iterator[Interactions]
     yield Interactions(counts.sign(), users)
     if counts.nnz < len(events):
         yield Interactions(counts, users, are_counts=True)
-    for column in ("rating", "quantity"):
+    for column in ("rating", "quantity", "weight"):
         if column in events and events[column].notna().all():
             yield Interactions(summed(events[column].to_numpy(np.float64)), users)
 

@@ -2,13 +2,14 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from whyrec.core import Query
 
@@ -19,10 +20,27 @@ def items_json(items: pd.DataFrame) -> str:
     return _dumps([dict(zip(headers, row, strict=True)) for row in zip(*columns, strict=True)])
 
 
-def request_body(queries: Sequence[Query], items: str) -> bytes:
+def query_form(query: Query, columns: Collection[Any] | None) -> dict[str, Any]:
+    """With those `columns` of its events, profile and context, or all. No part is sent empty."""
+    form = {"user_id": _plain(query.user_id), "history": _plain(query.history)}
+    for name in ("events", "profile", "context"):
+        part = getattr(query, name)
+        if sent := {str(h): _cells(part[h]) for h in part if columns is None or h in columns}:
+            form[name] = sent
+    return form
+
+
+def _cells(value: Any) -> Any:
+    # This is many times quicker than cell by cell, and a search sends each history often.
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and np.isfinite(value).all():
+        return value.tolist()
+    return _plain(value)
+
+
+def request_body(form: Mapping[str, Any], items: str | None) -> bytes:
     """`items` comes from `items_json`, since many requests share it."""
-    asked = [{"user_id": _plain(q.user_id), "history": _plain(q.history)} for q in queries]
-    return f'{{"queries":{_dumps(asked)},"items":{items}}}'.encode()
+    text = _dumps(form)
+    return (text if items is None else f'{text[:-1]},"items":{items}}}').encode()
 
 
 def _dumps(value: Any) -> str:
@@ -35,7 +53,7 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, float | np.floating | Decimal):
         return float(value) if math.isfinite(value) else None
-    if isinstance(value, list | tuple | np.ndarray | set | frozenset):
+    if isinstance(value, list | tuple | np.ndarray | ExtensionArray | set | frozenset):
         parts = sorted(value, key=str) if isinstance(value, set | frozenset) else value
         return [_plain(part) for part in parts]
     if isinstance(value, Mapping):
@@ -49,13 +67,26 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.integer | np.bool_) else str(value)
 
 
-def read_scores(body: bytes, shape: tuple[int, int]) -> np.ndarray:
-    """A response's scores, with -inf for null. A ValueError says what it holds instead."""
+def _field(body: bytes, name: str) -> Any:
     try:
         answer = json.loads(body)
     except ValueError:
         raise ValueError("something that is not JSON") from None
-    rows = answer.get("scores") if isinstance(answer, dict) else None
+    return answer.get(name) if isinstance(answer, dict) else None
+
+
+def read_list(body: bytes) -> list[Any]:
+    """A response's ids. A ValueError says what it holds instead."""
+    if not isinstance(ids := _field(body, "items"), list):
+        raise ValueError('JSON with no list under "items"')
+    if not set(map(type, ids)) <= {int, float, str}:
+        raise ValueError("an id that is neither a number nor a string")
+    return ids
+
+
+def read_scores(body: bytes, shape: tuple[int, int]) -> np.ndarray:
+    """A response's scores, with -inf for null. A ValueError says what it holds instead."""
+    rows = _field(body, "scores")
     if not isinstance(rows, list) or not all(isinstance(row, list) for row in rows):
         raise ValueError('JSON with no list of lists under "scores"')
     if len(rows) != shape[0]:

@@ -1,13 +1,16 @@
 """Pipelines and scorers of the LensKit library."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from whyrec.adapters._adapter import Adapter, ByUser, OwnList
+from whyrec.adapters._as_stages import AsStages
 from whyrec.adapters._ids import UNKNOWN, Ids
 from whyrec.adapters._lenskit_scorer import LensKitScorer
+from whyrec.adapters._lenskit_stages import LensKitStages
 from whyrec.adapters._libraries import require_library
 from whyrec.adapters._stand_in import FOLD_IN_ADVICE, StandIn
 from whyrec.core import Query, Recommender, WhyrecError
@@ -16,16 +19,24 @@ _WOULD_WORK = "Use a scorer that reads history_items, such as ItemKNN, EASE or I
 
 
 def from_lenskit(
-    model: Any, data: Any = None, *, fold_in: bool = False, item_column: Any = None
+    model: Any,
+    data: Any = None,
+    *,
+    n: int | None = None,
+    fold_in: bool = False,
+    item_column: Any = None,
 ) -> Recommender:
     """A LensKit pipeline or scorer, as a `Recommender`.
 
-    A history goes to it as `RecQuery(history_items=...)`, and each item keeps its rating. The
+    A pipeline with a selector, a ranker or a reranker of its own is run whole, as `Stages`.
+
+    A history goes to it as `RecQuery(history_items=...)`, with its ratings and times. The
     adapter tries a few histories first, and gives none to a scorer that ignores them.
 
     Args:
         model: A trained `Pipeline`, or a trained scorer.
         data: The `Dataset` that it was trained on, for the ratings. A standard pipeline has it.
+        n: For stages, the length that you ask `lenskit.recommend` for. By default, the pipeline's.
         fold_in: For a scorer that knows users by id, explain a stand-in that fits the user to the
             scorer's item embeddings. Every answer says so.
         item_column: The items' id column, if it is not `item_id`.
@@ -40,27 +51,31 @@ def from_lenskit(
         '3'
     """
     require_library("lenskit", "lenskit")
+    if n is not None and (not isinstance(n, Integral) or n < 1):
+        raise WhyrecError(f"n is {n!r}, but must be a whole number from 1 up.")
     scorer = LensKitScorer(model, data)
-    adapter: _ByHistory | _ById | StandIn
     if scorer.reads_history():
-        adapter = _ByHistory(scorer, item_column)
-    else:
-        factors = _item_factors(scorer)
-        adapter = _ById(scorer, item_column, has_factors=factors is not None)
-        if fold_in and factors is None:
-            raise WhyrecError(
-                f"fold_in needs item factors, and {scorer.name} has none. {_WOULD_WORK}."
-            )
-        if fold_in and factors is not None:
-            known = scorer.interactions
-            adapter = StandIn(adapter, factors, None if known is None else known.matrix)
-    left_out = scorer.left_out
-    if isinstance(adapter, StandIn) and (scorer.selects or scorer.offers_again):
-        left_out = ["candidate selector", *left_out]
-    if left_out:
+        if scorer.own_steps:
+            return AsStages(LensKitStages(scorer, n, item_column))
+        return _ByHistory(scorer, item_column)
+    factors = _item_factors(scorer)
+    by_id = _ById(scorer, item_column, has_factors=factors is not None)
+    if fold_in:
+        return _stand_in(by_id, scorer, factors)
+    if scorer.own_steps:
+        return AsStages(LensKitStages(scorer, n, item_column, by_id.why_no_history))
+    return by_id
+
+
+def _stand_in(real: ByUser, scorer: LensKitScorer, factors: np.ndarray | None) -> StandIn:
+    if factors is None:
+        raise WhyrecError(f"fold_in needs item factors, and {scorer.name} has none. {_WOULD_WORK}.")
+    known = scorer.interactions
+    stand_in = StandIn(real, factors, None if known is None else known.matrix)
+    if left_out := ["candidate selector"] if scorer.offers_again else scorer.own_steps:
         note = f"This is about the pipeline's scores, without its {' and '.join(left_out)}."
-        adapter.stand_in = f"{adapter.stand_in or ''} {note}".strip()
-    return adapter
+        stand_in.stand_in = f"{stand_in.stand_in} {note}"
+    return stand_in
 
 
 def _item_factors(scorer: LensKitScorer) -> np.ndarray | None:
@@ -93,14 +108,8 @@ class _ByHistory(_LensKit):
 
     def score(self, queries: Sequence[Query], wanted: np.ndarray) -> np.ndarray:
         candidates = self._scorer.item_list(wanted)
-        return np.stack([self._score_one(query, candidates) for query in queries])
-
-    def _score_one(self, query: Query, candidates: Any) -> np.ndarray:
-        # LensKit's history holds each item once.
-        history = np.unique(self.items.known(query.history))
-        # Given an id and no history, ALS answers from the embedding that the whole history made.
-        user = self._scorer.users.of_user(query.user_id) if len(history) else UNKNOWN
-        return self._scorer.score(user, history, candidates)
+        asked = (self._scorer.query_for(query, self.trained, True) for query in queries)
+        return np.stack([self._scorer.score(query, candidates) for query in asked])
 
 
 class _ById(ByUser, _LensKit):
@@ -111,4 +120,4 @@ class _ById(ByUser, _LensKit):
 
     def score_user(self, user: int) -> np.ndarray:
         everything = self._scorer.item_list(np.arange(len(self.items.own)))
-        return self._scorer.score(user, self._scorer.trained_history(user), everything)
+        return self._scorer.score(self._scorer.stored_query(user), everything)

@@ -7,18 +7,17 @@ import numpy as np
 
 from whyrec.adapters._ids import UNKNOWN, Ids
 from whyrec.adapters._interactions import Interactions
-from whyrec.core import WhyrecError, as_finite, generator
+from whyrec.core import Query, WhyrecError, as_finite, generator
 
 _PROBES, _PROBE_LENGTH = 5, 50
-_SELECTOR = "candidate-selector"
+SELECTOR = "candidate-selector"
 _FAULTS = (AssertionError, AttributeError, RuntimeError, ValueError)
 
 
 class LensKitScorer:
-    """`component` makes the scores. `left_out` names a pipeline's later steps that shape a list.
+    """`component` makes the scores. `own_steps` names a pipeline's other steps that shape a list.
 
-    It `selects` if it has a candidate selector of the user's own, and `offers_again` if a candidate
-    may be in the history.
+    It `offers_again` if a candidate may be in the history.
     """
 
     def __init__(self, model: Any, data: Any) -> None:
@@ -30,25 +29,23 @@ class LensKitScorer:
                 f"data is a {type(data).__name__}. Give the Dataset that the model was trained on."
             )
         trained = None if data is None else data.interactions().matrix()
-        self._pipeline: Any = None
+        self.pipeline: Any = None
         self.component = model
-        self.left_out: list[str] = []
+        self.own_steps: list[str] = []
         if isinstance(model, Pipeline):
-            self._pipeline, self._node = model, _scoring_node(model)
-            self.component, self.left_out = model.component(self._node), _left_out(model)
+            self.pipeline, self._node = model, _scoring_node(model)
+            self.component, self.own_steps = model.component(self._node), _own_steps(model)
             if trained is None:
-                trained = getattr(_component(model, "history-lookup"), "interactions", None)
+                trained = getattr(component_of(model, "history-lookup"), "interactions", None)
         elif not callable(model) or isinstance(model, type):
             raise WhyrecError(
                 f"model is a {type(model).__name__}. Give a trained LensKit pipeline or scorer."
             )
         self.name = getattr(self.component, "__name__", type(self.component).__name__)
         self.interactions: Interactions | None = None
-        self._fields: dict[str, np.ndarray] = {}
         self._read(trained)
-        selector = _component(self._pipeline, _SELECTOR)
-        self.selects = selector is not None and not _is_plain_selector(selector)
-        self.offers_again = selector is not None and self._offers_again()
+        selector = component_of(self.pipeline, SELECTOR)
+        self.offers_again = selector is not None and not self.own_steps and self._offers_again()
 
     def _read(self, trained: Any) -> None:
         from scipy.sparse import csr_matrix
@@ -69,38 +66,59 @@ class LensKitScorer:
             # In this order, a row of the table is an entry of the matrix.
             table = trained.pandas().sort_values(["user_num", "item_num"])
             places = table.pop("user_num"), table.pop("item_num")
-            self._fields = {name: column.to_numpy() for name, column in table.items()}
-            ratings = self._fields.get("rating", np.ones(len(table)))
+            fields = {name: column.to_numpy() for name, column in table.items()}
+            ratings = fields.get("rating", np.ones(len(table)))
             matrix = csr_matrix((ratings, places), (len(self.users.own), len(self.items.own)))
-            self.interactions = Interactions(matrix, self.users)
+            self.interactions = Interactions(matrix, self.users, fields=fields)
 
-    def item_list(self, numbers: np.ndarray, **fields: np.ndarray) -> Any:
+    def item_list(self, numbers: np.ndarray, **fields: Any) -> Any:
         from lenskit.data import ItemList
 
         return ItemList(item_nums=numbers, vocabulary=self._vocabulary, **fields)
 
-    def trained_history(self, user: int) -> np.ndarray | None:
-        return None if self.interactions is None else self.interactions.matrix[user].indices
+    def numbers_of(self, listed: Any) -> np.ndarray:
+        return listed.numbers(vocabulary=self._vocabulary)
 
-    def _query(self, user: int, history: np.ndarray | None) -> Any:
+    def unseen(self, past: Any) -> Any:
+        """The candidates, where no selector gives any."""
+        seen = np.zeros(0, int) if past is None else self.numbers_of(past)
+        return self.item_list(np.setdiff1d(range(len(self.items.own)), seen))
+
+    def query_for(self, query: Query, weights: Interactions | None, reads_history: bool) -> Any:
+        """The `RecQuery` of a request. LensKit's history holds each item once."""
+        from lenskit.data import RecQuery
+
+        history, fields = np.unique(self.items.known(query.history)), dict[str, np.ndarray]()
+        if weights is not None:
+            history, fields = weights.of_query(query, self.items)
+        # Given an id and no history, ALS answers from the embedding that the whole history made.
+        user = self.users.of_user(query.user_id) if len(history) or not reads_history else UNKNOWN
+        user_id = None if user == UNKNOWN else self.users.own[user]
+        return RecQuery(user_id=user_id, history_items=self.item_list(history, **fields))
+
+    def stored_query(self, user: int, history: np.ndarray | None = None) -> Any:
+        """The `RecQuery` of a user, with the stored fields of `history`, by default their own."""
         from lenskit.data import RecQuery
 
         user_id, fields = None if user == UNKNOWN else self.users.own[user], {}
-        if self.interactions is not None and history is not None:
-            entries = self.interactions.entries(user_id, history)
-            fields = {name: values[entries] for name, values in self._fields.items()}
+        if (stored := self.interactions) is not None:
+            history = stored.items_of(user) if history is None else history
+            entries = stored.entries(user_id, history)
+            fields = {name: values[entries] for name, values in stored.fields.items()}
         past = None if history is None else self.item_list(history, **fields)
         return RecQuery(user_id=user_id, history_items=past)
 
     def _offers_again(self) -> bool:
         """Whether any candidate is left for someone who has every item."""
-        query = self._query(0 if self.users.own else UNKNOWN, np.arange(len(self.items.own)))
+        query = self.stored_query(0 if self.users.own else UNKNOWN, np.arange(len(self.items.own)))
         try:
-            return len(self._pipeline.run(_SELECTOR, query=query)) > 0
+            return len(self.pipeline.run(SELECTOR, query=query)) > 0
         except _FAULTS as error:
             raise self._cannot_score(f" ({type(error).__name__}: {error})") from error
 
-    def own_list(self, user: int, length: int) -> tuple[np.ndarray, np.ndarray] | None:
+    def own_list(
+        self, user: int, length: int | None, node: str = "recommender"
+    ) -> tuple[np.ndarray, np.ndarray] | None:
         """What LensKit itself lists for a user whom it was trained on."""
         import lenskit
         from lenskit.data import RecQuery
@@ -111,33 +129,26 @@ class LensKitScorer:
         if (past := self._trained.row_items(user_id)) is None or not len(past):
             return None
         query = RecQuery(user_id=user_id, history_items=past)
-        candidates = None
-        if _component(self._pipeline, _SELECTOR) is None:
-            candidates = self.item_list(np.setdiff1d(range(len(self.items.own)), past.numbers()))
-        if self.left_out or _component(self._pipeline, "recommender") is None:
+        candidates = self.unseen(past) if component_of(self.pipeline, SELECTOR) is None else None
+        if component_of(self.pipeline, node) is None:
             top = self._scored(query, candidates).top_n(length)
         else:
-            top = lenskit.recommend(self._pipeline, query, length, candidates)
-        scores = top.scores() if len(top) else np.zeros(0)
-        return top.numbers(vocabulary=self._vocabulary), scores
+            top = lenskit.recommend(self.pipeline, query, length, candidates, component=node)
+        scores = top.scores()
+        return self.numbers_of(top), np.zeros(len(top)) if scores is None else scores
 
     def _scored(self, query: Any, candidates: Any) -> Any:
-        if self._pipeline is None:
+        if self.pipeline is None:
             return self.component(**_inputs_of(self.component, query, candidates))
-        return self._pipeline.run(self._node, query=query, items=candidates)
+        return self.pipeline.run(self._node, query=query, items=candidates)
 
-    def score(
-        self, user: int, history: np.ndarray | None, candidates: Any, selected: bool = True
-    ) -> np.ndarray:
-        """The candidates' scores. One that LensKit cannot score, or has not `selected`, is -inf."""
-        # A pipeline asks its selector only if it is given no items.
-        given = None if selected and self.selects else candidates
-        scored = self._scored(self._query(user, history), given)
+    def score(self, query: Any, candidates: Any) -> np.ndarray:
+        """The candidates' scores for a `RecQuery`. One that LensKit cannot score is -inf."""
+        scored = self._scored(query, candidates)
         scores = np.full(len(self.items.own), -np.inf, np.float32)
         if (found := scored.scores()) is not None:
             # A scorer may drop candidates, or reorder them.
-            numbers = scored.numbers(vocabulary=self._vocabulary)
-            scores[numbers] = np.where(np.isnan(found), -np.inf, found)
+            scores[self.numbers_of(scored)] = np.where(np.isnan(found), -np.inf, found)
         return scores[candidates.numbers()]
 
     def reads_history(self) -> bool:
@@ -172,8 +183,8 @@ class LensKitScorer:
             own = matrix[user].indices
         other = draw.permutation(own)[: len(own) // 2] if len(own) > 1 else (own + 1) % count
         everything = self.item_list(np.arange(count))
-        pasts = np.sort(own), np.sort(other)
-        scores = np.stack([self.score(user, past, everything, selected=False) for past in pasts])
+        queries = (self.stored_query(user, np.sort(past)) for past in (own, other))
+        scores = np.stack([self.score(query, everything) for query in queries])
         return np.delete(scores, np.union1d(own, other), axis=1)
 
 
@@ -193,7 +204,7 @@ def _inputs_of(component: Any, query: Any, candidates: Any) -> dict[str, Any]:
     return {"items": candidates} | ({"query": query} if takes_query else {})
 
 
-def _component(pipeline: Any, name: str) -> Any:
+def component_of(pipeline: Any, name: str) -> Any:
     if pipeline is None or pipeline.node(name, missing="none") is None:
         return None
     return pipeline.component(name)
@@ -201,11 +212,11 @@ def _component(pipeline: Any, name: str) -> Any:
 
 def _scoring_node(pipeline: Any) -> str:
     """What the ranker is given, which may be a later step than the one named scorer."""
-    if _component(pipeline, "ranker") is not None:
+    if component_of(pipeline, "ranker") is not None:
         ranked = pipeline.node_input_connections("ranker").get("items")
         if ranked is not None:
             return ranked.name
-    if _component(pipeline, "scorer") is None:
+    if component_of(pipeline, "scorer") is None:
         raise WhyrecError(
             "The pipeline has no component named ranker or scorer. Give from_lenskit the scorer"
             " itself, with data=."
@@ -220,13 +231,15 @@ def _is_plain_selector(selector: Any) -> bool:
     return type(selector).__module__ == candidates.__name__
 
 
-def _left_out(pipeline: Any) -> list[str]:
+def is_top_n(ranker: Any) -> bool:
     from lenskit.basic import TopNRanker
 
-    steps = (_component(pipeline, name) for name in ("ranker", "recommender"))
-    names = (
-        getattr(step, "__name__", type(step).__name__)
-        for step in steps
-        if step is not None and type(step).__call__ is not TopNRanker.__call__
-    )
-    return list(dict.fromkeys(names))
+    return type(ranker).__call__ is TopNRanker.__call__
+
+
+def _own_steps(pipeline: Any) -> list[str]:
+    selector, *rankers = (component_of(pipeline, n) for n in (SELECTOR, "ranker", "recommender"))
+    steps = [ranker for ranker in rankers if ranker is not None and not is_top_n(ranker)]
+    if selector is not None and not _is_plain_selector(selector):
+        steps.insert(0, selector)
+    return list(dict.fromkeys(getattr(step, "__name__", type(step).__name__) for step in steps))

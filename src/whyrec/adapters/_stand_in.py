@@ -10,6 +10,7 @@ import pandas as pd
 from whyrec.adapters._adapter import Adapter, ByUser
 from whyrec.adapters._interactions import history_rows
 from whyrec.core import Query, generator
+from whyrec.data import EventTable
 from whyrec.models import FoldIn
 
 if TYPE_CHECKING:
@@ -53,6 +54,10 @@ class StandIn(Adapter):
         """Its ids are checked. It has no list to match, so it reads newer events too."""
         super().for_run(events, top_k)
         return self, np.ones(len(events), bool)
+
+    def reading(self, table: EventTable) -> Self:
+        """It is fitted with no ratings."""
+        return self
 
     def score(self, queries: Sequence[Query], wanted: np.ndarray) -> np.ndarray:
         return self._fold_in.score_histories(history_rows(queries, self.items))[:, wanted]
