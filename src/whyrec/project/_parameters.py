@@ -32,6 +32,7 @@ from whyrec.paper import (
 )
 from whyrec.project._folders import data_folder, folder_name
 from whyrec.project._presets import PRESETS
+from whyrec.questions import BecauseSettings
 from whyrec.ranking import Candidates
 from whyrec.runtime import Compute, ComputeSettings, Device, Settings, UserCount
 from whyrec.sources import CleaningSettings, GeneratorSettings
@@ -39,10 +40,8 @@ from whyrec.tuning import TuningSettings
 
 FolderName = Annotated[str, AfterValidator(folder_name)]
 # --params cannot hold a comma, so one value may stand for a list.
-MethodNames = Annotated[
-    list[Annotated[str, AfterValidator(known_method)]],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-]
+_ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+MethodNames = Annotated[list[Annotated[str, AfterValidator(known_method)]], _ONE_OR_MANY]
 
 
 class StabilitySettings(Settings):
@@ -55,6 +54,7 @@ class ExplanationSettings(Settings):
     pairs: str | None = None
     methods: MethodNames = list(METHOD_NAMES)
     stability: StabilitySettings = StabilitySettings()
+    because: BecauseSettings = BecauseSettings()
     traits: TraitsSettings = TraitsSettings()
     minimal: MinimalSettings = MinimalSettings()
     minimal_removals: MinimalSettings = MinimalSettings()
@@ -84,6 +84,8 @@ class EvaluationSettings(Settings):
     by_meaning: bool = False
     resamples: int = Field(1000, ge=100)
     report_users: int = Field(100, ge=1)
+    audit_users: UserCount | None = None
+    audit_by: Annotated[list[str], _ONE_OR_MANY] = []
     paper: Literal["cell_phones", "cds", "yelp", "yelp_text", "yelp_tabular"] | None = None
 
 
