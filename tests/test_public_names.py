@@ -55,10 +55,12 @@ def test_its_example_runs(name, examples_world):
 
 
 @pytest.mark.parametrize("name", ADAPTERS)
-def test_an_adapters_example_runs(name, request):
+def test_an_adapters_example_runs(name, request, tmp_path, monkeypatch):
     """These need no trained run, so they are quick in LensKit's own environment too."""
     if name in ("from_lenskit", "from_rectools") and not find_spec(name.removeprefix("from_")):
         pytest.skip("It needs pandas 2, so .ci tests it apart")
+    # RecTools' trainer writes logs where it runs.
+    monkeypatch.chdir(tmp_path)
     world = runpy.run_path(str(REPOSITORY / "docs/example_shop.py"))
     if name == "from_sentence_transformer":
         world["encoder_folder"] = request.getfixturevalue("encoder")

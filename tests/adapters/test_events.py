@@ -58,9 +58,7 @@ def test_a_given_history_is_weighted_as_the_matrix_was(fold, line, user, events)
 def test_an_added_item_has_the_rating_that_the_sentence_names():
     run, similarity = run_of(RATINGS, world.matrix_of(RATINGS))
     usual = RATINGS.rating[RATINGS.rating >= 3].mode().item()
-    user = next(
-        u for u in USERS if rated_by(u).rating.max() < usual or rated_by(u).rating.median() < 3
-    )
+    user = next(u for u in USERS if rated_by(u).rating.median() < 3)
     new = next(item for item in ITEM_IDS if item not in rated_by(user).item_id.values)
     rows = pd.concat([rated_by(user), pd.DataFrame([(user, new, usual)], columns=[*RATINGS])])
     assert_scores(

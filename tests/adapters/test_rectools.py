@@ -13,7 +13,7 @@ from whyrec import WhyrecError
 from whyrec.adapters import from_rectools
 
 if find_spec("rectools") is None:
-    pytest.skip("RecTools needs pandas 2: .ci tests it apart", allow_module_level=True)
+    pytest.skip("RecTools needs NumPy 1: .ci/rectools tests it apart", allow_module_level=True)
 
 import torch
 from pytorch_lightning import Trainer

@@ -132,6 +132,18 @@ def test_the_lenskit_snippet_runs():
     assert len(world.top_of(world.run_of(names["recommender"]), world.USERS[0])) == 3
 
 
+@pytest.mark.skipif(not find_spec("rectools"), reason="RecTools needs NumPy 1: see .ci/rectools")
+def test_the_rectools_snippet_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (REPOSITORY / "docs/adapters.md").read_text(encoding="utf-8")
+    names = {
+        "whyrec": whyrec,
+        "interactions": world.RATINGS.assign(weight=1, datetime="2025-05-04"),
+    }
+    exec(re.search(r"needs: RecTools -->\n```python\n(.*?)```", page, re.S)[1], names)
+    assert len(world.top_of(names["run"], world.USERS[0])) == 3
+
+
 def test_each_benchmark_is_named_in_the_manual_and_each_name_exists():
     text = "".join((REPOSITORY / page).read_text(encoding="utf-8") for page in PAGES)
     named = re.findall(r"python -m tests\.benchmarks((?: \w[\w-]*)+)", text)
