@@ -119,6 +119,9 @@ def test_a_negative_weight_is_a_dislike(is_given):
         np.testing.assert_allclose(run.recommend(15, history=history).score, scores, atol=1e-4)
     reasons = [str(run.why(15, item, k=k)) for k, item in enumerate(run.recommend(15).item_id, 1)]
     assert any("they disliked item 0" in reason for reason in reasons), reasons
+    assert not any("The matrix says" in reason for reason in reasons)
+    bare = whyrec.from_frames(rows.drop(columns="weight"), recommender=from_implicit(model, matrix))
+    assert "The matrix says that they disliked item 0." in str(bare.why(15, 2))
 
 
 def test_a_missing_library_names_its_extra(monkeypatch):

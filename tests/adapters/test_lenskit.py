@@ -258,3 +258,18 @@ def test_a_repeated_item_is_in_the_history_once():
     pipeline, own = trained("ease"), rated_by("u7")
     ours = from_lenskit(pipeline)([Query("u7", [*own.item_id, *own.item_id[:2]])], ITEMS)
     np.testing.assert_allclose(ours[0], library_scores(pipeline, "u7", own), atol=1e-5)
+
+
+def test_a_blend_of_scorers_runs_whole():
+    builder = built("item_knn", reranker=one_of_each_digit).modify()
+    inputs = {"query": builder.node("history-lookup"), "items": builder.node("candidates")}
+    backup = builder.add_component("backup", basic.BiasScorer(), **inputs)
+    blend = builder.add_component(
+        "blend", basic.FallbackScorer(), primary=builder.node("scorer"), backup=backup
+    )
+    builder.connect("ranker", items=blend)
+    pipeline = builder.build()
+    pipeline.train(DATA)
+    run = run_of(from_lenskit(pipeline))
+    assert top_of(run, "u7", 45) == lenskit.recommend(pipeline, "u7").ids().tolist()
+    assert len(run.recommend(None, history=[])) == 3

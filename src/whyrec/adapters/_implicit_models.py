@@ -16,7 +16,8 @@ from whyrec.adapters._implicit_weights import (
 )
 from whyrec.adapters._interactions import Interactions, history_rows
 from whyrec.adapters._stand_in import FOLD_IN_ADVICE
-from whyrec.core import Query, WhyrecError, generator
+from whyrec.core import Query, WhyrecError, generator, id_text
+from whyrec.wording import item_names
 
 _USERS = 40
 # A user's own items outrank half of the others by chance, and most of them in a fitted model.
@@ -62,6 +63,14 @@ class _ByHistory(_Implicit):
         if self.trained is not None and self.trained.users.own and self._holds_counts(events):
             adapter.trained = Interactions(self.trained.matrix, self.trained.users, are_counts=True)
         return adapter, is_read
+
+    def caveat(self, query: Query) -> str | None:
+        """Also names the dislikes that only the matrix holds, which a sentence calls choices."""
+        said = [super().caveat(query)]
+        if self.trained and len(disliked := self.trained.unstated_dislikes(query, self.items)):
+            names = item_names([id_text(self.items.own[n]) for n in disliked], lambda _: None, 3)
+            said.append(f"The matrix says that they disliked {names}.")
+        return " ".join(filter(None, said)) or None
 
     def _holds_counts(self, events: pd.DataFrame) -> bool:
         assert self.trained is not None

@@ -91,6 +91,13 @@ class Interactions:
                 return header
         return None
 
+    def unstated_dislikes(self, query: Query, items: Ids) -> np.ndarray:
+        """The history's items with a negative weight that no column of the events gives."""
+        if "weight" in self._readings:
+            return np.zeros(0, int)
+        numbers, fields = self.of_query(query, items)
+        return numbers[fields["weight"] < 0]
+
     def items_of(self, user: int) -> np.ndarray:
         first, last = (0, 0) if user == UNKNOWN else self.matrix.indptr[user : user + 2]
         return self.matrix.indices[first:last]

@@ -40,8 +40,8 @@ def from_rectools(
         >>> dataset = Dataset.construct(events)
         >>> model = SASRecModel(n_blocks=1, n_factors=8, epochs=1).fit(dataset)
         >>> sasrec = whyrec.adapters.from_rectools(model, dataset)
-        >>> len(whyrec.from_frames(events, items, recommender=sasrec).recommend("bob", k=2))
-        2
+        >>> len(whyrec.from_frames(events, items, recommender=sasrec).recommend("ann", k=1))
+        1
     """
     require_library("rectools", "rectools")
     from rectools.dataset import Dataset
