@@ -68,7 +68,7 @@ class _ByHistory(_Implicit):
         """Also names the dislikes that only the matrix holds, which a sentence calls choices."""
         said = [super().caveat(query)]
         if self.trained and len(disliked := self.trained.unstated_dislikes(query, self.items)):
-            names = item_names([id_text(self.items.own[n]) for n in disliked], lambda _: None, 3)
+            names = item_names([id_text(self.items.own[n]) for n in disliked], lambda _: "", 3)
             said.append(f"The matrix says that they disliked {names}.")
         return " ".join(filter(None, said)) or None
 

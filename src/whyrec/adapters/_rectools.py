@@ -36,12 +36,13 @@ def from_rectools(
     Examples:
         >>> from rectools.dataset import Dataset
         >>> from rectools.models import SASRecModel
-        >>> events = interactions.assign(weight=1, datetime=pd.Timestamp("2025-05-04"))
+        >>> bought = {"user_id": ["ann", "ann", "cy", "cy"], "item_id": [1, 2, 1, 3]}
+        >>> events = pd.DataFrame(bought).assign(weight=1, datetime=pd.Timestamp("2025-05-04"))
         >>> dataset = Dataset.construct(events)
         >>> model = SASRecModel(n_blocks=1, n_factors=8, epochs=1).fit(dataset)
         >>> sasrec = whyrec.adapters.from_rectools(model, dataset)
-        >>> len(whyrec.from_frames(events, items, recommender=sasrec).recommend("ann", k=1))
-        1
+        >>> whyrec.from_frames(events, items, recommender=sasrec).recommend("ann").item_id[0]
+        '3'
     """
     require_library("rectools", "rectools")
     from rectools.dataset import Dataset
