@@ -201,7 +201,6 @@ class _TwoStages(_RecTools, Staged):
 
     def _dataset_for(self, query: Query) -> tuple[Any, Any]:
         """The whole dataset with the query's events as the user's, and their id in it."""
-        import attr
         from rectools import dataset
 
         user_map, user = self._dataset.user_id_map, self._users.find(query.user_id)
@@ -214,9 +213,9 @@ class _TwoStages(_RecTools, Staged):
         rows = self._dataset.interactions.df
         rows = rows[rows[_USER] != user]
         rows = pd.concat([rows, events], ignore_index=True) if len(events) else rows.copy()
-        edited = attr.evolve(
-            self._dataset, user_id_map=user_map, interactions=dataset.Interactions(rows)
-        )
+        whole = self._dataset
+        features = whole.user_features, whole.item_features
+        edited = dataset.Dataset(user_map, whole.item_id_map, dataset.Interactions(rows), *features)
         return edited, self._stranger if is_new else self._users.own[user]
 
     def _candidates(self, query: Query, rows: pd.DataFrame) -> pd.DataFrame:
