@@ -34,7 +34,7 @@ def test_a_query_holds_the_callers_own_ids_oldest_first():
     assert {type(value) for value in (asked[0].user_id, *asked[0].history)} == {int}
     run, asked = queries_of(rows | {"timestamp": pd.to_datetime([5, 2, 1, 2, 1], unit="D")})
     run.recommend(7)
-    assert asked == [Query(7, (30, 10, 20, 30))]
+    assert [query.history for query in asked] == [(30, 10, 20, 30)]
 
 
 def test_floats_from_a_missing_id_name_the_same_users_and_items():

@@ -97,3 +97,16 @@ def test_a_shop_may_offer_an_item_again():
     assert run.why("ann", 0).history.causes == ("Tent",)
     hiding = whyrec.from_frames(rows, ITEMS, recommender=by_count)
     assert "exclude_seen=False" in str(hiding.why("ann", 0))
+
+
+def test_a_long_reason_of_many_ratings_names_only_its_first_items():
+    rows = pd.DataFrame({"user_id": "ann", "item_id": range(10), "rating": [1, 2, 3, 4, 5] * 2})
+
+    def recommender(queries, items):
+        lifted = np.outer([2.0 * bool(query.history) for query in queries], items.item_id == 10)
+        return lifted + (items.item_id == 11).to_numpy()
+
+    items = pd.DataFrame({"item_id": range(12)})
+    run = whyrec.from_frames(rows, items, recommender=recommender, top_k=1)
+    sentence = run.why("ann", 10).history.sentence
+    assert sentence.count(" star") <= 3 and "among 10 items: without those 10" in sentence

@@ -224,3 +224,13 @@ def test_an_answer_says_if_that_users_own_list_differs():
     assert "differs" not in str(run.why(1, 2))
     with pytest.raises(whyrec.WhyrecError, match="exclude_seen=False"):
         whyrec.from_frames(rows, items, recommender=by_id, served=served.assign(item_id=0))
+
+
+def test_a_final_list_alone_is_told_the_addition_that_others_have_with_the_item():
+    def serve(query, items):
+        return [399 if 250 in query.history else 398]
+
+    rows = pd.DataFrame({"user_id": ["u", "v", "v"], "item_id": [0, 250, 399]})
+    items = pd.DataFrame({"item_id": range(400)})
+    run = whyrec.from_frames(rows, items, recommender=whyrec.Stages(shop=serve), top_k=1)
+    assert [edit.after for edit in run.why("u", 399).history.edits] == ["250"]

@@ -101,6 +101,11 @@ class Histories:
     def held_out(self, user_id: str) -> np.ndarray:
         return self.items(user_id, self.target or "nothing")
 
+    def companions(self, item: int) -> np.ndarray:
+        """For each item, its events among the users who have `item`."""
+        is_theirs = np.isin(self._users, self._users[self._items == item])
+        return np.bincount(self._items[is_theirs], minlength=len(self._item_ids))
+
     def counts(self) -> np.ndarray:
         """For each item, how many users have it in a split."""
         count, is_chosen = len(self._item_ids), self._labels != LABELS.index("seen")

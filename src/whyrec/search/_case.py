@@ -185,8 +185,12 @@ class Case:
         alone = user.only([]).adding([self._pair.item])
         scores = model.score_list(alone.query, np.arange(len(ids)))
         theirs = len(user.history) + len(user.seen)
-        best = np.argsort(-scores, kind="stable")[: count + theirs + self.goal.top_k + 1]
-        best = best[scores[best] > -np.inf]
+        if self.has_scores:
+            best = np.argsort(-scores, kind="stable")[: (scores > -np.inf).sum()]
+        else:
+            # A list shows only a few items, so what others have with this one follows them.
+            best = np.lexsort((-model.histories.companions(self._pair.item), -scores))
+        best = best[: count + theirs + self.goal.top_k + 1]
         return [history_addition(ids[item]) for item in best if self._history.may_add(item)][:count]
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 
 from whyrec.wording._phrases import Titles, item_name, listed, shortened
 
@@ -26,7 +27,7 @@ _BY_TYPE: dict[str, Verb] = {
     r"watch": ("watched {}", "watched {}"),
     r"play|listen|stream": ("played {}", "played {}"),
 }
-_MOST_DETAILED = 2
+_MOST_DETAILED, _MOST_NAMED = 2, 5
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,15 @@ def verb_of_rating(rating: float, scale: tuple[float, float] | None) -> Verb:
 
 def what_they_did(deeds: Mapping[str, Deeds], title_of: Titles, participle: bool = False) -> str:
     """As in `bought "A" (3 times) and "B", and gave "C" 1 star`. `deeds` are by item id."""
+    if len(deeds) > _MOST_NAMED + 1 and len({one.verb for one in deeds.values()}) > 2:
+        first = what_they_did(dict(islice(deeds.items(), _MOST_NAMED - 2)), title_of, participle)
+        return f"{first}, among {len(deeds):,} items"
     groups: dict[str, list[str]] = {}
     for item_id, one in deeds.items():
         details = one.details if len(deeds) <= _MOST_DETAILED else ""
         groups.setdefault(one.verb[participle], []).append(
             item_name(item_id, title_of(item_id)) + details
         )
-    most = max(1, 5 // len(groups))
+    most = max(1, _MOST_NAMED // len(groups))
     clauses = [verb.replace("{}", listed(shortened(names, most))) for verb, names in groups.items()]
     return listed(clauses, ", and ")
