@@ -20,7 +20,8 @@ class Edit:
     Args:
         kind: "remove", "replace" or "insert" a word or term; switch a "category" or a day's
             "hours"; drop or add a "label"; shift a "number" or an "aspect"; edit the "history";
-            give the "profile" or the "context" another value; or bypass a "stage".
+            give the "profile" or the "context" another value; bypass a "stage"; or take a "user"
+            out of the fit.
         field: The item's field, "history", the column, or the stage's name.
         before: The old value as a string, or the id of a history item that is removed.
         after: The new value, or the id of an item that is added. None is absent or not stated.
@@ -142,6 +143,8 @@ def describe(edit: Edit, listing: Mapping[str, Any]) -> str:
         case "history":
             verb, side = ("remove", "from") if edit.before else ("add", "to")
             return f"{verb} item {edit.before or edit.after} {side} the history"
+        case "user":
+            return f"fit without user {edit.before}"
         case kind if kind not in LISTING_KINDS:
             return f"{edit.field}: {edit.before} -> {edit.after}"
     before, after = float(edit.before or 0), float(edit.after or 0)
