@@ -44,12 +44,14 @@ nav:
   - Tutorials:
       - tutorials/shop.md
       - tutorials/own-model.md
+      - tutorials/changes.md
       - tutorials/stages.md
       - tutorials/paper.md
   - How to:
       - data.md
       - tables.md
       - api.md
+      - changes.md
       - serve.md
       - your-own.md
       - request.md

@@ -1,7 +1,9 @@
 from . import adapters as adapters
 from . import metrics as metrics
 from . import testing as testing
+from .api import Diff as Diff
 from .api import Run as Run
+from .api import diff as diff
 from .api import from_frames as from_frames
 from .api import load as load
 from .causes import AllowedEdits as AllowedEdits
@@ -18,6 +20,7 @@ from .core import WhyrecError as WhyrecError
 from .paper import check_scorer as check_scorer
 from .questions import Advice as Advice
 from .questions import Audit as Audit
+from .questions import Change as Change
 from .questions import Exposure as Exposure
 from .questions import Finding as Finding
 from .questions import Why as Why

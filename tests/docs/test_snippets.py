@@ -80,13 +80,18 @@ def test_a_page_can_be_followed(page, set_defaults, quick, request, monkeypatch)
     name = page.removeprefix("docs/").removesuffix(".md")
     if name in ("api", "serve"):
         Path("data").symlink_to(request.getfixturevalue("shop").data_dir)
-    elif name == "tutorials/shop":
+    elif name in ("tutorials/shop", "tutorials/changes"):
         set_defaults({"explanation.max_users": 2})
     else:
         set_defaults(quick | LEAST)
     if name == "configuration":
         assert command("run").exit_code == 0
-    for file in ("tutorials/make_orders.py", "example_shop.py", "own_explainers.py"):
+    for file in (
+        "tutorials/make_orders.py",
+        "tutorials/add_orders.py",
+        "example_shop.py",
+        "own_explainers.py",
+    ):
         shutil.copy(REPOSITORY / "docs" / file, ".")
     runpy.run_path("make_orders.py")
     names, instead = {}, {}

@@ -2,6 +2,8 @@ from ._built_in import encoded_items as encoded_items
 from ._built_in import fitted_collaborative as fitted_collaborative
 from ._built_in import fitted_network as fitted_network
 from ._comparison import Comparison as Comparison
+from ._diff import Diff as Diff
+from ._diff import diff as diff
 from ._frames import from_frames as from_frames
 from ._loading import load as load
 from ._pairs import explained_table as explained_table
@@ -9,3 +11,4 @@ from ._pairs import pairs_table as pairs_table
 from ._pairs import read_rows as read_rows
 from ._run import Run as Run
 from ._run import without_torch as without_torch
+from ._teaching import teaching_of as teaching_of

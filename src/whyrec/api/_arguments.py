@@ -59,6 +59,14 @@ def file_path(value: Any) -> Path:
     return path
 
 
+def write_page(path: Path, page: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise WhyrecError(f"Cannot write {path}: {error.strerror}. Give another path.") from None
+
+
 def user_ids(users: Any, model: Model) -> list[str]:
     """Each of them once, as results hold it. None is everyone."""
     histories = model.histories

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from whyrec import evaluation, reporting
-from whyrec.api._arguments import several, user_count
+from whyrec.api._arguments import several, user_count, write_page
 from whyrec.api._workspace import Methods, Workspace
 from whyrec.assembly import METHODS
 from whyrec.core import MissingShortcut, WhyrecError
@@ -110,14 +110,7 @@ class Comparison:
         return frame
 
     def write_page(self, path: Path) -> None:
-        page = self._page()
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(page, encoding="utf-8")
-        except OSError as error:
-            raise WhyrecError(
-                f"Cannot write {path}: {error.strerror}. Give another path."
-            ) from None
+        write_page(path, self._page())
 
     def _page(self) -> str:
         workspace, parameters = self._workspace, self._workspace.parameters

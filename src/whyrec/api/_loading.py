@@ -5,16 +5,7 @@ from typing import Any
 
 from whyrec import project
 from whyrec.api._run import Run
-from whyrec.core import WhyrecError
-from whyrec.project import (
-    DataAge,
-    Parameters,
-    Stored,
-    StoredRecommender,
-    nothing_stored,
-    outputs_of,
-    trained_experiments,
-)
+from whyrec.project import DataAge, Parameters, Stored, StoredRecommender, outputs_of
 from whyrec.runtime import holds_hash
 
 
@@ -23,6 +14,7 @@ def load(
     data_dir: str | Path = "data",
     experiment: str = "main",
     *,
+    version: str | None = None,
     device: str | None = None,
 ) -> Run:
     """The newest recommender of a corpus, with the very features that it was trained on.
@@ -34,6 +26,7 @@ def load(
         corpus: The name of its outputs. It may be left out if only one is trained.
         data_dir: The folder that the pipelines wrote to.
         experiment: Which of the corpus's experiments.
+        version: An earlier recommender, by the start of its time, such as "2026-03-01".
         device: Where the encoder runs: "auto", "cpu" or "cuda". By default, where the run's did,
             or on the CPU if this machine has no GPU.
 
@@ -42,22 +35,8 @@ def load(
         >>> len(shop.recommend("U0001"))
         5
     """
-    known = trained_experiments(Path(data_dir))
-    if not known:
-        raise WhyrecError(nothing_stored(data_dir))
-    corpora = {name for name, _ in known}
-    corpus = corpora.pop() if corpus is None and len(corpora) == 1 else corpus
-    if (corpus, experiment) not in known:
-        names = ", ".join(f"{c} (experiment {e})" for c, e in known)
-        problem = (
-            f"No recommender for {corpus}, experiment {experiment}" if corpus else "Name a corpus"
-        )
-        raise WhyrecError(
-            f"{problem}. The folder {data_dir} has {names}. Choose with corpus= and experiment=,"
-            " or --corpus and --experiment."
-        )
-    outputs = outputs_of(Path(data_dir), str(corpus), experiment)
-    recommender = next(stored for stored in outputs if stored.name == "recommender")
+    recommender = project.stored_recommender(data_dir, corpus, experiment, version)
+    outputs = outputs_of(Path(data_dir), *project.experiment_of(recommender))
 
     def shares(stored: Stored, name: str) -> bool:
         ours = {s.identity for s in recommender.with_ancestors() if s.name == name}

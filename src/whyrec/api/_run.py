@@ -10,6 +10,7 @@ from whyrec.api import _arguments as checked
 from whyrec.api._catalogue_verbs import CatalogueVerbs
 from whyrec.api._item_verbs import ItemVerbs
 from whyrec.api._method_verbs import MethodVerbs
+from whyrec.api._training_verbs import TrainingVerbs
 from whyrec.api._user_verbs import UserVerbs
 from whyrec.api._workspace import Workspace
 from whyrec.core import Recommender, WhyrecError
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from whyrec.server import Server
 
 
-class Run(UserVerbs, ItemVerbs, CatalogueVerbs, MethodVerbs):
+class Run(UserVerbs, ItemVerbs, CatalogueVerbs, TrainingVerbs, MethodVerbs):
     """A recommender to ask. Get one from `whyrec.load` or `whyrec.from_frames`.
 
     The verbs share these arguments:

@@ -48,7 +48,7 @@ class Workspace:
     ) -> None:
         self.age = age
         self.model, self.parameters, self.is_generated = model, parameters, is_generated
-        self._tuned, self._baseline = tuned, baseline
+        self.tuned, self._baseline = tuned, baseline
         self._compute = parameters.where_to_compute()
         self._replacer = replacer_for(model, parameters.encoder, self._compute)
         self._own_setup = cached({}, lock=Lock())(
@@ -123,7 +123,7 @@ class Workspace:
             known = [*METHOD_NAMES, *custom.explainers]
             raise WhyrecError(f"There is no method '{method}'. {suggest(str(method), known)}")
         stored = getattr(self.parameters.explanation, method)
-        given, _ = with_tuned(stored, self._tuned.get(method, {}))
+        given, _ = with_tuned(stored, self.tuned.get(method, {}))
         values = given.model_dump() | dict(settings)
         return METHODS[method].configured(given.parse(values, f"explanation.{method}."))
 

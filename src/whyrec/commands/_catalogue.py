@@ -9,13 +9,21 @@ import click
 
 from whyrec.commands._choosing import load_chosen
 from whyrec.commands._errors import plain_errors
-from whyrec.commands._options import CORPUS, DATA_DIR, ENV, EXPERIMENT
+from whyrec.commands._options import (
+    AT_LEAST,
+    AT_MOST,
+    CORPUS,
+    DATA_DIR,
+    ENV,
+    EXPERIMENT,
+    number_or_word,
+)
 from whyrec.wording import plural
 
 _OPTIONS = (
     click.option(
         "--workers",
-        callback=lambda context, option, text: _number_or_word(text),
+        callback=lambda context, option, text: number_or_word(text),
         help="How many Dask workers to start, or the address of a Dask scheduler.",
     ),
     CORPUS,
@@ -30,21 +38,6 @@ def _on_a_run(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
-
-
-def _number_or_word(text: str | None) -> int | str | None:
-    return int(text) if text and text.removeprefix("-").isdecimal() else text
-
-
-def _limits(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
-    limits = {}
-    for text in given:
-        name, _, limit = text.rpartition("=")
-        try:
-            limits[name or text] = float(limit if name else "")
-        except ValueError:
-            raise click.BadParameter(f"'{text}' is not like coverage=0.3.") from None
-    return limits
 
 
 @click.command()
@@ -112,20 +105,8 @@ def _lines(table: Any, titles: Any) -> str:
 
 @click.command()
 @click.option("--by", multiple=True, help="A column of the users to group by. May be repeated.")
-@click.option(
-    "--at-least",
-    multiple=True,
-    callback=_limits,
-    metavar="FIGURE=SHARE",
-    help="Exit with 1 if the figure is lower. May be repeated.",
-)
-@click.option(
-    "--at-most",
-    multiple=True,
-    callback=_limits,
-    metavar="FIGURE=SHARE",
-    help="Exit with 1 if the figure is higher. May be repeated.",
-)
+@AT_LEAST
+@AT_MOST
 @click.option("-k", "--k", type=int, help="The length of each list. [default: the run's]")
 @click.option("--max-users", help="The size of a seeded sample, or all. [default: by size]")
 @_on_a_run
@@ -143,7 +124,7 @@ def audit(
     """Measure all lists together, name the causes of what stands out, and gate a release."""
     with plain_errors():
         run = load_chosen(env, corpus, experiment, data_dir)
-        result = run.audit(max_users=_number_or_word(max_users), **arguments)
+        result = run.audit(max_users=number_or_word(max_users), **arguments)
         unmet = result.unmet(at_least, at_most)
         gate = {"passed": not unmet, "unmet": unmet}
         click.echo(json.dumps(gate | result.summary()) if as_json else str(result))

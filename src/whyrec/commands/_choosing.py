@@ -25,6 +25,13 @@ def experiments_of(env: str | None, data_dir: Path) -> list[tuple[str, str]]:
 def load_chosen(
     env: str | None, corpus: str | None, experiment: str | None, data_dir: str
 ) -> "api.Run":
+    corpus, experiment = chosen_experiment(env, corpus, experiment, data_dir)
+    return api.load(corpus, data_dir, experiment)
+
+
+def chosen_experiment(
+    env: str | None, corpus: str | None, experiment: str | None, data_dir: str
+) -> tuple[str | None, str]:
     """What the flags leave open is filled in, where only one choice is left."""
     fitting = [
         key
@@ -39,4 +46,4 @@ def load_chosen(
     if env and len(fitting) > 1 and (corpus, experiment or "main") not in fitting:
         names = ", ".join("/".join(key) for key in fitting)
         raise WhyrecError(f"--env {env} made {names}. Choose with --corpus and --experiment.")
-    return api.load(corpus, data_dir, experiment or "main")
+    return corpus, experiment or "main"

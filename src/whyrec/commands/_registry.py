@@ -13,6 +13,8 @@ COMMANDS = {
     "recommend": ("_verbs", "Show a user's top K."),
     "explain": ("_verbs", "Explain one pair by one method."),
     "improve": ("_verbs", "Find edits that bring an item into more top-K lists."),
+    "diff": ("_diff", "Show what changed between two recommenders, and why."),
+    "taught-by": ("_diff", "Name the users from whom a recommendation was learnt."),
     "because": ("_catalogue", "Write the line to print under every recommendation."),
     "audit": ("_catalogue", "Measure all lists, name causes, and gate a release."),
     "serve": ("_serve", "Open the explorer on the live model, with a JSON API."),
@@ -24,4 +26,4 @@ COMMANDS = {
 
 
 def load_command(name: str) -> click.Command:
-    return getattr(import_module(f"whyrec.commands.{COMMANDS[name][0]}"), name)
+    return getattr(import_module(f"whyrec.commands.{COMMANDS[name][0]}"), name.replace("-", "_"))

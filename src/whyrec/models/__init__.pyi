@@ -6,6 +6,7 @@ from ._ease import Ease as Ease
 from ._fitting import Fitter as Fitter
 from ._fitting import collaborative_model as collaborative_model
 from ._fitting import train_collaborative as train_collaborative
+from ._refitting import ChoiceTraining as ChoiceTraining
 from ._settings import COLLABORATIVE as COLLABORATIVE
 from ._settings import EaseSettings as EaseSettings
 from ._settings import RecommenderSettings as RecommenderSettings

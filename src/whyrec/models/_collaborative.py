@@ -1,6 +1,6 @@
 """What recommenders that read only ids share: interactions as a matrix, and queries as its rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -84,6 +84,8 @@ class Collaborative:
 
     def __init__(self, item_ids: Sequence[Any], half_life: float = 0) -> None:
         self.catalogue = item_ids
+        # What whyrec fitted it with, if whyrec did.
+        self.values: Mapping[str, Any] = {}
         self._numbers, self._half_life = _Numbers(item_ids), half_life
         if self._numbers.count != len(item_ids):
             raise WhyrecError("An id occurs twice among the model's items. Give each once.")
@@ -112,6 +114,11 @@ class Collaborative:
         if "item_id" not in items:
             raise WhyrecError("This recommender needs the items' ids in a column named item_id.")
         return self.numbers_of(items["item_id"].tolist())
+
+    def as_row(self, query: Query) -> "csr_matrix":
+        """The query's history, of known items, as a row of a `history_matrix`."""
+        history = self.numbers_of(dict.fromkeys(query.history))
+        return history_matrix([history], self._numbers.count, self._half_life)
 
     def _score_queries(self, queries: Sequence[Query]) -> np.ndarray:
         number = self._numbers.__getitem__

@@ -1,6 +1,6 @@
 """Fit EASE, ALS or the neighbour model, choosing on validation what the parameters leave open."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -41,12 +41,29 @@ def collaborative_model(
     weights, values = checkpoint.weights, checkpoint.about["settings"]
     if served:
         weights = weights | {n.removeprefix(SERVED): w for n, w in weights.items() if SERVED in n}
+    model: Collaborative
     if checkpoint.about["name"] == "ease":
-        return Ease(item_ids, weights["weights"], values["half_life"])
-    if checkpoint.about["name"] == "neighbours":
+        model = Ease(item_ids, weights["weights"], values["half_life"])
+    elif checkpoint.about["name"] == "neighbours":
         pasts = np.split(weights["items"], weights["ends"][1:-1])
-        return Neighbours(item_ids, history_matrix(pasts, len(item_ids)), values["half_life"])
-    return FoldIn(item_ids, weights["factors"], values["regularization"], values["alpha"])
+        model = Neighbours(item_ids, history_matrix(pasts, len(item_ids)), values["half_life"])
+    else:
+        model = FoldIn(item_ids, weights["factors"], values["regularization"], values["alpha"])
+    model.values = values
+    return model
+
+
+def fit_checkpoint(
+    name: str, values: Mapping[str, Any], interactions: "csr_matrix", seed: int
+) -> Checkpoint:
+    """`name` is one of `COLLABORATIVE`, and no value is left open."""
+    if name == "ease":
+        weights = {"weights": fit_ease(gram_of(interactions), values["ridge"])}
+    elif name == "neighbours":
+        weights = {"items": interactions.indices, "ends": interactions.indptr}
+    else:
+        weights = {"factors": fit_als(interactions, seed, **values)}
+    return Checkpoint(weights, {"name": name, "settings": values})
 
 
 class Fitter:
@@ -63,15 +80,7 @@ class Fitter:
         return interactions_of(self._earlier, len(self._item_ids), with_validation=False)
 
     def fit(self, name: str, values: dict[str, Any], interactions: "csr_matrix") -> Checkpoint:
-        """`name` is one of `COLLABORATIVE`."""
-        values = self.filled_in(name, values)
-        if name == "ease":
-            weights = {"weights": fit_ease(gram_of(interactions), values["ridge"])}
-        elif name == "neighbours":
-            weights = {"items": interactions.indices, "ends": interactions.indptr}
-        else:
-            weights = {"factors": fit_als(interactions, self._rule.seed, **values)}
-        return Checkpoint(weights, {"name": name, "settings": values})
+        return fit_checkpoint(name, self.filled_in(name, values), interactions, self._rule.seed)
 
     def filled_in(self, name: str, values: dict[str, Any]) -> dict[str, Any]:
         """The values, with each None replaced by the best on validation."""

@@ -1,4 +1,6 @@
 from ._age import DataAge as DataAge
+from ._choosing import experiment_of as experiment_of
+from ._choosing import stored_recommender as stored_recommender
 from ._credentials import offer_credentials as offer_credentials
 from ._credentials import revealed as revealed
 from ._digests import file_digest as file_digest

@@ -5,6 +5,7 @@ from ._exposure_answer import Exposure as Exposure
 from ._fields import describe_item as describe_item
 from ._improve import Audience as Audience
 from ._improve import improve as improve
+from ._limits import unmet_limits as unmet_limits
 from ._over import explain_over as explain_over
 from ._what_if import Changes as Changes
 from ._what_if import what_if as what_if
@@ -19,3 +20,13 @@ from .catalogue._because_table import because_frame as because_frame
 from .catalogue._because_table import write_because as write_because
 from .catalogue._naming import BecauseSettings as BecauseSettings
 from .catalogue._shards import Pass as Pass
+from .diff._change import Change as Change
+from .diff._change import explain_change as explain_change
+from .diff._compare import compare_runs as compare_runs
+from .diff._movement import Movement as Movement
+from .diff._swaps import Systems as Systems
+from .teaching._answer import TaughtBy as TaughtBy
+from .teaching._by_refits import LEAST_REFITS as LEAST_REFITS
+from .teaching._taught_by import taught_by as taught_by
+from .teaching._training import Teaching as Teaching
+from .teaching._training import numbered as numbered

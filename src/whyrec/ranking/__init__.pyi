@@ -18,6 +18,7 @@ from ._projected import project_item as project_item
 from ._ranking import Pair as Pair
 from ._ranking import Ranking as Ranking
 from ._ranking import are_masked as are_masked
+from ._ranking import best_places as best_places
 from ._ranking import tie_order as tie_order
 from ._requests import Bypass as Bypass
 from ._requests import Outcome as Outcome

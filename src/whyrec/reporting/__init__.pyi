@@ -6,6 +6,7 @@ from ._charts import training_curve as training_curve
 from ._charts import tuning_history as tuning_history
 from ._charts import tuning_importances as tuning_importances
 from ._charts import verified_by_edits as verified_by_edits
+from ._diff_page import diff_page as diff_page
 from ._explorer import api_page as api_page
 from ._explorer import explorer_page as explorer_page
 from ._explorer import live_page as live_page

@@ -57,12 +57,12 @@ def _trace(name: str, x: list[Any], y: list[Any], mode: str, look: str = "") -> 
     return {"type": "scatter", "name": name, "x": x, "y": y, "mode": mode, "marker": marker}
 
 
-def _bars(title: str, values: dict[str, Any], unit: str) -> Figure:
+def bars(title: str, values: dict[str, Any], unit: str) -> Figure:
     # Plotly reads some markup in labels.
     labels = [escape(label, quote=False) for label in values]
-    bars = {"type": "bar", "orientation": "h", "y": labels, "x": list(values.values())}
+    trace = {"type": "bar", "orientation": "h", "y": labels, "x": list(values.values())}
     rows = {"autorange": "reversed", "type": "category", "dtick": 1}
-    return _figure(title, [bars | {"marker": {"color": _BLUE}}], {"title": unit}, rows)
+    return _figure(title, [trace | {"marker": {"color": _BLUE}}], {"title": unit}, rows)
 
 
 _RATE = {"title": "Verified", "tickformat": ".0%", "range": [0, 1.06]}
@@ -109,20 +109,20 @@ def commonest_causes(causes: pd.DataFrame) -> Figure:
     method = next(iter(overall.method), "no method")
     top = overall[overall.method == method].head(12)
     counts = dict(zip(top.feature, map(int, top.pairs), strict=True))
-    return _bars(f"Commonest causes, by {method}", counts, "Verified explanations")
+    return bars(f"Commonest causes, by {method}", counts, "Verified explanations")
 
 
 def audit_figures(audit: dict[str, Any]) -> Figure:
     """`audit` is an `Audit.summary()`."""
     shares = {name: audit["figures"][name] for name in audit["meanings"]}
     measured = {name: share for name, share in shares.items() if share is not None}
-    figure = _bars(f"The top {audit['top_k']} of all users together", measured, "Share")
+    figure = bars(f"The top {audit['top_k']} of all users together", measured, "Share")
     figure["layout"]["xaxis"] |= {"tickformat": ".0%", "range": [0, 1]}
     return figure
 
 
 def audit_causes(audit: dict[str, Any]) -> Figure:
-    return _bars("Items shown to nobody or to most", audit["items_by_cause"], "Items, by cause")
+    return bars("Items shown to nobody or to most", audit["items_by_cause"], "Items, by cause")
 
 
 def training_curve(about: dict[str, Any]) -> Figure:
@@ -157,4 +157,4 @@ def tuning_history(result: dict[str, Any]) -> Figure:
 
 def tuning_importances(result: dict[str, Any]) -> Figure:
     title = result.get("skipped") or "Which parameters mattered"
-    return _bars(title, result.get("importances", {}), "Importance")
+    return bars(title, result.get("importances", {}), "Importance")

@@ -12,10 +12,10 @@ from whyrec.reporting._verdict import verdict_on
 from whyrec.runtime import concealed
 from whyrec.wording import LIST_NAMES
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=PackageLoader("whyrec.reporting"), autoescape=True, undefined=StrictUndefined
 )
-_TEMPLATES.globals["format_figure"] = format_figure
+TEMPLATES.globals["format_figure"] = format_figure
 # `custom` is among the methods by default, so these say only that the user has none of their own.
 _NOT_ASKED_FOR = ("explanation.custom names no", "custom is not in")
 
@@ -35,7 +35,7 @@ def explorer_page(
         [c for c in (audit_figures(audit), audit_causes(audit)) if _has_points(c)] if audit else []
     )
     made_with = concealed({"recommender": metrics["recommender"], **metrics["explainers"]})
-    return _TEMPLATES.get_template("report.html").render(
+    return TEMPLATES.get_template("report.html").render(
         **_scoreboard(metrics),
         about=metrics | {name: sample[name] for name in ("stand_in", "as_of")},
         sample=sample,
@@ -53,12 +53,12 @@ def explorer_page(
 def live_page(about: dict[str, Any], metrics: dict[str, Any] | None) -> str:
     """`about` describes what is served. With stored `metrics`, the page ends in the scoreboard."""
     board = _scoreboard(metrics) if metrics else {"metrics": None}
-    page = _TEMPLATES.get_template("live.html")
+    page = TEMPLATES.get_template("live.html")
     return page.render(**board, about=about, data=as_script_json(about))
 
 
 def api_page(openapi: dict[str, Any]) -> str:
-    return _TEMPLATES.get_template("api.html").render(openapi=openapi)
+    return TEMPLATES.get_template("api.html").render(openapi=openapi)
 
 
 def _scoreboard(metrics: dict[str, Any]) -> dict[str, Any]:

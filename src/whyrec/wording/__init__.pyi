@@ -21,6 +21,7 @@ from ._listing import other_traits as other_traits
 from ._listing import traits_reason as traits_reason
 from ._phrases import LIST_NAMES as LIST_NAMES
 from ._phrases import LONGEST_TITLE as LONGEST_TITLE
+from ._phrases import Titles as Titles
 from ._phrases import capitalised as capitalised
 from ._phrases import item_name as item_name
 from ._phrases import item_names as item_names

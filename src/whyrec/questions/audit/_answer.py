@@ -4,12 +4,12 @@ import json
 import textwrap
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from numbers import Real
 from typing import Any
 
 import pandas as pd
 
 from whyrec.core import WhyrecError, as_html
+from whyrec.questions._limits import unmet_limits
 from whyrec.wording import plural
 
 _MEANINGS = {
@@ -104,15 +104,7 @@ class Audit:
         at_most: Mapping[str, float] | None = None,
     ) -> list[str]:
         """A sentence for each limit that `require` would fail on."""
-        sentences = []
-        for side, limits in (("at least", at_least), ("at most", at_most)):
-            for name, limit in checked_limits(side, limits, self.figures).items():
-                value = self.figures[name]
-                if value is None:
-                    sentences.append(f"{name} must be {side} {limit:g}, but was not measured.")
-                elif value < limit if side == "at least" else value > limit:
-                    sentences.append(f"{name} must be {side} {limit:g}, but is {value:.6g}.")
-        return sentences
+        return unmet_limits(self.figures, at_least, at_most)
 
     def require(
         self,
@@ -178,24 +170,6 @@ class Audit:
 
     def _repr_html_(self) -> str:
         return as_html(str(self), {}, ())
-
-
-def checked_limits(side: str, limits: Any, figures: Mapping[str, Any]) -> Mapping[str, float]:
-    """A misspelt figure, or a percentage, would otherwise pass or fail every release."""
-    if limits is None:
-        return {}
-    if not isinstance(limits, Mapping):
-        raise WhyrecError(f"Give {side.replace(' ', '_')} a dict, such as {{'coverage': 0.3}}.")
-    for name, limit in limits.items():
-        if name not in figures:
-            known = ", ".join(one for one in figures if "[" not in one)
-            raise WhyrecError(
-                f"There is no figure '{name}'. Choose from: {known}. For a group of `by`, add it"
-                " like [country=France]."
-            )
-        if isinstance(limit, bool) or not isinstance(limit, Real) or not 0 <= float(limit) <= 1:
-            raise WhyrecError(f"The limit of {name} is {limit!r}. Give a share from 0 to 1.")
-    return limits
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:

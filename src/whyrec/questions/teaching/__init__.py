@@ -1,0 +1,1 @@
+"""`taught_by`: the other users from whom a model learnt a recommendation."""
