@@ -14,6 +14,7 @@ from whyrec import data, ranking
 from whyrec.core import (
     Declarations,
     EffectParts,
+    HasOwnLists,
     HistoryEffects,
     Query,
     Recommender,
@@ -319,5 +320,7 @@ def is_staged(recommender: Any) -> bool:
 
 def model_for(name: str, recommender: Any, /, *others: Any, **more: Any) -> Model:
     """Takes `Model`'s arguments."""
+    if more.get("events") and isinstance(recommender, HasOwnLists):
+        recommender = recommender.reading(more["events"])
     make = ranking.StagedModel if is_staged(recommender) else Model
     return make(name, recommender, *others, **more)
