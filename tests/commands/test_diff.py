@@ -23,15 +23,13 @@ OWN = """
 import pandas as pd
 
 def fit(rows):
-    matrix = pd.crosstab(rows.user_id, rows.item_id).clip(upper=1)
+    matrix = pd.crosstab(rows.iloc[:, 0], rows.iloc[:, 1]).clip(upper=1)
     together = matrix.T @ matrix
     return lambda queries, items: [
         together.loc[list(q.history)].sum().reindex(items.item_id, fill_value=0) for q in queries
     ]
 
-model = fit(pd.read_csv("orders.csv").dropna().rename(
-    columns={"CustomerID": "user_id", "StockCode": "item_id"}
-))
+model = fit(pd.read_csv("orders.csv").dropna())
 """
 
 

@@ -1,11 +1,13 @@
 """`taught_by`, against refits in plain NumPy and planted rings."""
 
 import json
+import warnings
 from itertools import count
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_matrix
 
 import whyrec
 from whyrec import WhyrecError
@@ -214,3 +216,22 @@ def test_what_cannot_be_answered_says_why():
         run.taught_by(999, PUSHED)
     with pytest.raises(WhyrecError, match="fit returned a ndarray"):
         run.taught_by(999, PUSHED, cosines)
+
+
+def test_fit_may_return_another_librarys_model():
+    neighbours = pytest.importorskip("implicit.nearest_neighbours")
+
+    def fit(rows):
+        table, model = matrix_of(rows), neighbours.CosineRecommender(K=ITEMS)
+        matrix = csr_matrix(table.to_numpy(np.float32))
+        with warnings.catch_warnings(action="ignore"):
+            model.fit(matrix, show_progress=False)
+        ids = {"item_ids": list(table.columns), "user_ids": list(table.index)}
+        return whyrec.adapters.from_implicit(model, matrix, **ids)
+
+    rows = with_ring(orders(1))
+    run = whyrec.from_frames(rows, CATALOGUE, recommender=fit(rows), top_k=K)
+    result = run.taught_by(999, PUSHED, fit, refits=12)
+    assert (
+        rank_by(cosines(without(rows, result.causes)), rows, 999, PUSHED) == result.rank_after > K
+    )

@@ -44,8 +44,8 @@ class OwnTraining:
         if not callable(fitted):
             raise WhyrecError(f"fit returned a {type(fitted).__name__}. Return a recommender.")
         if isinstance(fitted, HasOwnLists):
-            rows = self._rows[keep]
-            return fitted.for_run(rows.assign(timestamp=rows.index), self._top_k)[0]
+            adapter, _ = fitted.for_run(self._rows[keep].reset_index(drop=True), self._top_k)
+            return adapter.reading(self._model.events)
         return ByUserId(fitted) if isinstance(self._model.recommender, ByUserId) else fitted
 
     def exact(self, keep: np.ndarray) -> None:
