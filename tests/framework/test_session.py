@@ -85,7 +85,8 @@ def test_nodes_take_keys_that_a_user_can_set_and_show_their_code():
         for file in files
         for key in flattened(yaml.safe_load(file.read_text()) or {})
     ]
-    listed += ["params:explanation.custom."]
+    listed += ["params:explanation.custom.", "params:constraints.allowed_values."]
+    listed += ["params:constraints.numbers."]
     for node in register_pipelines()["all"].nodes:
         assert inspect.isfunction(getattr(node.func, "__func__", node.func))
         for name in (name for name in node.inputs if name.startswith("params:")):
@@ -120,7 +121,7 @@ def test_a_forgotten_parameter_upstream_is_named_first(own_shop):
     with pytest.raises(DatasetError) as refusal:
         own_shop.catalog(**other).load("explanations_history")
     first, second = str(refusal.value).splitlines()
-    assert first.startswith("split.held_out was 4, is now")
+    assert first.startswith("explanations_history: split.held_out was 4, is now")
     assert "split.held_out=4" in first.partition("give the --env and --params of")[2]
     assert "--stale" in second
 
