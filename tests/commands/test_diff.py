@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import urllib3
 from playwright.sync_api import expect
 
 import whyrec
@@ -23,15 +24,13 @@ OWN = """
 import pandas as pd
 
 def fit(rows):
-    matrix = pd.crosstab(rows.user_id, rows.item_id).clip(upper=1)
+    matrix = pd.crosstab(rows.iloc[:, 0], rows.iloc[:, 1]).clip(upper=1)
     together = matrix.T @ matrix
     return lambda queries, items: [
         together.loc[list(q.history)].sum().reindex(items.item_id, fill_value=0) for q in queries
     ]
 
-model = fit(pd.read_csv("orders.csv").dropna().rename(
-    columns={"CustomerID": "user_id", "StockCode": "item_id"}
-))
+model = fit(pd.read_csv("orders.csv").dropna())
 """
 
 
@@ -74,6 +73,19 @@ def test_each_version_answers_with_its_own_data(versions, chromium):
     with opened(chromium, Path("page.html").resolve().as_uri(), PHONE) as page:
         expect(page.locator(".js-plotly-plot")).to_have_count(4)
         expect(page.locator(".ytick").filter(has_text="Pewter lamp (PEW5)")).to_have_count(1)
+
+
+def test_serve_takes_the_two_runs(versions, monkeypatch):
+    answers = []
+
+    def ask_and_stop(server):
+        with server:
+            answers.append(urllib3.request("GET", f"{server.url}/api/diff", timeout=120).json())
+
+    monkeypatch.setattr("whyrec.server.Server.wait", ask_and_stop)
+    assert command("serve", "last", "--port", "0").exit_code == 0
+    old, new = (whyrec.load(version=stored.version) for stored in versions)
+    assert answers[0]["overlap"] == whyrec.diff(old, new, refit=False).overlap < 1
 
 
 def test_a_version_may_be_named_in_full(versions):

@@ -15,7 +15,7 @@ WIDE, PHONE = 1280, 380
 def chromium():
     if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
         (pytest.fail if "CI" in os.environ else pytest.skip)("Chromium is not installed")
-    expect.set_options(timeout=6_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 

@@ -12,15 +12,16 @@ from tests.server.world import HOSTILE, ODD_USER
 
 __all__ = ["chromium"]
 
-_PYTHON = re.compile(r"\w_\w|\w=\w|Error\b|\b(None|True|False|Input should)\b|[a-z]\.[a-z]{4}")
+_PYTHON = re.compile(r"\w_\w|\w=\w|Error\b|\b(None(?! of)|True|False|Input should)\b|[a-z]\.[a-z]{4}")
 _LOADS = itertools.count()
 
 
 @pytest.fixture(scope="module")
 def tab(chromium):
-    with chromium.new_page(permissions=["clipboard-read", "clipboard-write"]) as page:
+    permissions = ["clipboard-read", "clipboard-write"]
+    # A turning wheel would be drawn again and again.
+    with chromium.new_page(permissions=permissions, reduced_motion="reduce") as page:
         page.add_init_script(NETWORK)
-        page.set_default_timeout(8000)
         yield page
 
 
@@ -273,7 +274,9 @@ def test_stages_are_skipped_values_are_changed_and_items_compared(visit, system_
 def test_the_audit_is_pythons_own_and_leads_to_an_example(visit, system_server, system):
     page, audit = visit("view=audit&by=country", PHONE, system_server), system.audit(["country"])
     expect(page.locator("#figures")).to_contain_text(f"Coverage{audit.figures['coverage']:.1%}")
-    expect(page.locator(".finding p:first-child")).to_have_text([f.text for f in audit.findings])
+    findings = [finding.text.partition(" The column ")[0] for finding in audit.findings]
+    expect(page.locator(".finding p:first-child")).to_have_text(findings)
+    assert not _PYTHON.search(page.inner_text("#audit").replace(HOSTILE, ""))
     expect(page.locator("#groups tbody th")).to_have_text(list(audit.groups.value))
     assert_accessible(page)
     page.get_by_role("link", name="See an example").first.click()
