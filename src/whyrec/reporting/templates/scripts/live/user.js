@@ -72,7 +72,7 @@ function listPanel(ranked, latest, id, rival) {
 
 function rankedRows({ top, dropped, item, top_k }, id, rival) {
   const rows = (items) => el("ol", { class: "rows" }, items.map((one) =>
-    rankedRow(one, address(choosing(one.id, id)), one.id === id, state.add.includes(one.id) && tag("just added"))));
+    rankedRow(one, address(choosing(one.id, id)), one.id === id, state.add.includes(one.id) && tag("just added"), state.remove.includes(one.id) && tag("no longer theirs"))));
   const below = present([item, rival?.id !== item?.id && rival]).filter((one) => ![...top, ...dropped].some((other) => other.id === one.id));
   return [
     el("div", { id: "top" }, rows(top)),
