@@ -20,6 +20,7 @@ raw_files:
   download: ${param:derived.raw.download}
   interactions: ${param:files.interactions}
   items: ${param:files.items}
+  users: ${param:files.users}
   metadata: *raw
 
 chosen_pairs:
@@ -55,6 +56,19 @@ event_log:
   type: whyrec.datasets.TableDataset
   format: large_table
   filepath: ${_data}/02_intermediate/${_corpus}/event_log.parquet
+  versioned: true
+  metadata: *intermediate
+
+served_events:
+  type: whyrec.datasets.TableDataset
+  format: large_table
+  filepath: ${_data}/02_intermediate/${_corpus}/served_events.parquet
+  versioned: true
+  metadata: *intermediate
+
+user_profiles:
+  type: whyrec.datasets.TableDataset
+  filepath: ${_data}/02_intermediate/${_corpus}/user_profiles.parquet
   versioned: true
   metadata: *intermediate
 

@@ -10,6 +10,8 @@ seed: 0                 # of ties in the split, training, the lists, the sample 
 top_k: 5                # K, the length of the list that counts as recommended
 candidates: null        # catalogue, or sampled (held-out items and negatives); null: by the protocol
 sampled_negatives: 100  # random items in a sampled list, beside the held-out ones
+context: {}             # `query.context` for your own recommender, such as {month: 12}
+exclude_seen: null      # false if the system offers users their own items again; null: as it declares
 use_tuned: false        # train and explain with what the tuning pipeline found
 device: auto            # auto, cpu or cuda
 

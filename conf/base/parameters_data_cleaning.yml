@@ -9,9 +9,10 @@ generator:
   review_words: 0       # filler words added to each review, to make large files
   seed: 0               # of the generated files
 
-files:                  # from `encoding` to `records`, one value or {interactions: ..., items: ...}
+files:                  # from `encoding` to `records`, one value or {interactions:, items:, users:}
   interactions: null    # the `tables` source: a file in `raw`; null finds interactions.* and items.*
   items: null           # null, where `interactions` is named, takes the items from its lines
+  users: null           # a row a user, whose other columns are `query.profile`; for any source
   encoding: utf-8       # of text files, by Python's name; it is never guessed
   separator: null       # between cells; null takes a comma, tab, ;, | or :: from the header
   header: null          # its line number; for a file without one, a list of names, or false
@@ -26,6 +27,7 @@ columns:                # the `tables` source: your header for each of our colum
   user_id: user_id      # who chose the item
   item_id: item_id      # what they chose
   catalogue_id: null    # the item id's header in the items file, if it differs
+  profile_id: null      # the user id's header in the users file, if it differs
   timestamp: timestamp  # when; without it, the row order stands for time
   rating: rating        # a number; under the scale's middle, the item is seen but not liked
   rating_scale: null    # its two ends, such as [1, 5]; null takes the usual scale that fits

@@ -4,11 +4,11 @@ import shutil
 import tempfile
 import weakref
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from whyrec import assembly, models, paper, sources
+from whyrec.assembly import Asking
 from whyrec.core import WhyrecError
 from whyrec.data import Histories, Items, RawItems, purchases_of, require_users, split_by_time
 from whyrec.project import Parameters
@@ -29,29 +29,33 @@ def _lists(settings: Parameters) -> ListRule:
 
 
 def fitted_collaborative(
-    items: Items, rows: pd.DataFrame, settings: Parameters, asking: dict[str, Any]
+    items: Items, rows: pd.DataFrame, settings: Parameters, asking: Asking
 ) -> Model:
     """Its values are chosen on validation, and then it is fitted on every row."""
-    histories = Histories(_splits(rows, settings), items.ids, others=rows.user_id.unique())
+    histories = Histories(
+        _splits(rows, settings), items.ids, others=[*rows.user_id.unique(), *asking.user_ids]
+    )
     checkpoint = models.train_collaborative(
         settings.recommender, {}, histories, items.ids, _lists(settings), to_measure=False
     )
     recommender = models.collaborative_model(checkpoint, items.ids)
     name = checkpoint.about["name"]
-    return Model(name, recommender, items, histories.whole(), learns_from_choices=True, **asking)
+    return Model(
+        name, recommender, items, histories.whole(), learns_from_choices=True, **asking.for_model()
+    )
 
 
 def fitted_network(
-    raw: RawItems, rows: pd.DataFrame, settings: Parameters, asking: dict[str, Any]
+    raw: RawItems, rows: pd.DataFrame, settings: Parameters, asking: Asking
 ) -> Model:
     splits = _splits(rows, settings)
     if settings.protocol == "paper":
         require_users(splits)
     items, compute = encoded_items(raw, settings), settings.where_to_compute()
-    histories = Histories(splits, items.ids, others=rows.user_id.unique())
+    histories = Histories(splits, items.ids, others=[*rows.user_id.unique(), *asking.user_ids])
     rule = _lists(settings)
     checkpoint = paper.train_network(items.stored, histories, settings.training, {}, rule, compute)
-    return assembly.model_of(checkpoint, items, histories, **asking)
+    return assembly.model_of(checkpoint, items, histories, asking)
 
 
 def encoded_items(raw: RawItems, settings: Parameters) -> "paper.EncodedItems":

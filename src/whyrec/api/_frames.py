@@ -10,10 +10,9 @@ import pandas as pd
 
 from whyrec import api, ranking
 from whyrec.api._run import Run
-from whyrec.assembly import OwnModel
-from whyrec.core import NOTHING, HasOwnLists, Recommender, WhyrecError
+from whyrec.assembly import Asking, OwnModel
+from whyrec.core import NOTHING, HasOwnLists, Recommender
 from whyrec.data import (
-    EventTable,
     Histories,
     Items,
     Profiles,
@@ -27,10 +26,11 @@ from whyrec.data import (
     holds_strings,
     interaction_schema,
     items_of,
+    lacking_users,
 )
 from whyrec.models import COLLABORATIVE
 from whyrec.project import Parameters
-from whyrec.ranking import ItemRows, Model, Ranker, User, holds_text, model_for, tolerate_rounding
+from whyrec.ranking import ItemRows, Model, Ranker, holds_text, model_for, tolerate_rounding
 from whyrec.search import name_of
 
 
@@ -77,7 +77,8 @@ def from_frames(
     """
     if isinstance(recommender, Mapping):
         parameters, recommender = parameters | {"recommender": recommender}, None
-    settings = Parameters.parse(parameters)
+    context = dict(Profiles().changed("context", NOTHING, context))
+    settings = Parameters.parse(parameters | {"context": context, "exclude_seen": exclude_seen})
     own = OwnModel.given(
         settings.recommender, recommender=recommender, ranker=ranker, scorer=scorer
     )
@@ -89,8 +90,8 @@ def from_frames(
         adapter, is_read = own.code.for_run(rows, settings.top_k)
         own, rows = replace(own, code=adapter), _only_read(name_of(adapter), rows, is_read)
     events = frame_event_table(interactions, rows, settings.columns)
-    profiles = _profiles(as_pandas(users), context, events, user_keys, settings)
-    asking = {"events": events, "profiles": profiles, "exclude_seen": exclude_seen}
+    users = None if users is None else _users(as_pandas(users), user_keys, settings)
+    asking = Asking(events, users, settings.context, settings.exclude_seen)
     if own:
         model = _own_model(own, raw, items, rows, user_keys, settings, asking)
     elif settings.recommender.model in COLLABORATIVE:
@@ -103,31 +104,13 @@ def from_frames(
     return Run(model, settings, schema=pd.DataFrame(schema))
 
 
-def _profiles(
-    users: pd.DataFrame | None,
-    context: Any,
-    events: EventTable,
-    user_keys: dict[str, Any],
-    settings: Parameters,
-) -> Profiles:
+def _users(users: pd.DataFrame, user_keys: dict[str, Any], settings: Parameters) -> pd.DataFrame:
     """Users who have a row but no event join the `user_keys`, so that they can be asked about."""
-    if users is not None:
-        users, keys = frame_users(users, settings.columns)
-        if absent := [user_id for user_id in user_keys if user_id not in keys]:
-            problem = f"users lacks {len(absent):,} of the users, such as '{absent[0]}'."
-            if len(absent) == len(user_keys):
-                raise WhyrecError(
-                    f"{problem} That is all of them: check that the ids are spelt alike."
-                )
-            warnings.warn(f"{problem} No value of their profile is stated.", stacklevel=3)
-        user_keys.update(keys | user_keys)
-    return Profiles(users, Profiles().changed("context", NOTHING, context), events)
-
-
-def _probe(model: Model) -> User:
-    """A user with enough history to check a recommender on."""
-    user_ids = model.histories.all_user_ids[:50]
-    return model.user(min(user_ids, key=lambda u: abs(len(model.histories.items(u)) - 5)))
+    users, keys = frame_users(users, settings.columns)
+    if warning := lacking_users("users", list(keys), user_keys):
+        warnings.warn(warning, stacklevel=3)
+    user_keys.update(keys | user_keys)
+    return users
 
 
 def _own_model(
@@ -137,7 +120,7 @@ def _own_model(
     rows: pd.DataFrame,
     user_keys: dict[str, Any],
     settings: Parameters,
-    asking: dict[str, Any],
+    asking: Asking,
 ) -> Model:
     """The recommender must meet the rows that it knows, so nothing is cleaned or held out."""
     items, own_rows, width = *_as_given(raw, frame, settings), 0
@@ -153,15 +136,12 @@ def _own_model(
         histories,
         rows=own_rows,
         user_keys=user_keys,
-        **asking,
+        **asking.for_model(),
     )
-    if model.stages:
-        ranking.check_stages(model)
-        return model
-    own.check(_probe(model).query, frame, width)
+    own.check(model, frame, width)
     if isinstance(own.code, HasOwnLists):
         ranking.check_own_lists(model, own.code, settings.top_k, settings.seed)
-    else:
+    elif not model.stages:
         tolerate_rounding(model)
     return model
 

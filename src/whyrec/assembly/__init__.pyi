@@ -1,3 +1,4 @@
+from ._asking import Asking as Asking
 from ._custom import CustomSettings as CustomSettings
 from ._fitting import make_checkpoint as make_checkpoint
 from ._methods import METHOD_NAMES as METHOD_NAMES

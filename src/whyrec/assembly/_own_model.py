@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from whyrec import paper
+from whyrec import paper, ranking
 from whyrec.core import Query, Recommender, WhyrecError
 from whyrec.models import RecommenderSettings
-from whyrec.ranking import ByUserId, check_ranker, check_recommender, is_staged
+from whyrec.ranking import ByUserId, Model, check_ranker, check_recommender
 from whyrec.runtime import import_object
 
 
@@ -51,14 +51,19 @@ class OwnModel:
             return paper.VectorRecommender(items, head)
         return ByUserId(self.code) if self.form == "ranker" else self.code
 
-    def check(self, query: Query, rows: pd.DataFrame, width: int = 0) -> None:
+    def check(self, model: Model, rows: pd.DataFrame, width: int = 0) -> None:
         """Refuse a model that cannot be explained. `width` is that of a scorer's vectors."""
         if self.needs_vectors:
             paper.check_scorer(self.code, width)
-        elif is_staged(self.code):
-            # Stages need the whole catalogue, so `check_stages` takes a model.
-            return
+        elif model.stages:
+            ranking.check_stages(model)
         elif self.form == "ranker":
-            check_ranker(self.code, query.user_id, rows)
+            check_ranker(self.code, _probe(model).user_id, rows)
         else:
-            check_recommender(self.code, query, rows)
+            check_recommender(self.code, _probe(model), rows)
+
+
+def _probe(model: Model) -> Query:
+    """Of a user with enough history to check a recommender on."""
+    user_ids = model.histories.all_user_ids[:50]
+    return model.user(min(user_ids, key=lambda u: abs(len(model.histories.items(u)) - 5))).query

@@ -1,14 +1,15 @@
 """Put a checkpoint and stored features together as a model."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
+from whyrec.assembly._asking import Asking
 from whyrec.assembly._own_model import OwnModel
 from whyrec.core import Recommender
-from whyrec.data import EventLog, Histories
+from whyrec.data import EventLog, Histories, StoredEvents
 from whyrec.models import COLLABORATIVE, Checkpoint, collaborative_model
 from whyrec.paper import AspectMatrices, EncodedItems, NetworkHead, VectorRecommender
 from whyrec.ranking import Model, model_for
@@ -19,27 +20,32 @@ def model_of(
     checkpoint: Checkpoint,
     items: EncodedItems,
     histories: Histories,
+    asking: Asking,
     log: EventLog | None = None,
     unlisted: Iterable[str] = (),
-    **asking: Any,
 ) -> Model:
-    """A user's own recommender is served every row of the `log`, and not only the choices.
-
-    `asking` are `Model`'s events, profiles and `exclude_seen`.
-    """
-    about = checkpoint.about
-    is_built_in = about["name"] in ("network", *COLLABORATIVE)
+    """A user's own recommender is served every event, and measured on the choices alone."""
+    about, whole, to_measure = checkpoint.about, histories.whole(), asking
     measured = served = _recommender(checkpoint, items)
     if about.get("model") in COLLABORATIVE:
         served = collaborative_model(checkpoint, items.ids, served=True)
-    whole = histories.whole()
-    if log and not is_built_in:
-        whole = Histories.of_events(log.served(), items.ids, histories.all_user_ids)
+    is_built_in = about["name"] in ("network", *COLLABORATIVE)
+    if log and isinstance(asking.events, StoredEvents) and not is_built_in:
+        whole = Histories.of_events(asking.events.rows, items.ids, histories.all_user_ids)
+        to_measure = replace(asking, events=asking.events.choices())
     make: Callable[..., Model] = partial(
-        model_for, about["name"], learns_from_choices=about["name"] in COLLABORATIVE, **asking
+        model_for, about["name"], learns_from_choices=about["name"] in COLLABORATIVE
     )
-    hidden = make(measured, items, histories, with_validation=about["with_validation"])
-    return make(served, items, whole, measured=hidden, unlisted=unlisted, log=log)
+    hidden = make(
+        measured,
+        items,
+        histories,
+        with_validation=about["with_validation"],
+        **to_measure.for_model(),
+    )
+    return make(
+        served, items, whole, measured=hidden, unlisted=unlisted, log=log, **asking.for_model()
+    )
 
 
 def _recommender(checkpoint: Checkpoint, items: EncodedItems) -> Recommender:

@@ -142,7 +142,10 @@ class _ColumnsKind(Kind):
         has_any = len(
             model.profiles.users.columns if cls.name == "profile" else model.profiles.context
         )
-        return None if has_any else f"edits {cls.subject}, and this run has none."
+        if not has_any:
+            return f"edits {cls.subject}, and this run has none."
+        is_ours = model.learns_from_choices or model.vectors
+        return f"edits {cls.subject}, which {model.name} does not read." if is_ours else None
 
     @classmethod
     def reason(cls, result: Explanation, items: Items, user: User | None) -> str:

@@ -35,6 +35,7 @@ _MOST_ITEMS_FOR_FULL_SAMPLE = 1000
 @click.argument("name")
 @click.option("--interactions", type=_FILE, help="Your file of orders, ratings or clicks.")
 @click.option("--items", type=_FILE, help="Your file of items, if they have their own.")
+@click.option("--users", type=_FILE, help="Your file of users, for a recommender that reads them.")
 @click.option("--user", metavar="COL", help="The header of the user's id.")
 @click.option("--item", metavar="COL", help="The header of the item's id.")
 @click.option("--time", metavar="COL", help='The header of the time, or "" to go by row order.')
@@ -52,6 +53,7 @@ def init(
     name: str,
     interactions: Path | None,
     items: Path | None,
+    users: Path | None,
     user: str | None,
     item: str | None,
     time: str | None,
@@ -64,7 +66,8 @@ def init(
         source, target = environment_folder(parent), Path("conf", name)
         flags = {"user_id": user, "item_id": item, "timestamp": time}
         columns = {role: header or None for role, header in flags.items() if header is not None}
-        given = merged(params, {"corpus": name} | _places(raw, interactions, items))
+        paths = {"interactions": interactions, "items": items, "users": users}
+        given = merged(params, {"corpus": name} | _places(raw, paths))
         given = merged(given, {"columns": columns} if columns else {})
         inherited = read_environment(source)
         parameters = Parameters.parse(merged(inherited, given))
@@ -89,7 +92,7 @@ def init(
                     if "files." in str(error) or "columns." in str(error)
                     else str(error)
                 )
-                if names_tables:
+                if names_tables or users:
                     raise WhyrecError(problem) from None
                 # Given only a folder, its files may still be added, or described by hand.
                 values = merged({"columns": {"unlisted": "infer"}}, values)
@@ -102,10 +105,10 @@ def init(
     click.echo(f"Wrote {target / 'parameters.yml'}. Next: whyrec run --env {shell_command([name])}")
 
 
-def _places(raw: Path | None, interactions: Path | None, items: Path | None) -> dict[str, Any]:
+def _places(raw: Path | None, paths: dict[str, Path | None]) -> dict[str, Any]:
     """The parameters that say where the files are. Those in the folder go by their names alone."""
     files = {}
-    for table, path in {"interactions": interactions, "items": items}.items():
+    for table, path in paths.items():
         if path:
             path = raw / path if raw and (raw / path).exists() else path.expanduser()
             if not path.exists():
@@ -116,11 +119,13 @@ def _places(raw: Path | None, interactions: Path | None, items: Path | None) -> 
     elif "interactions" in files:
         folder = files["interactions"].parent
     elif files:
-        raise WhyrecError("--items needs --interactions, with the file of who chose what.")
+        raise WhyrecError(
+            f"--{next(iter(files))} needs --interactions, with the file of who chose what."
+        )
     else:
         return {}
     names = {table: p.name if p.parent == folder else str(p) for table, p in files.items()}
-    only_lines = {"items": None} if interactions else {}
+    only_lines = {"items": None} if "interactions" in files else {}
     return {"raw": str(folder)} | ({"files": only_lines | names} if names else {})
 
 
@@ -144,6 +149,10 @@ def _with_schema(values: dict[str, Any], parameters: Parameters) -> dict[str, An
             f"The recommender is {model}, which suits {size} items: you have {count:,}. It learns"
             " from who chose what, and downloads nothing."
         )
+        if survey.files.users:
+            click.echo(
+                f"{model} reads no profile. To explain yours, set recommender.model=module:name."
+            )
         if set(survey.columns.kinds.values()) - {"ignore"}:
             click.echo(
                 "recommender.model: network also reads the listings, but downloads an encoder"
@@ -163,7 +172,7 @@ def _sample_for(item_count: int) -> dict[str, Any]:
         return {}
     sample: dict[str, Any] = {"max_users": 20}
     if item_count > _MOST_ITEMS_FOR_EASE:
-        sample["methods"] = ["history", "traits", "custom"]
+        sample["methods"] = ["history", "traits", "profile", "context", "stages", "custom"]
     click.echo(
         "To be quick, the run explains 20 customers' lists (explanation.max_users). whyrec why"
         " answers about anyone."

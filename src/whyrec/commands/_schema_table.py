@@ -1,5 +1,7 @@
 """What `init` prints about the user's files."""
 
+from pathlib import Path
+
 from rich import box
 from rich.table import Table
 
@@ -13,6 +15,8 @@ def print_schema(survey: Survey) -> None:
         out.print(f"The interactions are in {files.interactions}, and the items in {files.items}.")
     else:
         out.print(f"The interactions are in {files.interactions}. The items come from its lines.")
+    if files.users:
+        out.print(f"The users are in {files.users}.")
     for file in dict.fromkeys(row.table for row in survey.rows):
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
         for header in ("Column", "Read as", "Our name", "Example", "Why"):
@@ -24,6 +28,11 @@ def print_schema(survey: Survey) -> None:
         out.print(f"\n{file}")
         out.print(table, soft_wrap=False)
     out.print()
+    if any(
+        row.kind == "ignore" and row.table == Path(files.interactions or "").name
+        for row in survey.rows
+    ):
+        out.print("Your own recommender gets every column of the interactions, in query.events.")
     for note in survey.notes:
         out.print(note)
     for problem in survey.problems:

@@ -43,9 +43,12 @@ from ._purchases import least_liking as least_liking
 from ._purchases import no_choices as no_choices
 from ._purchases import pair_numbers as pair_numbers
 from ._purchases import purchases_of as purchases_of
+from ._request_frames import event_table as event_table
 from ._request_frames import frame_event_table as frame_event_table
 from ._request_frames import frame_users as frame_users
 from ._request_frames import given_events as given_events
+from ._request_frames import lacking_users as lacking_users
+from ._request_frames import users_header as users_header
 from ._settings import MAX_ITEM_WORDS as MAX_ITEM_WORDS
 from ._settings import ROLES as ROLES
 from ._settings import ColumnSettings as ColumnSettings
@@ -57,6 +60,9 @@ from ._splits import attach_tips as attach_tips
 from ._splits import is_in_splits as is_in_splits
 from ._splits import require_users as require_users
 from ._splits import split_by_time as split_by_time
+from ._stored_events import StoredEvents as StoredEvents
+from ._stored_events import events_to_store as events_to_store
+from ._stored_events import with_plain_text as with_plain_text
 from ._tabular import Listing as Listing
 from ._tabular import TabularField as TabularField
 from ._tabular import TabularLayout as TabularLayout
@@ -88,6 +94,9 @@ from .cells._labels import with_labels as with_labels
 from .cells._numbers import DECIMAL_MARKS as DECIMAL_MARKS
 from .cells._numbers import decimal_mark as decimal_mark
 from .cells._numbers import holds_numbers as holds_numbers
+from .cells._plain import as_moments as as_moments
+from .cells._plain import plain_column as plain_column
+from .cells._plain import whole_if_possible as whole_if_possible
 from .cells._reading import Reading as Reading
 from .cells._reading import Tally as Tally
 from .cells._table import Column as Column

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
 import pyarrow.compute as pc
 from pyarrow.dataset import Dataset
 
@@ -17,11 +16,6 @@ class EventLog:
 
     def user_ids(self) -> list[str]:
         return self.rows.to_table(["user_id"])["user_id"].unique().drop_null().to_pylist()
-
-    def served(self) -> pd.DataFrame:
-        """What a user's own recommender gets, in time order."""
-        rows = self.rows.to_table(["user_id", "item_id", "timestamp"], pc.field("served"))
-        return rows.sort_by("timestamp").to_pandas()
 
     def dropped(self, column: str, value: str) -> str | None:
         """The lines of that user or item that were dropped, by reason, if any were."""

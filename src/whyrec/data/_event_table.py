@@ -38,10 +38,21 @@ class EventTable:
         are_reviews: bool = False,
     ) -> None:
         self.rows, self.columns = rows.reset_index(drop=True), columns.reset_index(drop=True)
+        self._describe(list(rows.columns), list(columns.columns), roles, scale, are_reviews)
+
+    def _describe(
+        self,
+        known: list[str],
+        headers: list[Any],
+        roles: Mapping[str, Any],
+        scale: tuple[float, float] | None,
+        are_reviews: bool,
+    ) -> None:
+        """All that takes only the columns' names, so that stored rows can stay unread."""
         self.roles, self._scale, self.are_reviews = roles, scale, are_reviews
         self.time = roles.get("timestamp")
-        self.facts = {roles[name] for name in FACTS if name in roles and name in rows}
-        self.headers = list(columns.columns)
+        self.facts = {roles[name] for name in FACTS if name in roles and name in known}
+        self.headers = headers
         self._usual: dict[tuple[Any, str | None], Any] = {}
         self._arrays: dict[Any, Any] = {}
 

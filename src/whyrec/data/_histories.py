@@ -62,6 +62,11 @@ class Histories:
         """From rows in time order. Repeats are kept, and nothing is held out."""
         return cls(events[["user_id", "item_id"]].assign(split="train"), item_ids, None, others)
 
+    @property
+    def rows(self) -> pd.DataFrame:
+        """`user_id` and `item_id` of every event."""
+        return self._splits[["user_id", "item_id"]]
+
     def whole(self) -> "Histories":
         """The same, with nothing held out."""
         histories = copy(self)

@@ -1,6 +1,6 @@
 """A caller's frames of events and of users, as requests are made from them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from whyrec.data._event_table import FACTS, GIVEN, EventTable
 from whyrec.data._events import role_headers
 from whyrec.data._frames import as_table, id_column, id_texts
 from whyrec.data._settings import ColumnSettings, header_key
+from whyrec.data.cells._table import Table
 from whyrec.data.cells._times import read_times, time_format
 
 _WEIGHTS = ("weight", "weights", "confidence", "strength", "feedback")
@@ -30,7 +31,11 @@ def frame_event_table(
 
 
 def event_table(
-    rows: pd.DataFrame, others: pd.DataFrame, roles: Mapping[str, Any], columns: ColumnSettings
+    rows: pd.DataFrame,
+    others: pd.DataFrame,
+    roles: Mapping[str, Any],
+    columns: ColumnSettings,
+    are_reviews: bool = False,
 ) -> EventTable:
     """The `rows` with the date and the weight of each, if the `others` columns have them."""
     rows, roles = rows.reset_index(drop=True), dict(roles)
@@ -42,7 +47,7 @@ def event_table(
             )
     if "timestamp" in roles and (dates := _dates(others[roles["timestamp"]], columns)) is not None:
         rows["date"] = dates.array
-    return EventTable(rows, others, roles, columns.rating_scale)
+    return EventTable(rows, others, roles, columns.rating_scale, are_reviews)
 
 
 def _dates(times: pd.Series, columns: ColumnSettings) -> pd.Series | None:
@@ -87,16 +92,34 @@ def given_events(
     return EventTable(table.rows.take(order), others.take(order), roles)
 
 
+def users_header(table: Table, columns: ColumnSettings) -> str | None:
+    """The header of the ids in a table of users."""
+    if columns.profile_id:
+        return table.find(columns.profile_id)
+    return table.find(columns.user_id) or table.find("user_id")
+
+
+def lacking_users(name: str, listed: list[str], known: Collection[str]) -> str | None:
+    """A warning if some `known` users are not `listed`. If none of them is, that is refused."""
+    has_row = set(listed)
+    if not (absent := [user_id for user_id in known if user_id not in has_row]):
+        return None
+    problem = f"{name} lacks {len(absent):,} of the users, such as '{absent[0]}'."
+    if len(absent) < len(known):
+        return f"{problem} No value of their profile is stated."
+    own = f" Its own are like '{listed[0]}'." if listed else ""
+    raise WhyrecError(f"{problem} That is all of them: check that the ids are spelt alike.{own}")
+
+
 def frame_users(
     users: pd.DataFrame, columns: ColumnSettings
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The users' other columns by their id as text, and the caller's own id for each."""
     table = as_table(users, "users")
-    header = table.find(columns.user_id) or table.find("user_id")
-    if header is None:
+    if (header := users_header(table, columns)) is None:
         raise WhyrecError(
-            f"users has no '{columns.user_id}' column. Rename yours, or use reset_index() if the"
-            " ids are its index."
+            f"users has no '{columns.profile_id or columns.user_id}' column. Rename yours, or use"
+            " reset_index() if the ids are its index."
         )
     keys = id_column(table, {"user_id": header}, "user_id").cells
     ids = id_texts(keys)

@@ -14,7 +14,7 @@ ROLES = ("user_id", "item_id", "timestamp", "rating", "text", "split", "title", 
 _SEPARATORS = {"comma": ",", "tab": "\t", "\\t": "\t", "space": " ", "semicolon": ";"}
 
 Value = TypeVar("Value")
-PerTable: TypeAlias = Value | dict[Literal["interactions", "items"], Value]
+PerTable: TypeAlias = Value | dict[Literal["interactions", "items", "users"], Value]
 
 
 @lru_cache(maxsize=4096)
@@ -62,6 +62,7 @@ class FileSettings(Settings):
 
     interactions: str | None = None
     items: str | None = None
+    users: str | None = None
     encoding: PerTable[Encoding] = "utf-8"
     separator: PerTable[Separator | None] = None
     header: PerTable[Header | None] = None
@@ -87,6 +88,7 @@ class ColumnSettings(Settings):
     user_id: str = "user_id"
     item_id: str = "item_id"
     catalogue_id: str | None = None
+    profile_id: str | None = None
     timestamp: str | None = "timestamp"
     rating: str | None = "rating"
     rating_scale: tuple[float, float] | None = None

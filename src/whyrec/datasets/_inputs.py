@@ -53,6 +53,7 @@ class RawDataset(InputDataset):
         interactions: The name of that table, if it is not found by its name. Then only the named
             tables and an `aspects.*` file count as inputs, whatever else the folder holds.
         items: Likewise.
+        users: The name of the table of users, if there is one.
         metadata: Kedro's own, such as the layer that kedro-viz shows.
 
     Examples:
@@ -71,6 +72,7 @@ class RawDataset(InputDataset):
         download: list[str] | None = None,
         interactions: str | None = None,
         items: str | None = None,
+        users: str | None = None,
         metadata: dict[str, Any] | None = None,
     ) -> None:
         super().__init__(path=path, metadata=metadata)
@@ -78,7 +80,7 @@ class RawDataset(InputDataset):
         self._generator = GeneratorSettings(**generator) if generator else None
         self._download = download or []
         self._is_named = bool(interactions)
-        self._named = [self._folder / name for name in (interactions, items) if name]
+        self._named = [self._folder / name for name in (interactions, items, users) if name]
 
     def _prepare(self) -> None:
         if self._generator:

@@ -8,8 +8,10 @@ from ._pair_scores import MEASURED as MEASURED
 from ._pair_scores import score_tables as score_tables
 from ._quality import measure_quality as measure_quality
 from ._reviews import Reviews as Reviews
+from ._scoreboard import by_part as by_part
 from ._scoreboard import of_half as of_half
 from ._scoreboard import scoreboard as scoreboard
+from ._scoreboard import skipped_worth_saying as skipped_worth_saying
 from ._table import by_explainer as by_explainer
 from ._table import from_table as from_table
 from ._table import to_plain_table as to_plain_table

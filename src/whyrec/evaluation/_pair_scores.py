@@ -153,7 +153,7 @@ def _by_cause(explanation: Explanation) -> list[set[str]]:
 
 
 def _half(declared: str, explanations: list[Explanation]) -> str:
-    """The half of a request that a method edits. One that may edit any is judged by its answers."""
+    """The part of a request that a method edits. One that may edit any is judged by its answers."""
     if kind := kind_for(declared):
         return kind.part()
     kinds = list(by_kind(edit for explanation in explanations for edit in explanation.edits))

@@ -108,7 +108,9 @@ def measure_list(model: Model, rule: ListRule, against: dict[str, Score]) -> dic
         scorers["model"] = partial(_collaborative_scores, model.recommender)
     histories, count = model.histories, len(model.items.ids)
     is_quick = model.vectors or isinstance(model.recommender, Collaborative)
-    length = count if rule.candidates == "catalogue" else min(count, rule.negatives)
+    # Stages run on the whole catalogue, whatever the list.
+    is_whole = rule.candidates == "catalogue" or model.stages
+    length = count if is_whole else min(count, rule.negatives)
     users = [
         u for u in shuffled(histories.user_ids, "quality", rule.seed) if len(histories.held_out(u))
     ]

@@ -1,5 +1,6 @@
 """From a row a pair to each method's figures, with intervals and paired differences."""
 
+import re
 from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
@@ -17,6 +18,8 @@ AVERAGED = (
 )
 STILL_IN = {percent: f"still_in_top_k_{percent}" for percent in PERCENTS}
 _PAIR = ["user_id", "item_id"]
+_FOR_WHAT_IS_GIVEN = ("profile", "context", "stages", "custom")
+_NOT_GIVEN = re.compile(r"has none\.$|names no explainer|is not in explanation|has not run")
 
 
 def _number(value: Any) -> float | None:
@@ -122,8 +125,11 @@ def scoreboard(
 ) -> dict[str, Any]:
     """`notes` are each method's table's: its settings and stability, or why it is empty."""
     # The aspect baseline explains another recommender, and so other pairs.
-    listing = scores[(scores.half == "listing") & (scores.method != "counter")]
-    history = scores[scores.half == "history"]
+    compared = scores[scores.method != "counter"]
+    parts = {
+        part: compared[compared.half == part]
+        for part in dict.fromkeys(["listing", "history", *scores.half])
+    }
     return {
         "explainers": {
             method: method_figures(rows, resamples, seed) | notes[str(method)]
@@ -131,14 +137,33 @@ def scoreboard(
         },
         "skipped": {method: note["skipped"] for method, note in notes.items() if "skipped" in note},
         "reviews": scores.attrs["reviews"],
-        "common_pairs": common_sizes(listing),
-        "common_history_pairs": common_sizes(history),
-        "differences": paired_differences(listing, resamples, seed)
-        | paired_differences(history, resamples, seed),
+        "common_pairs": common_sizes(parts["listing"]),
+        "common_history_pairs": common_sizes(parts["history"]),
+        "differences": {
+            methods: figures
+            for rows in parts.values()
+            for methods, figures in paired_differences(rows, resamples, seed).items()
+        },
     }
 
 
 def of_half(metrics: Mapping[str, Any], half: str) -> dict[str, dict[str, Any]]:
-    """The figures of the methods that edit the "history", or of those that edit the "listing"."""
+    """The figures of the methods that edit one part, such as the "history" or the "profile"."""
     every = metrics["explainers"].items()
     return {name: figures for name, figures in every if figures["half"] == half}
+
+
+def by_part(metrics: Mapping[str, Any]) -> dict[str, dict[str, dict[str, Any]]]:
+    """`of_half` for each part that some method edits. The history and the listing come first."""
+    edited = (figures["half"] for figures in metrics["explainers"].values())
+    parts = {part: of_half(metrics, part) for part in ("history", "listing", *edited)}
+    return {part: methods for part, methods in parts.items() if methods}
+
+
+def skipped_worth_saying(skipped: Mapping[str, str]) -> dict[str, str]:
+    """Without the methods for what the run was never given, such as profiles or own explainers."""
+    return {
+        method: reason
+        for method, reason in skipped.items()
+        if not (method in _FOR_WHAT_IS_GIVEN and _NOT_GIVEN.search(reason))
+    }

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from whyrec.data import Items, TabularLayout
-from whyrec.evaluation import by_explainer, from_table, of_half
+from whyrec.evaluation import by_explainer, by_part, from_table, skipped_worth_saying
 from whyrec.project import Stored
 from whyrec.reporting import Repeat, console, format_figure, verdict_lines
 from whyrec.runtime import shown_path
@@ -27,6 +27,9 @@ _LISTING_COLUMNS = {
     "F1": "f1",
     "Splits a name": "splits_name_rate",
 }
+_COLUMNS = {"history": _HISTORY_COLUMNS, "listing": _LISTING_COLUMNS}
+_OTHER_COLUMNS = {"Verified": "verified_rate", "Size": "size"}
+_LEADING = ("history", "traits", "profile", "context", "stages", "custom")
 
 
 def print_summary(made: Mapping[str, Stored]) -> None:
@@ -62,11 +65,10 @@ def print_summary(made: Mapping[str, Stored]) -> None:
     else:
         loaded = {n.removeprefix("explanations_"): s.load() for n, s in sorted(tables.items())}
         for name, table in by_explainer(loaded).items():
-            outcome = (
-                table.attrs.get("skipped")
-                or f"{table.verified.sum()} of {len(table)} pairs verified"
-            )
-            out.print(f"{name}: {outcome}")
+            if not (reason := table.attrs.get("skipped")):
+                out.print(f"{name}: {table.verified.sum()} of {len(table)} pairs verified")
+            elif len(loaded) == 1 or skipped_worth_saying({name: reason}):
+                out.print(f"{name}: {reason}")
     shown = _print_examples(out, tables)
     main = [n for n in (*shown, "metrics", "report") if n in made and metrics]
     out.print("Wrote:" if not main else "Wrote, among others:")
@@ -76,30 +78,29 @@ def print_summary(made: Mapping[str, Stored]) -> None:
 
 def _print_scoreboard(out: Console, metrics: Mapping[str, Any]) -> None:
     top = f"The top {metrics['top_k']} of {LIST_NAMES[metrics['candidates']]}"
-    for half, columns in (("history", _HISTORY_COLUMNS), ("listing", _LISTING_COLUMNS)):
+    for part, methods in by_part(metrics).items():
+        columns = _COLUMNS.get(part, _OTHER_COLUMNS)
         table = Table(
             "Method", box=box.SIMPLE_HEAD, padding=(0, 0), pad_edge=False, show_edge=False
         )
         for header in ("Pairs", *columns):
             table.add_column(header, justify="right")
-        for method, figures in of_half(metrics, half).items():
+        for method, figures in methods.items():
             cells = (format_figure(name, figures.get(name)) for name in columns.values())
             table.add_row(method, str(figures["pairs"]), *cells)
-        if table.rows:
-            out.print(f"\n{top}, explained by the {half}:")
-            out.print(table, soft_wrap=False)
+        out.print(f"\n{top}, explained by the {part}:")
+        out.print(table, soft_wrap=False)
     by_reason: dict[str, list[str]] = {}
-    for method, reason in metrics["skipped"].items():
-        if method != "custom":
-            by_reason.setdefault(reason.replace(method, "{}", 1), []).append(method)
-    for reason, methods in by_reason.items():
-        subject = "it" if len(methods) == 1 else "each"
-        out.print(f"Skipped {listed(methods)}: {reason.replace('{}', subject, 1)}")
+    for method, reason in skipped_worth_saying(metrics["skipped"]).items():
+        by_reason.setdefault(reason.replace(method, "{}", 1), []).append(method)
+    for reason, names in by_reason.items():
+        subject = "it" if len(names) == 1 else "each"
+        out.print(f"Skipped {listed(names)}: {reason.replace('{}', subject, 1)}")
 
 
 def _print_examples(out: Console, tables: Mapping[str, Stored]) -> list[str]:
     """Prints a few answers of each leading method, or else of any. Gives those tables' names."""
-    first = ("explanations_history", "explanations_traits", "explanations_custom")
+    first = (f"explanations_{method}" for method in _LEADING)
     leading = [name for name in first if name in tables]
     shown: list[str] = []
     for name in [*leading, *sorted(tables.keys() - leading)]:

@@ -103,6 +103,8 @@ class Parameters(Settings):
     top_k: int = Field(5, ge=1)
     candidates: Candidates | None = None
     sampled_negatives: int = Field(100, ge=1)
+    context: dict[Any, Any] = {}
+    exclude_seen: bool | None = None
     use_tuned: bool = False
     device: Device = "auto"
     download: list[str] = []

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from whyrec.assembly import aspect_model, model_of
+from whyrec.assembly import Asking, aspect_model, model_of
 from whyrec.data import EventLog, Histories
 from whyrec.models import Checkpoint
 from whyrec.paper import EncodedItems
@@ -48,16 +48,20 @@ class StoredRecommender:
         )
         items, schema = EncodedItems(table, vectors, text, compute), parts["item_schema"].load()
         log = EventLog(parts["event_log"].load()) if "event_log" in parts else None
+        events, users = (
+            parts[n].load() if n in parts else None for n in ("served_events", "user_profiles")
+        )
+        asking = Asking.stored(events, users, **self.checkpoint.about.get("asking", {}))
         if log and schema["protocol"] == "shop":
-            histories = Histories(splits, items.ids, others=log.user_ids())
-            return model_of(self.checkpoint, items, histories, log, schema["unlisted"])
+            histories = Histories(splits, items.ids, others=[*log.user_ids(), *asking.user_ids])
+            return model_of(self.checkpoint, items, histories, asking, log, schema["unlisted"])
         histories, cleaning = (
             Histories(splits, items.ids),
             parts["item_schema"].record["parameters"],
         )
         items.why_unknown = partial(_why_dropped, log, cleaning, "item")
         histories.why_unknown = partial(_why_dropped, log, cleaning, "user")
-        return model_of(self.checkpoint, items, histories)
+        return model_of(self.checkpoint, items, histories, asking)
 
 
 def _why_dropped(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow.dataset
 
 from whyrec.assembly import METHODS
@@ -21,7 +22,11 @@ Record = dict[str, Any]
 
 # Outputs that a node has gained, each with what is read in its place where it was never made.
 # What was stored without one is whole and fresh.
-GAINED_OUTPUTS: dict[str, Callable[[], Any]] = {"event_log": lambda: pyarrow.dataset.dataset([])}
+GAINED_OUTPUTS: dict[str, Callable[[], Any]] = {
+    "event_log": lambda: pyarrow.dataset.dataset([]),
+    "served_events": lambda: pyarrow.dataset.dataset([]),
+    "user_profiles": pd.DataFrame,
+}
 # A run of format 1 is evaluated without the tables of later methods, until they are made.
 _FIRST_METHODS = ("minimal", "counter_text", "genetic", "gumbel", "counter", "random")
 LATER_TABLES = {f"explanations_{name}": name for name in METHODS if name not in _FIRST_METHODS}

@@ -8,10 +8,8 @@ from ._left_out import leave_out as leave_out
 from ._lists import Candidates as Candidates
 from ._lists import ListRule as ListRule
 from ._model import Model as Model
-from ._model import is_staged as is_staged
 from ._model import model_for as model_for
 from ._own_lists import check_own_lists as check_own_lists
-from ._own_lists import check_stored_lists as check_stored_lists
 from ._projected import ProjectedItem as ProjectedItem
 from ._projected import padded as padded
 from ._projected import project_item as project_item

@@ -73,7 +73,9 @@ class ListRule:
         self, items: np.ndarray, scores: np.ndarray, relevant: np.ndarray, item_count: int
     ) -> float:
         """Of the first K of `order`, which it finds without sorting the rest."""
-        best = items[best_places(self.top_k, items, scores, tie_order(self.seed, item_count))]
+        places = best_places(self.top_k, items, scores, tie_order(self.seed, item_count))
+        # An item that the system does not return is no hit, however short the list.
+        best = items[places[scores[places] > -np.inf]]
         return metrics.ndcg(best.tolist(), set(relevant.tolist()), self.top_k)
 
     def rank(self, model: Model, user: User | str, including: int | None = None) -> Ranking:

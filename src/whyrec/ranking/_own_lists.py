@@ -1,13 +1,11 @@
 """Compares whyrec's lists with those that an adapter's library gives by itself."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from whyrec.core import HasOwnLists, WhyrecError, generator
-from whyrec.data import Histories, Items, TabularLayout
 from whyrec.ranking._lists import ListRule
 from whyrec.ranking._model import Model
 from whyrec.ranking._ranking import Ranking
@@ -56,16 +54,6 @@ def check_own_lists(model: Model, library: HasOwnLists, top_k: int, seed: int) -
             " among the run's items. For the library's own ranks, add the others to the items.",
             stacklevel=4,
         )
-
-
-def check_stored_lists(
-    name: str, recommender: Any, items: pd.DataFrame, events: pd.DataFrame, rule: ListRule
-) -> None:
-    """As `check_own_lists`, for a pipeline. It loads the recommender by name, so mends nothing."""
-    library, _ = recommender.for_run(events, rule.top_k)
-    catalogue = Items(items, [], TabularLayout.unscaled(items, {}))
-    model = Model(name, recommender, catalogue, Histories.of_events(events, catalogue.ids))
-    check_own_lists(model, library, rule.top_k, rule.seed)
 
 
 def _sample(

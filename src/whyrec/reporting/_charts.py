@@ -5,7 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from whyrec.evaluation import of_half
+from whyrec.evaluation import by_part, of_half
+from whyrec.reporting._causes import leading_causes
+from whyrec.wording import listed
 
 Figure = dict[str, Any]
 
@@ -23,6 +25,9 @@ _LOOKS = {
     "history": (_BLUE, "circle"),
     "leave_one_out": ("#c2570c", "square"),
     "random_history": (_GREY, "x"),
+    "profile": ("#0b7a5b", "diamond"),
+    "context": ("#a23f8f", "triangle-up"),
+    "stages": ("#8a6d00", "cross"),
 }
 
 
@@ -70,7 +75,18 @@ _RATE = {"title": "Verified", "tickformat": ".0%", "range": [0, 1.06]}
 
 def _main_half(metrics: dict[str, Any]) -> dict[str, Any]:
     """Edits to a listing and to a history don't compare, so a chart shows one kind."""
-    return of_half(metrics, "listing") or of_half(metrics, "history")
+    return of_half(metrics, "listing") or next(iter(by_part(metrics).values()), {})
+
+
+def verified_by_part(metrics: dict[str, Any]) -> Figure:
+    """It is empty unless the run has more than histories and listings, which the others show."""
+    parts = by_part(metrics)
+    rates = {
+        part: round(100 * max(figures["verified_rate"] for figures in methods.values()), 1)
+        for part, methods in parts.items()
+        if parts.keys() - {"history", "listing"}
+    }
+    return _bars("Where the reasons lie", rates, "Percent of pairs verified, by the best method")
 
 
 def history_removed(metrics: dict[str, Any]) -> Figure:
@@ -106,10 +122,10 @@ def verified_by_edits(metrics: dict[str, Any]) -> Figure:
 
 def commonest_causes(causes: pd.DataFrame) -> Figure:
     overall = causes[causes.item_id.isna()]
-    method = next(iter(overall.method), "no method")
-    top = overall[overall.method == method].head(12)
+    top = leading_causes(overall, 12)
     counts = dict(zip(top.feature, map(int, top.pairs), strict=True))
-    return _bars(f"Commonest causes, by {method}", counts, "Verified explanations")
+    methods = listed(list(top.method.unique()) or ["no method"])
+    return _bars(f"Commonest causes, by {methods}", counts, "Verified explanations")
 
 
 def training_curve(about: dict[str, Any]) -> Figure:

@@ -4,8 +4,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from whyrec.evaluation import of_half
-from whyrec.reporting._charts import Figure, history_removed
+from whyrec.evaluation import by_part, skipped_worth_saying
+from whyrec.reporting._charts import Figure, history_removed, verified_by_part
 from whyrec.reporting._sample import as_script_json
 from whyrec.reporting._tables import format_figure
 from whyrec.reporting._verdict import verdict_on
@@ -16,8 +16,6 @@ _TEMPLATES = Environment(
     loader=PackageLoader("whyrec.reporting"), autoescape=True, undefined=StrictUndefined
 )
 _TEMPLATES.globals["format_figure"] = format_figure
-# `custom` is among the methods by default, so these say only that the user has none of their own.
-_NOT_ASKED_FOR = ("explanation.custom names no", "custom is not in")
 
 
 def explorer_page(
@@ -26,7 +24,11 @@ def explorer_page(
     """`values` are the run's `seed`, `encoder` and `constraints`."""
     from plotly.offline import get_plotlyjs
 
-    charts = [chart for chart in [history_removed(metrics), *charts] if _has_points(chart)]
+    charts = [
+        chart
+        for chart in [verified_by_part(metrics), history_removed(metrics), *charts]
+        if _has_points(chart)
+    ]
     made_with = concealed({"recommender": metrics["recommender"], **metrics["explainers"]})
     return _TEMPLATES.get_template("report.html").render(
         **_scoreboard(metrics),
@@ -34,7 +36,7 @@ def explorer_page(
         sample=sample,
         values=values,
         made_with={name: part for name, part in made_with.items() if part.get("settings")},
-        skipped=[one for one in metrics["skipped"].values() if not one.startswith(_NOT_ASKED_FOR)],
+        skipped=skipped_worth_saying(metrics["skipped"]).values(),
         data=as_script_json(sample | {"charts": charts, "top_k": metrics["top_k"]}),
         plotly=get_plotlyjs(),
     )
@@ -63,7 +65,7 @@ def _scoreboard(metrics: dict[str, Any]) -> dict[str, Any]:
         "quality": quality,
         "ranked": {"model": quality["ndcg"]} | dict(sorted(controls.items(), key=lambda c: -c[1])),
         "verdict": verdict_on(quality) if "users" in quality else None,
-        "halves": {half: of_half(metrics, half) for half in ("history", "listing")},
+        "parts": by_part(metrics),
         "among": LIST_NAMES[metrics["candidates"]],
     }
 

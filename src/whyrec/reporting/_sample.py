@@ -2,16 +2,19 @@
 
 import json
 import math
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from whyrec.core import Explanation, history_ids
+from whyrec.core import Edits, Explanation, history_ids
 from whyrec.data import Items
 from whyrec.evaluation import Reviews, from_table
 from whyrec.ranking import Model
+from whyrec.reporting._causes import leading_causes
 from whyrec.reporting._repeat import Repeat
 from whyrec.reporting._views import influence_view, result_view
+from whyrec.wording import listed
 
 # With Plotly's 4.7 MB, the page stays under 10 MB.
 _MAX_BYTES = 4_000_000
@@ -34,7 +37,9 @@ def explorer_sample(
     by_user: dict[str, list[Explanation]] = {user_id: [] for user_id in everyone[:max_users]}
     for table in tables.values():
         for explanation in from_table(table[table.user_id.isin(list(by_user))], items):
-            by_user[str(explanation.user_id)].append(explanation)
+            by_user[str(explanation.user_id)].append(
+                explanation if shows_ids else _discreet(explanation)
+            )
     by_item = causes[
         causes.item_id.notna() & ~causes.method.isin(["random", "counter", "random_history"])
     ]
@@ -65,17 +70,31 @@ def explorer_sample(
     }
 
 
+def _discreet(result: Explanation) -> Explanation:
+    """Beside an alias, a value of their profile stands only where it is the verified cause."""
+
+    def is_personal(*sets: Edits) -> bool:
+        return any(edit.kind == "profile" for edits in sets for edit in edits)
+
+    if is_personal(*result.alternatives, result.nearest):
+        result = replace(result, asides=())
+    if not result.verified and (is_personal(result.edits) or "profile" in (result.reason or "")):
+        reason = "no change to their profile was verified"
+        return replace(result, edits=(), found=False, reason=reason, asides=(), _is_reason=False)
+    return result
+
+
 def as_script_json(value: Any) -> str:
     """JSON that no text inside can break out of a script element with."""
     return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def _item(items: Items, item_id: str, causes: pd.DataFrame) -> dict[str, Any]:
-    own = causes[causes.method.isin(causes.method.head(1))].head(10)
+    own = leading_causes(causes, 10)
     return {
         "label": items.label(items.position(item_id)),
         "causes": [[row.feature, int(row.pairs)] for row in own.itertuples()],
-        "causes_by": next(iter(own.method), None),
+        "causes_by": listed(list(own.method.unique())) if len(own) else None,
     }
 
 

@@ -13,6 +13,7 @@ from .corpora._amazon import AmazonSource as AmazonSource
 from .corpora._yelp import YelpSource as YelpSource
 from .generated._generated import generate as generate
 from .generated._generated import is_generated as is_generated
+from .generated._shop import material_of as material_of
 from .tables._survey import Survey as Survey
 from .tables._tables import TablesSource as TablesSource
 from .tables._tables import read_pairs as read_pairs

@@ -12,10 +12,13 @@ import pyarrow as pa
 from whyrec.core import WhyrecError, suggest
 from whyrec.data import (
     REPEATED,
+    ColumnSettings,
     Protocol,
     RawItems,
     Tally,
     are_liked,
+    event_table,
+    events_to_store,
     least_liking,
     no_choices,
     pair_numbers,
@@ -25,6 +28,7 @@ from whyrec.sources._listings import checked_text, clean_listings, text_warnings
 from whyrec.sources._settings import CleaningSettings
 from whyrec.sources._source import Events, Mention, Source, Tip
 from whyrec.sources.corpora._aspect_file import read_aspect_lines
+from whyrec.sources.tables._users import read_users
 
 NO_METADATA = "item has no metadata"
 FEW_OF_USER, FEW_OF_ITEM = "user has too few rows", "item has too few rows"
@@ -38,6 +42,8 @@ class CleanedCorpus:
     interactions: pa.RecordBatchReader
     short_histories: pd.DataFrame
     event_log: pa.Table
+    served_events: pa.Table
+    user_profiles: pd.DataFrame
     listings: pd.DataFrame
     tips: pd.DataFrame
     mentions: pd.DataFrame
@@ -45,9 +51,14 @@ class CleanedCorpus:
     report: dict[str, Any]
 
 
-def clean_corpus(source: Source, settings: CleaningSettings, protocol: Protocol) -> CleanedCorpus:
+def clean_corpus(
+    source: Source,
+    settings: CleaningSettings,
+    protocol: Protocol,
+    columns: ColumnSettings | None = None,
+) -> CleanedCorpus:
     """Reviews are read last, and only those of kept rows, so they are never all in memory."""
-    tally = Tally()
+    tally, columns = Tally(), columns or ColumnSettings()
     events = source.events(tally, settings.at_least, settings.keep)
     rows, ledger = events.rows, Ledger(events.rows, tally)
     pairs = pair_numbers(rows)
@@ -78,6 +89,11 @@ def clean_corpus(source: Source, settings: CleaningSettings, protocol: Protocol)
     listings = clean_listings(items, kept_items, settings.drop_mixed_words, as_typed)
     tips = _clean_tips(source, kept_items, tally, settings)
     mentions = _kept_mentions(source, kept, tally)
+    served_events = _served_events(source, events, by_time[served[by_time]], ledger, tally)
+    users = pd.DataFrame({"user_id": pd.Series(dtype="str")})
+    if name := source.files.users:
+        known = rows.user_id[served].unique().tolist()
+        users = read_users(source.folder / name, source.reading("users", tally), columns, known)
     # Where there are tips, they are the items' text, and are joined to the listings later.
     listed = listings[~listings.item_id.isin(unlisted)]
     warnings = [] if "tips" in tally.read else list(text_warnings(items, listed, as_typed))
@@ -88,6 +104,8 @@ def clean_corpus(source: Source, settings: CleaningSettings, protocol: Protocol)
             {"user_id": "str", "item_id": "str"}
         ),
         event_log=ledger.event_log(served),
+        served_events=served_events,
+        user_profiles=users,
         listings=listings,
         tips=tips,
         mentions=mentions,
@@ -100,8 +118,25 @@ def clean_corpus(source: Source, settings: CleaningSettings, protocol: Protocol)
             "unlisted": unlisted,
             "until": float(rows.timestamp[rows.timestamp.between(0, _LAST_TIME)].max()),
         },
-        report={"users": kept.user_id.nunique(), **tally.report()}
+        report={"users": kept.user_id.nunique(), **_counts(tally)}
         | ({"warnings": warnings} if warnings else {}),
+    )
+
+
+def _counts(tally: Tally) -> dict[str, Any]:
+    """In the report, `users` is the number of them, so their file goes by another name."""
+    return {"profiles" if name == "users" else name: one for name, one in tally.report().items()}
+
+
+def _served_events(
+    source: Source, events: Events, served: np.ndarray, ledger: Ledger, tally: Tally
+) -> pa.Table:
+    """`served` are the rows that a user's own recommender gets, in time order."""
+    others, roles = source.event_columns(events.rows, tally)
+    scale = ColumnSettings(rating_scale=events.rating_scale)
+    rows, others = events.rows.take(served), others.take(served)
+    return events_to_store(
+        event_table(rows, others, roles, scale, source.are_reviews), ledger.kept[served]
     )
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from whyrec.data import FileSettings, RawItems, Reading, Tally
+from whyrec.data import FileSettings, RawItems, Reading, Tally, as_moments
 
 
 class Tip(NamedTuple):
@@ -44,6 +44,9 @@ class Events:
 class Source:
     """A folder of raw files."""
 
+    # Whether each event is a review, and so says nothing of a purchase.
+    are_reviews = True
+
     def __init__(self, folder: Path, skip_broken: bool, files: FileSettings | None = None) -> None:
         self.folder, self.skip_broken, self.files = folder, skip_broken, files or FileSettings()
 
@@ -55,6 +58,14 @@ class Source:
     ) -> Events:
         """With those other columns, as floats and as categoricals of strings."""
         raise NotImplementedError
+
+    def event_columns(
+        self, rows: pd.DataFrame, tally: Tally
+    ) -> tuple[pd.DataFrame, dict[str, str]]:
+        """What a recommender gets beside the ids of `Events.rows`, and the header of each role."""
+        cells = {"timestamp": as_moments(rows.timestamp.to_numpy())}
+        cells |= {"rating": rows.rating.to_numpy()} if "rating" in rows else {}
+        return pd.DataFrame(cells), {name: name for name in cells}
 
     def review_texts(self, kept: np.ndarray) -> Iterator[str] | None:
         """The review of each row of `events` that is `kept`, or None if the files have none."""

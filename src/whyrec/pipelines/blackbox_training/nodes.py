@@ -5,16 +5,15 @@ from typing import Any
 import pandas as pd
 from pyarrow.dataset import Dataset
 
-from whyrec.assembly import make_checkpoint
-from whyrec.core import HasOwnLists
-from whyrec.data import EventLog, Histories
+from whyrec.assembly import Asking, make_checkpoint
+from whyrec.data import Histories
 from whyrec.evaluation import measure_quality
 from whyrec.models import Checkpoint, EaseSettings, RecommenderSettings
 from whyrec.paper import AspectMatrices, ItemVectors, TrainingSettings, train_aspect_network
 from whyrec.project import StoredRecommender, as_set, needs_aspects
-from whyrec.ranking import ListRule, check_stored_lists
+from whyrec.ranking import ListRule
 from whyrec.reporting import training_curve
-from whyrec.runtime import Compute, import_object
+from whyrec.runtime import Compute
 
 
 def train_recommender(
@@ -23,6 +22,10 @@ def train_recommender(
     splits: pd.DataFrame,
     event_log: Dataset,
     tuned: dict[str, Any],
+    events: Dataset,
+    users: pd.DataFrame,
+    context: dict[Any, Any],
+    exclude_seen: bool | None,
     settings: TrainingSettings,
     choice: RecommenderSettings,
     top_k: int,
@@ -34,12 +37,10 @@ def train_recommender(
     """The `event_log` is not trained on. As an input, it is kept and loaded with the model."""
     histories, values = Histories(splits, list(items.item_id)), tuned["values"] if use_tuned else {}
     rule = ListRule("sampled", top_k, seed, negatives)
-    checkpoint = make_checkpoint(
-        choice, vectors, items, histories, as_set(settings), values, rule, compute
+    asking = Asking.stored(events, users, context=context, exclude_seen=exclude_seen)
+    return make_checkpoint(
+        choice, vectors, items, histories, asking, as_set(settings), values, rule, compute
     )
-    if choice.own_code and isinstance(own := import_object(choice.own_code), HasOwnLists):
-        check_stored_lists(choice.own_code, own, items, EventLog(event_log).served(), rule)
-    return checkpoint
 
 
 def train_aspect_recommender(

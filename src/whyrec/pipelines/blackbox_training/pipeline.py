@@ -24,6 +24,7 @@ LINEAGE = {
 def create_pipeline() -> Pipeline:
     lists, compute = ["params:top_k", "params:seed", "params:sampled_negatives"], "params:compute"
     data = ["item_vectors", "items", "splits", "event_log", "tuned_recommender"]
+    data += ["served_events", "user_profiles", "params:context", "params:exclude_seen"]
     return Pipeline(
         [
             Node(

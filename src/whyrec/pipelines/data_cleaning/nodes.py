@@ -31,7 +31,7 @@ def clean_tables(
         source = TablesSource(raw, skip_broken, columns, files)
     else:
         source = {"amazon": AmazonSource, "yelp": YelpSource}[kind](raw, skip_broken, files)
-    return vars(clean_corpus(source, settings, protocol))
+    return vars(clean_corpus(source, settings, protocol, columns))
 
 
 def split_histories(

@@ -10,7 +10,8 @@ LINEAGE = {"clean_tables": Lineage(), "split_histories": Lineage(), "assemble_it
 
 
 def create_pipeline() -> Pipeline:
-    tables = ("interactions", "short_histories", "event_log", "listings", "tips")
+    tables: tuple[str, ...] = ("interactions", "short_histories", "event_log", "listings", "tips")
+    tables += ("served_events", "user_profiles")
     reading = ["params:source", "params:files", "params:columns"]
     cleaned = {name: name for name in tables}
     cleaned |= {

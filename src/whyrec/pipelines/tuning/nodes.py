@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pyarrow.dataset import Dataset
 
-from whyrec.assembly import METHODS, make_checkpoint, setup_of, why_unfit
+from whyrec.assembly import METHODS, Asking, make_checkpoint, setup_of, why_unfit
 from whyrec.causes import Constraints, check_constraints
 from whyrec.data import Histories
 from whyrec.models import COLLABORATIVE, Checkpoint, RecommenderSettings
@@ -52,6 +53,10 @@ def train_before_refit(
     items: pd.DataFrame,
     splits: pd.DataFrame,
     tuned: Result,
+    events: Dataset,
+    users: pd.DataFrame,
+    context: dict[Any, Any],
+    exclude_seen: bool | None,
     settings: TrainingSettings,
     choice: RecommenderSettings,
     top_k: int,
@@ -61,8 +66,9 @@ def train_before_refit(
 ) -> Checkpoint:
     histories = Histories(splits, list(items.item_id)).without_test()
     values, rule = tuned["values"], ListRule("sampled", top_k, seed, negatives)
+    asking = Asking.stored(events, users, context=context, exclude_seen=exclude_seen)
     return make_checkpoint(
-        choice, vectors, items, histories, as_set(settings), values, rule, compute
+        choice, vectors, items, histories, asking, as_set(settings), values, rule, compute
     )
 
 

@@ -31,6 +31,7 @@ def _explainer_node(method: str) -> Node:
 
 def create_pipeline() -> Pipeline:
     data = ["item_vectors", "items", "splits"]
+    asking = ["served_events", "user_profiles", "params:context", "params:exclude_seen"]
     settings = ["params:training", "params:recommender", *_LISTS]
     return Pipeline(
         [
@@ -42,7 +43,7 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 train_before_refit,
-                [*data, "tuned_recommender", *settings, "params:compute"],
+                [*data, "tuned_recommender", *asking, *settings, "params:compute"],
                 "validation_recommender",
                 name="train_before_refit",
             ),

@@ -52,6 +52,7 @@ _APPLIANCES = (
 )
 # Of every so many users, one buys each appliance.
 _APPLIANCE_TURNS = 9
+_HOMES = ("flat", "house with a garden", "studio")
 _BRANDS = ("Northfield", "Harbor", "Meadow", "Summit", "Lakeside", "Juniper")
 _STYLES = ("Small", "Large", "Round", "Square", "Classic", "Modern", "Compact", "Tall")
 _ROOMS = ("Kitchen", "Bedroom", "Office", "Hallway", "Living Room", "Patio")
@@ -83,7 +84,11 @@ _REMARKS = (
 
 
 def shop_files(settings: GeneratorSettings) -> dict[str, Iterator[str]]:
-    return {"meta_Shop.json": _listings(settings), "Shop_5.json": _reviews(settings)}
+    return {
+        "meta_Shop.json": _listings(settings),
+        "Shop_5.json": _reviews(settings),
+        "users.csv": _users(settings),
+    }
 
 
 def shop_causes(settings: GeneratorSettings) -> dict[str, list[str]]:
@@ -118,6 +123,18 @@ def _item_id(item: int) -> str:
 
 def _material(number: int) -> tuple[str, str]:
     return list(_MATERIALS.items())[number % len(_MATERIALS)]
+
+
+def material_of(item_id: str) -> str:
+    return _material(int(item_id[1:]))[0]
+
+
+def _users(settings: GeneratorSettings) -> Iterator[str]:
+    """A run reads them only if `files.users` names their file."""
+    draw = random.Random(settings.seed + 2)
+    yield "user_id,home,age"
+    for user in range(settings.users):
+        yield f"{_user_id(user)},{_HOMES[user % len(_HOMES)]},{draw.randrange(18, 80)}"
 
 
 def _user_id(user: int) -> str:

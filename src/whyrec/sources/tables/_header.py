@@ -52,7 +52,7 @@ def find_header(path: Path, top: list[Line], reading: Reading, ids: IdHeaders) -
         found = [line for line in top if _starts_table(line, top)] or top
     if not found:
         start = top[0].separator.join(top[0].cells).strip()
-        setting = "catalogue_id" if reading.table == "items" else "user_id"
+        setting = {"items": "catalogue_id", "users": "profile_id"}.get(reading.table, "user_id")
         raise WhyrecError(
             f"{path} has no header with '{ids.names[0]}'; it starts {start[:80]!r}."
             f" Set columns.{setting} to your column's name, check files.separator"

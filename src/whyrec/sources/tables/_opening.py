@@ -15,7 +15,9 @@ def with_names(folder: Path, files: FileSettings) -> FileSettings:
     """A folder holds `interactions.*` and `items.*`, or one file of order lines."""
     if files.interactions:
         return files
-    tables = [path for path in data_files(folder) if suffix(path) in SUFFIXES]
+    tables = [
+        path for path in data_files(folder) if suffix(path) in SUFFIXES and path.name != files.users
+    ]
     if len(tables) == 1 and not files.items:
         return files.model_copy(update={"interactions": tables[0].name})
     names = {"interactions": find_table(folder, "interactions").name}

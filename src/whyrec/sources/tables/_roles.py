@@ -58,6 +58,7 @@ _HEADERS = {
 LIKELY_IDS = {
     "interactions": "|".join(_HEADERS["user_id"][:2]),
     "items": f"{_HEADERS['item_id'][1]}|id",
+    "users": "|".join([*_HEADERS["user_id"][:2], "id"]),
 }
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "ts", "day", "at", "created", "datum"}
 _LINE_WORDS = {"quantity", "qty", "units", "menge", "anzahl", "total", "subtotal"}
@@ -86,7 +87,7 @@ def _asking(table: Table, problem: str, flag: str, candidates: list[str]) -> Why
         hints.append("If that is several columns, set files.separator.")
     elif any(any_number(header) is not None for header in table.headers):
         hints.append('If the file has no header, name its columns: files.header="user item ...".')
-    if not candidates:
+    if not candidates and flag != "columns.profile_id":
         hints += _other_shapes(table, is_of_items=flag not in FLAGS.values())
     return WhyrecError(" ".join([f"{table.name} {problem}. Give {flag} one of {listed}.", *hints]))
 
@@ -203,24 +204,25 @@ def _first_times(column: Column, is_named: bool, pattern: str | None) -> np.ndar
     return times[np.cumsum(~column.is_blank)[codes] - 1]
 
 
-def matching_header(table: Table, ids: Collection[str], flag: str) -> Found:
-    """The header whose values are most of another file's `ids`."""
+def matching_header(table: Table, ids: Collection[str], flag: str, of: str = "item") -> Found:
+    """The header whose values are most of another file's `ids`, `of` items or of users."""
     wanted, scores = set(map(loose_id, ids)), {}
     for header in table.headers:
         own = {loose_id(cell_text(value)) for value in table[header].stated(_SAMPLED_LINES)}
-        is_id = re.fullmatch(rf"{_HEADERS['item_id'][1]}|{_ID}", header_key(header))
+        is_id = re.fullmatch(rf"{_HEADERS[f'{of}_id'][1]}|{_ID}", header_key(header))
         if not is_saved_index(header):
             scores[header] = len(own & wanted), bool(is_id)
     top = max(scores.values(), default=(0, False))
     best = [header for header, score in scores.items() if score == top and top[0]]
     if len(best) != 1:
-        raise _asking(table, "has no one column with the other file's item ids", flag, best)
+        raise _asking(table, f"has no one column with the other file's {of} ids", flag, best)
     if best[0] in ids and table.reading and table.reading.setting("header") is None:
+        example = "item title" if of == "item" else "user country"
         raise WhyrecError(
-            f"{table.name} has no header: its first line holds the item '{best[0]}'. Name its"
-            f' columns, as in files.header.{table.reading.table}="item title ...".'
+            f"{table.name} has no header: its first line holds the {of} '{best[0]}'. Name its"
+            f' columns, as in files.header.{table.reading.table}="{example} ...".'
         )
-    return best[0], "it holds the other file's item ids"
+    return best[0], f"it holds the other file's {of} ids"
 
 
 def why_not_of_the_item(lines: Table, header: str, item_header: str) -> str | None:

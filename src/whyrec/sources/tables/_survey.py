@@ -39,6 +39,7 @@ from whyrec.sources.tables import _notes, _roles, _shapes
 from whyrec.sources.tables._commonest import commonest_rows
 from whyrec.sources.tables._opening import opened, with_names
 from whyrec.sources.tables._roles import FLAGS, Found, headers_for, named_header
+from whyrec.sources.tables._users import survey_users
 
 
 class Survey:
@@ -58,6 +59,7 @@ class Survey:
         self._given = columns.model_dump(exclude_defaults=True)
         self._given |= columns.model_dump(include=columns.model_fields_set & FLAGS.keys())
         ids = {"interactions": columns.user_id, "items": columns.for_items().item_id}
+        ids["users"] = columns.profile_id or columns.user_id
         read = {
             table: opened(folder / name, table, id_header, files)
             for table, id_header in ids.items()
@@ -70,6 +72,9 @@ class Survey:
             items = read.get("items")
             self._items = items and _shapes.unnested(items, files.of("items", "records"))
             self._settle(self._line_roles())
+            if "users" in read:
+                self.columns, rows = survey_users(read["users"], self.columns, self._user_ids)
+                self.rows += rows
         except WhyrecError as error:
             # A header that could not be read is the likelier cause.
             faults = [reading.first_problem() for reading in readings if reading.first_problem]
@@ -201,6 +206,7 @@ class Survey:
     def _settle(self, roles: dict[str, Found]) -> None:
         lines, headers = self._lines, {role: header for role, (header, _) in roles.items()}
         users, items = (self._ids(role, headers[role]) for role in ("user_id", "item_id"))
+        self._user_ids = users.categories.tolist()
         self.notes += _notes.user_notes(lines, headers["user_id"], pd.Series(users))
         if "timestamp" in roles:
             with self._noting_problems():

@@ -20,18 +20,22 @@ from whyrec.data import (
     Table,
     Tally,
     as_list,
+    as_moments,
     basic_kind,
     cell_text,
     lines_by_id,
     list_mark,
     loose_id,
     placeholders,
+    plain_column,
     read_ids,
     read_labels,
     read_numbers,
     require,
     role_headers,
+    time_format,
     typed_events,
+    whole_if_possible,
 )
 from whyrec.sources._files import find_table
 from whyrec.sources._source import Events, Source
@@ -43,6 +47,8 @@ from whyrec.sources.tables._shapes import as_events, one_item_a_row, pivoted, un
 
 class TablesSource(Source):
     """Each file is read once. What reading counts is kept, and added to a caller's tally."""
+
+    are_reviews = False
 
     def __init__(
         self,
@@ -110,6 +116,31 @@ class TablesSource(Source):
             {name: pd.Series(cells[is_sound]) for name, cells in named.items()},
             self._columns.rating_scale,
         )
+
+    def event_columns(
+        self, rows: pd.DataFrame, tally: Tally
+    ) -> tuple[pd.DataFrame, dict[str, str]]:
+        lines, roles, is_sound = self._lines, self._roles, ~self._lines.is_broken
+        cells = {
+            roles[role]: pd.Series(whole_if_possible(rows[role].to_numpy()))
+            for role in ("rating", "quantity")
+            if role in rows
+        }
+        time = lines[roles["timestamp"]] if "timestamp" in roles else None
+        # Epoch times and counters stay the numbers that they are.
+        if (
+            time
+            and time.cells.dtype.kind != "M"
+            and time_format(time, self._columns).pattern != "epoch"
+        ):
+            cells[time.header] = pd.Series(as_moments(rows.timestamp.to_numpy()))
+        headers = [h for h in lines.headers if h not in (roles["user_id"], roles["item_id"])]
+        for header in (header for header in headers if header not in cells):
+            cells[header] = plain_column(lines[header], self._columns)[is_sound].reset_index(
+                drop=True
+            )
+        tally.warnings |= self._line_tally.warnings
+        return pd.DataFrame(cells, rows.index, headers, copy=False), roles
 
     def _named(self, name: str, setting: str) -> Column:
         """By your header, or by our name."""

@@ -1,7 +1,7 @@
 // An answer: the question, its reasons, the chart of influences, and the commands that repeat it.
 
 const MOST_BARS = 8;
-const HALVES = { history: "In their history", traits: "In its listing" };
+const HALVES = { history: "In their history", traits: "In its listing", profile: "In their profile", context: "In the context", stages: "In the stages" };
 
 function question(item, pair, top_k, href) {
   const standing = `${place(pair.rank)}${pair.among && pair.rank ? ` of ${number(pair.among)}` : ""}`;
