@@ -2,7 +2,7 @@
 corpus: demo_profiles
 candidates: catalogue
 files:
-  users: users.csv
+  users: profiles/users.csv
 context:
   month: 12
 features:

@@ -74,7 +74,8 @@ class AmazonSource(Source):
     def __init__(self, folder: Path, skip_broken: bool, files: FileSettings | None = None) -> None:
         super().__init__(folder, skip_broken, files)
         self._metadata = find_file(folder, "meta_* file", _is_metadata)
-        found = find_files(folder, "reviews or ratings file", _is_reviews)
+        users = self.files.users
+        found = find_files(folder, "reviews or ratings file", lambda p: _is_reviews(p) and p.name != users)
         found = [path for path in found if suffix(path) != ".parquet"] or found
         self._reviews = {path: _split_of(path) for path in found}
         self._table_texts: dict[Path, Iterable[str]] = {}

@@ -43,6 +43,7 @@ def generate(settings: GeneratorSettings, folder: Path) -> None:
 
 
 def _write(path: Path, lines: Iterable[str]) -> None:
+    path.parent.mkdir(exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     with partial.open("w", encoding="utf-8") as file:
         file.writelines(line + "\n" for line in lines)

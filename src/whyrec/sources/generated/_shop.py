@@ -87,7 +87,7 @@ def shop_files(settings: GeneratorSettings) -> dict[str, Iterator[str]]:
     return {
         "meta_Shop.json": _listings(settings),
         "Shop_5.json": _reviews(settings),
-        "users.csv": _users(settings),
+        "profiles/users.csv": _users(settings),
     }
 
 
@@ -130,7 +130,7 @@ def material_of(item_id: str) -> str:
 
 
 def _users(settings: GeneratorSettings) -> Iterator[str]:
-    """A run reads them only if `files.users` names their file."""
+    """They lie in a folder, since a CSV file beside the reviews would be taken for ratings."""
     draw = random.Random(settings.seed + 2)
     yield "user_id,home,age"
     for user in range(settings.users):
