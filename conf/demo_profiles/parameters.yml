@@ -14,4 +14,4 @@ constraints:
     month: [3, 6, 9, 12]
 explanation:
   max_users: 20
-  methods: [history, profile, context]
+  methods: [profile, context]

@@ -1,6 +1,7 @@
 """A recommender together with the items and the histories that it serves."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import groupby, islice
@@ -12,6 +13,7 @@ import pandas as pd
 from whyrec import data, ranking
 from whyrec.core import (
     Declarations,
+    EffectParts,
     HistoryEffects,
     Query,
     Recommender,
@@ -79,8 +81,6 @@ class Model:
         self.profiles = profiles or Profiles()
         # For a user, a sentence if what they were really shown differs from their list.
         self.differs_from_served: Callable[[str], str | None] = lambda user_id: None
-        caveat = getattr(recommender, "caveat", None)
-        self._caveat = lru_cache(maxsize=64)(caveat) if caveat else lambda query: None
         self.scores_a_call = _SCORES_A_CALL
         self._takes_unstated: dict[str, bool] = {}
         # A shortcut's positions mean nothing for another table of items.
@@ -91,6 +91,15 @@ class Model:
             cast(ScoresVectors, recommender) if is_own and _has_vectors(recommender) else None
         )
         self.effects = recommender if isinstance(recommender, HistoryEffects) else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A Dask worker gets a copy, and keeps its own caveats."""
+        return {name: value for name, value in vars(self).items() if name != "_caveat"}
+
+    @cached_property
+    def _caveat(self) -> Callable[[Query], str | None]:
+        caveat = getattr(self.recommender, "caveat", None)
+        return lru_cache(maxsize=64)(caveat) if caveat else lambda query: None
 
     def for_lists(self, candidates: object) -> "Model":
         """Only sampled lists hold items out."""
@@ -243,6 +252,24 @@ class Model:
                     scores = self._score_positions(queries, items)
                 for row, (_, wanted) in zip(scores, chunk, strict=True):
                     yield row[wanted] if items is everything else row.copy()
+
+    def history_effects(self, user: User) -> np.ndarray | None:
+        """How far every item's score falls without each of `user.items`, if it can say unasked."""
+        if self.effects is None:
+            return None
+        before_scoring.get()()
+        with nullcontext() if self.declares.thread_safe else turn_of(self.recommender):
+            effects = self.effects.history_effects(user.query, self.rows.whole())
+        shape = len(user.items), len(self.items.ids)
+        return None if effects is None else checked_scores(effects, shape)
+
+    def effect_parts(self, user: User) -> EffectParts | None:
+        """As `history_effects`, for a caller that needs only some of its rows or columns."""
+        if hasattr(self._by_position, "effects_by_position"):
+            before_scoring.get()()
+            return self._by_position.effects_by_position(user.query)
+        effects = self.history_effects(user)
+        return None if effects is None else EffectParts(lambda rows, items: effects[rows][:, items])
 
     @cached_property
     def _everything(self) -> np.ndarray:

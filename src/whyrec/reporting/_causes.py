@@ -21,8 +21,7 @@ def count_causes(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
         for row in table[
             table.verified & (table.rank_before <= table.top_k).fillna(False)
         ].itertuples():
-            edits = [Edit(**edit) for edit in row.edits]
-            named = {_named(cause, edits) for cause in row.causes}
+            named = _named(row.causes, [Edit(**edit) for edit in row.edits])
             counts.update(
                 (row.method, i, *cause) for cause in sorted(named) for i in (None, row.item_id)
             )
@@ -32,16 +31,17 @@ def count_causes(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     return causes.astype(_COLUMNS).where(causes.notna())
 
 
-def _named(cause: str, edits: Sequence[Edit]) -> tuple[str, str]:
-    """A cause's kind, and the form in which it is counted. A listing's value keeps its field."""
-    others = [edit for edit in edits if edit.kind not in LISTING_KINDS]
-    if column := next((e for e in others if e.field == cause and e.kind in _BY_NAME), None):
-        return column.kind, cause
-    values = {cause_of(e): e.kind for e in edits if e.kind not in WORD_KINDS and e not in others}
-    if cause in values:
-        return values[cause], cause
-    kind = next((edit.kind for edit in others if edit.kind not in _BY_NAME), None)
-    return (kind, cause) if kind else ("word", spelling(cause))
+def _named(causes: Iterable[str], edits: Sequence[Edit]) -> set[tuple[str, str]]:
+    """Each cause's kind, and the form in which it is counted. A listing's value keeps its field."""
+    kinds = {
+        edit.field if edit.kind in _BY_NAME else cause_of(edit): edit.kind
+        for edit in edits
+        if edit.kind in (*_BY_NAME, *LISTING_KINDS) and edit.kind not in WORD_KINDS
+    }
+    # What is left are words, or else the causes of a kind such as the history.
+    rest = next((e.kind for e in edits if e.kind not in (*_BY_NAME, *LISTING_KINDS)), None)
+    named = ((kinds.get(cause, rest), cause) for cause in causes)
+    return {(kind, cause) if kind else ("word", spelling(cause)) for kind, cause in named}
 
 
 def leading_causes(causes: pd.DataFrame, most: int) -> pd.DataFrame:

@@ -75,7 +75,9 @@ class AmazonSource(Source):
         super().__init__(folder, skip_broken, files)
         self._metadata = find_file(folder, "meta_* file", _is_metadata)
         users = self.files.users
-        found = find_files(folder, "reviews or ratings file", lambda p: _is_reviews(p) and p.name != users)
+        found = find_files(
+            folder, "reviews or ratings file", lambda p: _is_reviews(p) and p.name != users
+        )
         found = [path for path in found if suffix(path) != ".parquet"] or found
         self._reviews = {path: _split_of(path) for path in found}
         self._table_texts: dict[Path, Iterable[str]] = {}
