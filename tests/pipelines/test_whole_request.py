@@ -70,6 +70,9 @@ def stored(tmp_path_factory):
         patch.syspath_prepend(folder)
         files = "--interactions", "orders.csv", "--users", "people.csv"
         assert command("init", "whole", *files, "--params", PARAMETERS).exit_code == 0
+        environment = folder / "conf/whole/parameters.yml"
+        chosen = "\nexplanation:\n  methods: [history, profile, context, stages]\n"
+        environment.write_text(environment.read_text().replace("\nexplanation:\n", chosen))
         project = Project(folder / "data", env="whole")
         result = project.attempt("--stale")
         assert result.exit_code == 0, result.output
@@ -149,7 +152,8 @@ def test_an_item_that_is_not_returned_is_no_hit():
 
 
 def test_a_run_without_those_kinds_says_nothing_of_them_and_copies_no_review(shop):
-    assert {"profile", "context", "stages"} <= shop.load("metrics")["skipped"].keys()
+    skipped = shop.load("metrics")["skipped"]
+    assert all(skipped[name].endswith("has none.") for name in ("profile", "context", "stages"))
     assert "has none" not in shop.load("report").partition("<script")[0]
     assert "Because they reviewed" in " ".join(shop.load("explanations_history").sentence)
     stored = [name for name in shop.load("served_events").schema.names if "." in name]

@@ -51,8 +51,8 @@ def whole_if_possible(numbers: np.ndarray) -> np.ndarray:
 
 
 def as_moments(seconds: np.ndarray) -> np.ndarray:
-    """Times in UTC, from epoch seconds."""
-    return (seconds * 1e6).round().astype("datetime64[us]")
+    """Times in UTC, from epoch seconds. An impossible one is missing."""
+    return (np.where(np.abs(seconds) < 1e12, seconds, np.nan) * 1e6).round().astype("datetime64[us]")
 
 
 def _text(value: Any) -> str:
