@@ -62,7 +62,7 @@ def stored(tmp_path_factory):
     lines["day"] = pd.date_range("2025-05-01", periods=len(lines), freq="h")
     lines["month"] = draw.choice([5, 6, 7], len(lines))
     lines.to_csv(folder / "orders.csv", index=False)
-    countries = ["France", "Spain", "Peru"] * 2 + ["France"]
+    countries = ["France", "Spain", "Peru", "Chile", "Spain", "Peru", "France"]
     users = pd.DataFrame({"id": [f"c{u}" for u in range(7)], "country": countries})
     users.assign(email=users.id + "@private.example").to_csv(folder / "people.csv", index=False)
     (folder / "whole_shop.py").write_text(SYSTEM)
@@ -112,7 +112,7 @@ def test_the_outputs_carry_every_kind(stored):
     project, _, printed = stored
     figures = project.load("metrics")["explainers"]
     rates = {name: figures[name]["verified_rate"] for name in ("profile", "context", "stages")}
-    assert rates == pytest.approx({"profile": 2 / 24, "context": 6 / 24, "stages": 6 / 24})
+    assert rates == pytest.approx({"profile": 1 / 24, "context": 6 / 24, "stages": 6 / 24})
     causes = project.load("causes").dropna()
     named = set(zip(causes.item_id, causes.kind, causes.feature, strict=True))
     planted = {("p20", "profile", "country"), ("p21", "context", "month")}
@@ -127,7 +127,7 @@ def test_the_report_shows_a_profile_only_where_it_is_the_cause(stored):
     page = project.load("report")
     assert "private.example" not in page
     users = json.loads(re.search(r'(\{"users":.*?\})</script>', page)[1])["users"]
-    assert sorted("France" in json.dumps(user) for user in users) == [False] * 4 + [True] * 2
+    assert sorted("France" in json.dumps(user) for user in users) == [False] * 5 + [True]
 
 
 def test_an_unverified_or_second_change_of_profile_is_not_shown_beside_an_alias(stored):
