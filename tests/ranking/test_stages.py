@@ -234,3 +234,15 @@ def test_a_final_list_alone_is_told_the_addition_that_others_have_with_the_item(
     items = pd.DataFrame({"item_id": range(400)})
     run = whyrec.from_frames(rows, items, recommender=whyrec.Stages(shop=serve), top_k=1)
     assert [edit.after for edit in run.why("u", 399).history.edits] == ["250"]
+
+
+def test_a_stage_that_boosts_and_cuts_is_not_said_to_remove_a_rival():
+    def campaign(query, items):
+        return [4, *items.item_id[:1]]
+
+    rows, items = pd.DataFrame({"user_id": ["u"], "item_id": [0]}), pd.DataFrame({"item_id": range(6)})
+    system = whyrec.Stages(
+        ranker=lambda query, items: items[1:].assign(score=-items.item_id), campaign=campaign
+    )
+    why = whyrec.from_frames(rows, items, recommender=system, top_k=2).why("u", 4)
+    assert 'Because of the stage "campaign"' in str(why)

@@ -100,10 +100,15 @@ class StageKind(Kind):
         return found | {"rank_after": verdict.checks[0].rank, "reason": reason}
 
     def _rivals_removed(self, edits: Edits, outcome: Outcome) -> tuple[str, ...]:
-        """The items that the skipped stages drop, and that rank above it without them."""
-        model, scores = self._model, outcome.scores
+        """The items that the skipped stages drop, and that rank above it without them.
+
+        There are none if the stages also move it past an item that stays, as a boost does.
+        """
+        model, scores, served = self._model, outcome.scores, self.pair.ranking.scores
         assert scores is not None
-        ahead = np.flatnonzero((scores > outcome.score) & (self.pair.ranking.scores == -np.inf))
+        if ((scores > outcome.score) & (served > -np.inf) & (served < self.pair.score)).any():
+            return ()
+        ahead = np.flatnonzero((scores > outcome.score) & (served == -np.inf))
         rivals = self.pair.ranking.items[ahead[np.argsort(-scores[ahead])]].tolist()
         skipped = {model.stages.names.index(edit.field) for edit in edits}
         dropped = (item for item in rivals if model.dropped_at(self.pair.user, item) in skipped)
