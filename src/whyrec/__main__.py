@@ -7,11 +7,12 @@ from typing import Any
 import click
 
 from whyrec.commands import COMMANDS, load_command
-from whyrec.runtime import tolerate_any_text
+from whyrec.runtime import let_idle_threads_sleep, tolerate_any_text
 
 
 class _Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
+        let_idle_threads_sleep()
         tolerate_any_text()
         # On Windows click would expand an id such as "A*" or "$5", however it was quoted.
         options.setdefault("windows_expand_args", False)

@@ -9,8 +9,9 @@ from kedro.framework.project import configure_logging
 
 from whyrec.commands import load_command
 from whyrec.project import BUILT_IN_CONF
-from whyrec.runtime import tolerate_any_text
+from whyrec.runtime import let_idle_threads_sleep, tolerate_any_text
 
+let_idle_threads_sleep()
 tolerate_any_text()
 # Kedro finds the project from a subfolder, but not its logging.yml, and its own default is wordy.
 if "KEDRO_LOGGING_CONFIG" not in os.environ and not any(Path("conf").glob("logging.*")):

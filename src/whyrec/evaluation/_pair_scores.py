@@ -1,6 +1,6 @@
 """Every metric that belongs to a single explanation, as a row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -49,6 +49,7 @@ class PairScorer:
     planted: dict[str, list[str]]
     meanings: Meanings | None = None
     _last: Ranking | None = None
+    _known: dict[tuple[Any, ...], tuple[bool, bool, bool]] = field(default_factory=dict)
 
     @cached_property
     def _removal(self) -> Removal | None:
@@ -72,16 +73,22 @@ class PairScorer:
         )
         row |= readability(self.model.items, pair.item, edits)
         if self._removal:
-            row["pn"], row["ps"], row["target_pn"] = self._removal.outcomes(pair, named)
-            row["random_pn"], row["random_ps"], _ = self._removal.outcomes(
-                pair, self._random(pair, named)
-            )
+            row["pn"], row["ps"], row["target_pn"] = self._outcomes(self._removal, pair, named)
+            control = self._random(pair, named)
+            row["random_pn"], row["random_ps"], _ = self._outcomes(self._removal, pair, control)
         if causes := self.planted.get(str(explanation.user_id)):
             words, fields = self._features_of(pair, with_unstated=True)
-            names = [*words, *(field.removeprefix("aspect.") for field in fields)]
+            names = [*words, *(name.removeprefix("aspect.") for name in fields)]
             row["planted"] = sum(not one.isdisjoint(causes) for one in _by_cause(explanation))
             row["planted_chance"] = explanation.size * np.isin(names, causes).mean()
         return row | self._against_review(explanation, pair, named)
+
+    def _outcomes(self, removal: Removal, pair: Pair, named: Features) -> tuple[bool, bool, bool]:
+        """Methods often name the same features for a pair, and share its random control."""
+        key = pair.user.id, pair.item, *map(frozenset, named)
+        if key not in self._known:
+            self._known[key] = removal.outcomes(pair, named)
+        return self._known[key]
 
     def _about_history(self, explanation: Explanation) -> dict[str, Any]:
         pair = self._pair(explanation)
@@ -111,8 +118,8 @@ class PairScorer:
         listing = items.listing(pair.item)
         fields = [
             name
-            for name, field in items.tabular.fields.items()
-            if listing[name] is not None or (with_unstated and field.kind in ("category", "hours"))
+            for name, column in items.tabular.fields.items()
+            if listing[name] is not None or (with_unstated and column.kind in ("category", "hours"))
         ]
         return [word.spelling for word in items.words(pair.item)], fields
 

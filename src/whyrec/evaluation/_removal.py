@@ -27,15 +27,21 @@ class Removal:
         self._recommender, self._items = recommender, recommender.catalogue
         self._blank = np.zeros(self._items.vectors.shape[1], np.float32)
         self._blank[self._items.tabular_columns] = self._items.tabular.encode({})
+        self._projected_blank = recommender.project(self._blank[None])
 
     def outcomes(self, pair: Pair, features: Features) -> tuple[bool, bool, bool]:
         """PN, PS, and PN with the features taken out of the recommended item alone."""
         ranking, at = pair.ranking, pair.rank - 1
         without = ranking.scores.astype(np.float64)
-        only = np.full(len(without), self._scores(pair, self._blank[None])[0], np.float64)
+        only = np.full(len(without), self._scores(pair, self._projected_blank)[0], np.float64)
         for start in range(0, len(without), 4096):
             rows, cut, kept = self.edited(ranking.items[start : start + 4096], features)
             if len(rows):
+                items = ranking.items[start + rows]
+                cut = self._projected(
+                    cut, self._items.vectors[items], self._recommender.projected[items]
+                )
+                kept = self._projected(kept, self._blank, self._projected_blank)
                 scores = self._scores(pair, np.concatenate([cut, kept]))
                 without[start + rows], only[start + rows] = np.split(scores, 2)
         k, tolerance = ranking.rule.top_k, ranking.tolerance
@@ -45,9 +51,18 @@ class Removal:
             leaves_top_k(without[at], np.delete(ranking.scores, at), k, tolerance),
         )
 
-    def _scores(self, pair: Pair, vectors: np.ndarray) -> np.ndarray:
+    def _scores(self, pair: Pair, projected: np.ndarray) -> np.ndarray:
         states = self._recommender.states([pair.user.query])
-        return self._recommender.head.logits(states, self._recommender.project(vectors))
+        return self._recommender.head.logits(states, projected)
+
+    def _projected(self, vectors: np.ndarray, before: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """`known` is the projection of `before`, so only the fields that differ need projecting."""
+        items, head, moves = self._items, self._recommender.head, vectors - before
+        projected = np.broadcast_to(known, (len(vectors), known.shape[1])).copy()
+        for columns in (*map(items.columns, items.text_fields), items.tabular_columns):
+            if len(rows := np.flatnonzero(moves[:, columns].any(1))):
+                projected[rows] += head.project(moves[rows, columns], columns)
+        return projected
 
     def edited(
         self, members: np.ndarray, features: Features

@@ -8,7 +8,7 @@ from typing import Any
 from whyrec.assembly import aspect_model, model_of
 from whyrec.data import EventLog, Histories
 from whyrec.models import Checkpoint
-from whyrec.paper import EncodedItems
+from whyrec.paper import EncodedItems, Encoder
 from whyrec.project._versions import Stored
 from whyrec.ranking import Model
 from whyrec.runtime import Compute
@@ -18,6 +18,14 @@ from whyrec.runtime import Compute
 def _checkpoint(stored: Stored, is_whole: bool) -> Checkpoint:
     """Some twenty nodes load the same weights in turn. A version never changes, unless damaged."""
     return stored.load()
+
+
+@lru_cache(maxsize=1)
+def _shared_encoder(text: Stored, model: str, compute: Compute) -> Encoder:
+    """Methods try many of the same edits, and an encoder remembers its recent sentences."""
+    encoded = text.load()
+    encoded.about["encoder"]["model"] = model
+    return encoded.encoder(compute)
 
 
 @dataclass
@@ -37,16 +45,18 @@ class StoredRecommender:
         """Why nothing was trained, if nothing was."""
         return self.checkpoint.about.get("skipped")
 
-    def model(self, compute: Compute) -> Model:
+    def model(self, compute: Compute, shares_encoder: bool = False) -> Model:
+        """With `shares_encoder`, it reuses the sentences that another such model has encoded."""
         parts = {stored.name: stored for stored in self.stored.with_ancestors()}
         splits = parts["splits"].load()
         if "aspect_matrices" in parts:
             return aspect_model(self.checkpoint, parts["aspect_matrices"].load(), splits, compute)
         table, vectors, text = (parts[n].load() for n in ("items", "item_vectors", "encoded_text"))
-        text.about["encoder"]["model"] = _encoder_now(
-            parts["encoded_text"], text.about["encoder"]["model"]
-        )
+        name = _encoder_now(parts["encoded_text"], text.about["encoder"]["model"])
+        text.about["encoder"]["model"] = name
         items, schema = EncodedItems(table, vectors, text, compute), parts["item_schema"].load()
+        if shares_encoder:
+            items.encoder = _shared_encoder(parts["encoded_text"], name, compute)
         log = EventLog(parts["event_log"].load()) if "event_log" in parts else None
         if log and schema["protocol"] == "shop":
             histories = Histories(splits, items.ids, others=log.user_ids())

@@ -1,3 +1,4 @@
+from ._blas import let_idle_threads_sleep as let_idle_threads_sleep
 from ._blas import one_blas_thread as one_blas_thread
 from ._cache import Cache as Cache
 from ._console import shell_command as shell_command

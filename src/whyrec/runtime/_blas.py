@@ -1,5 +1,6 @@
-"""Run many small matrix products on one thread."""
+"""Keep the threads of numerical libraries from wasting the processor."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -22,3 +23,13 @@ def one_blas_thread() -> Iterator[None]:
     """More threads would only wait for each other, and for long on a busy machine."""
     with _LOCK, _libraries().limit(limits=1):
         yield
+
+
+def let_idle_threads_sleep() -> None:
+    """For a command, before it imports NumPy or torch, which read these as they load.
+
+    Their threads would otherwise spin between products, and on a busy machine hold each other up.
+    """
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # It spins for two to this power of cycles. The default is 26.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")

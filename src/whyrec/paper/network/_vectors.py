@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from hashlib import blake2b
 from operator import itemgetter
 from threading import Lock
 from typing import Any
@@ -13,10 +14,20 @@ from cachetools import LRUCache
 from whyrec.core import Head, Query, id_text
 from whyrec.models import history_weights
 from whyrec.paper.encoder._encoded_items import EncodedItems, item_vector
+from whyrec.paper.network._heads import NetworkHead
 
 # Rows go through the head in blocks that stay in the processor's cache.
 _BLOCK = 1024
-_STATE_BYTES = 2**25
+_KEPT_BYTES = 2**25
+# A query, and a hash of the positions that were scored for it.
+_List = tuple[Query, bytes]
+# An array, and the bytes that it takes in a cache.
+_Kept = tuple[np.ndarray, int]
+
+
+def _with_size(query: Query, array: np.ndarray) -> _Kept:
+    # A long history is a larger key than its array.
+    return array, min(array.nbytes + 8 * len(query.history) + 1024, _KEPT_BYTES)
 
 
 def mean_of_history(
@@ -44,9 +55,8 @@ class VectorRecommender:
         self.half_life, self.fixed_users = half_life, fixed_users
         self.reads_history = fixed_users is None
         self.tolerance: float = getattr(head, "tolerance", 0.0)
-        self._states: LRUCache[Query, tuple[np.ndarray, int]] = LRUCache(
-            _STATE_BYTES, itemgetter(1)
-        )
+        self._states: LRUCache[Query, _Kept] = LRUCache(_KEPT_BYTES, itemgetter(1))
+        self._lists: LRUCache[_List, _Kept] = LRUCache(_KEPT_BYTES, itemgetter(1))
         self._lock = Lock()
 
     def __call__(self, queries: Sequence[Query], items: pd.DataFrame) -> np.ndarray:
@@ -69,6 +79,20 @@ class VectorRecommender:
         return self._logits(self.states(queries), projected)
 
     def score_positions(self, queries: Sequence[Query], positions: np.ndarray) -> np.ndarray:
+        """The searches for one user's items try many of the same histories, so lists are kept."""
+        # A user's scorer may change between two calls.
+        if not isinstance(self.head, NetworkHead):
+            return self._score_positions(queries, positions)
+        which = blake2b(positions.astype(np.int64).tobytes(), digest_size=16).digest()
+        with self._lock:
+            lists = {q: kept[0] for q in queries if (kept := self._lists.get((q, which)))}
+        if new := [query for query in dict.fromkeys(queries) if query not in lists]:
+            lists |= zip(new, map(np.array, self._score_positions(new, positions)), strict=True)
+            with self._lock:
+                self._lists.update(((q, which), _with_size(q, lists[q])) for q in new)
+        return np.array([lists[query] for query in queries])
+
+    def _score_positions(self, queries: Sequence[Query], positions: np.ndarray) -> np.ndarray:
         states, blocks = self.states(queries), range(_BLOCK, len(positions), _BLOCK)
         return np.hstack(
             [self._logits(states, self.projected[b]) for b in np.split(positions, blocks)]
@@ -124,10 +148,7 @@ class VectorRecommender:
             vectors = np.stack([self.user_vector(query) for query in new])
             states |= zip(new, map(np.array, self.head.user_states(vectors)), strict=True)
             with self._lock:
-                for query in new:
-                    # A long history is a larger key than its state.
-                    size = states[query].nbytes + 8 * len(query.history)
-                    self._states[query] = states[query], min(size, _STATE_BYTES)
+                self._states.update((query, _with_size(query, states[query])) for query in new)
         return np.stack([states[query] for query in queries])
 
     def project(self, vectors: np.ndarray) -> np.ndarray:

@@ -46,7 +46,8 @@ class _Inputs:
     ) -> tuple[list[dict[str, Any]], Notes]:
         """One explainer's rows and notes. `key` holds all else that decides its answers."""
         explainer = make()
-        job = Job(self.recommender.model, make, self.rule, self.constraints, self.compute)
+        make_model = partial(self.recommender.model, shares_encoder=True)
+        job = Job(make_model, make, self.rule, self.constraints, self.compute)
         if reason := self.recommender.skipped or why_skipped(explainer, job.setup.model):
             return [], {"skipped": reason}
         model = job.setup.model
