@@ -27,13 +27,25 @@ VERBS = {
 }
 
 
-@pytest.mark.parametrize("verb", VERBS)
-def test_no_odd_argument_gives_a_traceback(verb):
+def arguments():
+    for verb in VERBS:
+        for name in inspect.signature(getattr(RUN, verb)).parameters:
+            is_unchecked = (verb, name) == ("score", "candidates")
+            reason = "score takes any candidates but 'sampled' for the catalogue"
+            yield pytest.param(verb, name, marks=pytest.mark.xfail(is_unchecked, reason=reason))
+
+
+@pytest.mark.parametrize(("verb", "name"), list(arguments()))
+def test_an_odd_argument_is_refused(verb, name):
     function = getattr(RUN, verb)
-    for name, parameter in inspect.signature(function).parameters.items():
-        for value in (odd for odd in ODD if odd is not parameter.default):
-            with suppress(whyrec.WhyrecError):
-                function(**VERBS[verb] | {name: value})
+    default = inspect.signature(function).parameters[name].default
+    accepted = []
+    for value in ODD:
+        is_left_out = value is default or (value is None and name == "words")
+        with suppress(whyrec.WhyrecError):
+            function(**VERBS[verb] | {name: value})
+            accepted += [] if is_left_out else [value]
+    assert not accepted
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,7 @@ def test_an_older_consistent_set_loads_and_a_mixed_one_is_refused(own_shop):
     mixed = (
         f"--load-versions=recommender:{old},item_vectors:{own_shop.newest('item_vectors').version}"
     )
-    assert "goes with another item_vectors" in own_shop.refusal("--nodes=explain_random", mixed)
+    assert "different versions of item_vectors" in own_shop.refusal("--nodes=explain_random", mixed)
     own_shop.run(
         "--nodes=explain_random", f"--load-versions=recommender:{old}", features__brand="true"
     )

@@ -1,6 +1,6 @@
 """Checks of the verbs' arguments. Each refusal names the argument and what it should be."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -45,7 +45,7 @@ def constraint_changes(value: Any) -> dict[str, Any]:
 
 def several(name: str, value: Any, wanted: str) -> list[Any]:
     is_flat = getattr(value, "ndim", 1) == 1
-    if isinstance(value, bytes) or not isinstance(value, Iterable) or not is_flat:
+    if isinstance(value, bytes | Mapping) or not isinstance(value, Iterable) or not is_flat:
         raise _refusal(name, value, wanted)
     return [value] if isinstance(value, str) else list(value)
 

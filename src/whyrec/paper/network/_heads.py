@@ -52,7 +52,8 @@ class NetworkHead:
         return self._layers["user"].on(user_vectors)
 
     def _forward(self, states: np.ndarray, projected: np.ndarray) -> tuple[Any, Any, Any]:
-        first = (tensor(states) + tensor(projected)).relu_()
+        # NumPy adds them, since torch's aligned blocks fragment the heap when they are this large.
+        first = tensor(np.add(states, projected, dtype=np.float32)).relu_()
         second = self._layers["second"](first, relu=True)
         return first, second, self._layers["last"](second).numpy()[:, 0]
 

@@ -18,6 +18,8 @@ from whyrec.paper.network._heads import NetworkHead
 
 # Rows go through the head in blocks that stay in the processor's cache.
 _BLOCK = 1024
+# Short lists go together in smaller ones. Larger blocks, freed between kept rows, fragment the heap.
+_SHARED_BLOCK = 256
 _KEPT_BYTES = 2**25
 # A query, and a hash of the positions that were scored for it.
 _List = tuple[Query, bytes]
@@ -108,7 +110,7 @@ class VectorRecommender:
         return self.head.logits(self.states(queries), self.project(self.catalogue.encode(listings)))
 
     def _logits(self, states: np.ndarray, projected: np.ndarray) -> np.ndarray:
-        if len(states) > 1 and (together := _BLOCK // len(projected)) > 1:
+        if len(states) > 1 and (together := _SHARED_BLOCK // len(projected)) > 1:
             groups = np.split(states, range(together, len(states), together))
             pairs = ((g.repeat(len(projected), 0), np.tile(projected, (len(g), 1))) for g in groups)
             return np.concatenate([self.head.logits(*both) for both in pairs]).reshape(
