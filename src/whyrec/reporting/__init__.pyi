@@ -1,4 +1,5 @@
 from ._causes import count_causes as count_causes
+from ._charts import audit_figures as audit_figures
 from ._charts import commonest_causes as commonest_causes
 from ._charts import size_against_verified as size_against_verified
 from ._charts import training_curve as training_curve
@@ -15,6 +16,7 @@ from ._paper_tables import paper_csv as paper_csv
 from ._paper_tables import paper_latex as paper_latex
 from ._paper_tables import paper_markdown as paper_markdown
 from ._repeat import Repeat as Repeat
+from ._repeat import flags_of as flags_of
 from ._sample import explorer_sample as explorer_sample
 from ._tables import format_figure as format_figure
 from ._tables import to_csv as to_csv

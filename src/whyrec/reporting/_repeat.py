@@ -24,10 +24,13 @@ class Repeat:
         return cls(*(parameters[name] for name in names))
 
     def why(self, user_id: str, item_id: str) -> str:
+        return self.example("why", [user_id, item_id])
+
+    def example(self, verb: str, ids: Sequence[str]) -> str:
         if self.corpus:
-            return self.command("why", [user_id, item_id])
+            return self.command(verb, ids)
         among = repr(self.candidates) if isinstance(self.candidates, str) else "candidates"
-        return f"run.why({user_id!r}, {item_id!r}, {among}, k={self.top_k})"
+        return f"run.{verb}({', '.join(map(repr, ids))}, {among}, k={self.top_k})"
 
     def command(self, verb: str, ids: Sequence[str], *more: str) -> str:
         among = self.candidates if isinstance(self.candidates, str) else joined_ids(self.candidates)
@@ -37,3 +40,12 @@ class Repeat:
         if any(name.startswith("-") and name != "-" for name in ids):
             return shell_command(["whyrec", verb, *flags, "--", *ids])
         return shell_command(["whyrec", verb, *ids, *flags])
+
+
+def flags_of(given: Mapping[str, Any]) -> list[str]:
+    """The options that repeat a verb's `history`, `over`, `profile` and `context`."""
+    flags = [] if given.get("history") is None else ["--history", joined_ids(given["history"])]
+    flags += [f"--over={given['over']}"] if given.get("over") else []
+    for part in ("profile", "context"):
+        flags += [f"--{part}={name}={value}" for name, value in (given.get(part) or {}).items()]
+    return flags

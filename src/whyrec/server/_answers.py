@@ -1,6 +1,5 @@
 """Each endpoint's answer as plain JSON values. Each runs on a worker's thread."""
 
-from collections import Counter
 from typing import Any
 
 from whyrec.api import Run
@@ -10,7 +9,8 @@ from whyrec.server import _limits, _requests
 
 Json = dict[str, Any]
 
-_MOST_CAUSES = 12
+# Of each kind.
+_MOST_CAUSES = 8
 
 
 def _history_of(asked: _requests.Pair | _requests.WhatIf) -> list[str] | None:
@@ -20,12 +20,12 @@ def _history_of(asked: _requests.Pair | _requests.WhatIf) -> list[str] | None:
 
 
 def why(run: Run, asked: _requests.Pair) -> Why:
-    return run.why(asked.user, asked.item, asked.among, k=asked.k, history=_history_of(asked))
+    more = asked.given("k", "over", "profile", "context")
+    return run.why(asked.user, asked.item, asked.among, history=_history_of(asked), **more)
 
 
-def what_if(run: Run, asked: _requests.WhatIf) -> tuple[Json, list[str]]:
-    """The answer, and the edited history with its repeats."""
-    changes = asked.model_dump(exclude={"user", "k", "candidates", "history"})
+def what_if(run: Run, asked: _requests.WhatIf) -> Json:
+    changes = asked.given(*_requests.CHANGES)
     top = run.what_if(asked.user, asked.k, asked.among, history=_history_of(asked), **changes)
     more, titles = top.attrs, run.titles
 
@@ -36,13 +36,17 @@ def what_if(run: Run, asked: _requests.WhatIf) -> tuple[Json, list[str]]:
     own, kept = more["history_before"], more["history"]
     states = dict.fromkeys(own, "removed") | dict.fromkeys(kept, "added")
     states |= dict.fromkeys(set(own) & set(kept), "kept")
-    answer = {name: more[name] for name in ("top_k", "candidate_count", "fields", "as_of")} | {
+    return {name: more[name] for name in ("top_k", "candidate_count", "fields", "as_of")} | {
         "top": list(map(place, top.to_dict("records"))),
         "dropped": [place(dict(row)) for row in more["dropped"]],
         "item": more["item"] and place(dict(more["item"])),
-        "history": [{"id": i, "title": titles[i], "state": state} for i, state in states.items()],
+        "history": [
+            {"id": i, "title": titles[i], "state": state, "did": more["deeds"][i]}
+            for i, state in states.items()
+        ],
+        "values": more["values"],
+        "stages": more["stages"],
     }
-    return answer, kept
 
 
 def usual_audience(about: Json) -> int:
@@ -56,20 +60,12 @@ def exposure(run: Run, asked: _requests.Exposure) -> Json:
 
 
 def causes(run: Run, asked: _requests.Causes) -> Json:
-    item_id, users = run.item(asked.item)["id"], dict.fromkeys(asked.user)
-    tops = {user: run.recommend(user, asked.k, asked.among).item_id for user in users}
-    pairs = [(user, item_id) for user, top in tops.items() if item_id in set(top)]
-    counts: Counter[tuple[str, str]] = Counter()
-    for kind, method, part in (("history", "history", "history"), ("trait", "traits", "listing")):
-        if pairs and run.about[f"reads_{part}"]:
-            table = run.explain_many(pairs, method, asked.among, k=asked.k)
-            for named in table[table.verified].causes:
-                counts.update((kind, cause) for cause in dict.fromkeys(named))
-    rows = counts.most_common(_MOST_CAUSES)
-    return {
-        "users": len(pairs),
-        "causes": [{"kind": kind, "cause": cause, "users": n} for (kind, cause), n in rows],
-    }
+    users = asked.user or None
+    result = run.exposure(
+        asked.item, asked.among, k=asked.k, max_users=asked.max_users, users=users, traits=True
+    )
+    causes = result.causes.groupby("kind", sort=False).head(_MOST_CAUSES)
+    return {"users": result.shown, "causes": causes.to_dict("records")}
 
 
 def advice(run: Run, asked: _requests.Advice) -> Json:

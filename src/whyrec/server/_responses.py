@@ -64,6 +64,22 @@ class Place(Named):
 
 class Past(Named):
     state: Literal["kept", "removed", "added"]
+    did: str = Field(description="What they did with it, such as `bought it (3 times)`.")
+
+
+class Value(_Response):
+    part: Literal["profile", "context"]
+    name: str
+    value: str | None
+    own: str | None = Field(description="The value in the real request.")
+    choices: list[str] = Field(description="The commonest values in the data.")
+
+
+class Stage(_Response):
+    stage: str
+    rank: int | None = Field(description="The followed item's, after this stage.")
+    skipped: bool
+    is_ranker: bool
 
 
 class Reranked(_Response):
@@ -74,6 +90,8 @@ class Reranked(_Response):
     dropped: list[Place] = Field(description="The items that have left it.")
     item: Place | None = Field(description="The item that was named.")
     history: list[Past] = Field(description="Oldest first.")
+    values: list[Value] = Field(description="The columns of the profile and the context.")
+    stages: list[Stage]
     fields: dict[str, Any] = Field(description="The changed fields, as the recommender got them.")
     commands: dict[str, str] = Field(description="What repeats the answer, by language.")
 
@@ -98,12 +116,14 @@ class Rival(_Response):
 
 class Cause(_Response):
     kind: Literal["history", "trait"]
+    cause_id: str = Field(description="A history item's id, or the trait itself.")
     cause: str
-    users: int = Field(description="For how many of the users it is in a verified explanation.")
+    users: int = Field(description="For how many of the users nothing of its kind lifts it more.")
+    decisive: int = Field(description="For how many of those it leaves the top K without it.")
 
 
 class Causes(_Response):
-    users: int = Field(description="How many of the given users have the item in their top K.")
+    users: int = Field(description="How many of the users have the item in their top K.")
     causes: list[Cause]
 
 
@@ -119,7 +139,12 @@ Why = _of_result(
     text=str,
 )
 Exposure = _of_result(
-    questions.Exposure, ranks=dict[str, int], rivals=list[Rival], text=str, commands=dict[str, str]
+    questions.Exposure,
+    ranks=dict[str, int],
+    rivals=list[Rival],
+    causes=list[Cause],
+    text=str,
+    commands=dict[str, str],
 )
 Advice = _of_result(
     questions.Advice,
