@@ -1,7 +1,7 @@
 import pytest
 
 from whyrec.project import _versions
-from whyrec.tuning._study import Search
+from whyrec.tuning._study import TuningSearch
 
 SMALL = {"tuning__trials": 3, "tuning__max_users": 2, "training__epochs": 1}
 # Only a network that learns could learn from the test items.
@@ -10,7 +10,7 @@ SMALL |= {"training__learning_rate": 0.002}
 
 def search(objective, key="data"):
     space = {"x": list(range(6)), "y": list(range(3))}
-    return Search("bowl", key, space, {"x": 0, "y": 0}, objective, 0)
+    return TuningSearch("bowl", key, space, {"x": 0, "y": 0}, objective, 0)
 
 
 def bowl(values, report):

@@ -62,7 +62,7 @@ class Adapter:
         users = np.unique(self.trained.users.look_up(events.user_id[is_known]))
         stored = np.diff(self.trained.matrix.indptr)[users].sum()
         shared = len(events.loc[is_held, ["user_id", "item_id"]].drop_duplicates())
-        # A split leaves one side within the other. With mixed-up ids they hardly meet.
+        # After a split, one set of items holds the other. With mixed-up ids they hardly overlap.
         if 2 * shared < min(stored, is_known.sum()):
             raise WhyrecError(
                 f"{self.__name__} has other histories for these users: only {shared:,} of its"

@@ -43,7 +43,7 @@ class StandIn(Adapter):
         if histories is None or len(users) < 2:
             self._fold_in = next(choices)
             return
-        # Agreement is measured on other users than those whom the values were chosen on.
+        # The values are chosen on some users, and agreement is measured on others.
         choosing, measuring = (_Lists(real, histories, half) for half in (users[::2], users[1::2]))
         self._fold_in = max(choices, key=choosing.shared_with)
         self.agreement = measuring.shared_with(self._fold_in)

@@ -15,7 +15,7 @@ _UNFINISHED = "# No schema yet. While this file is unedited, init may write it a
 
 class _Dumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> yaml.ScalarNode:
-        # OmegaConf takes more for a number than PyYAML does, such as 1e3.
+        # OmegaConf reads some texts as numbers that PyYAML does not, such as 1e3.
         is_plain = re.fullmatch(r"[A-Za-z/][\w ./-]*", data)
         return self.represent_scalar("tag:yaml.org,2002:str", data, None if is_plain else '"')
 

@@ -69,7 +69,7 @@ def init(
         inherited = read_environment(source)
         parameters = Parameters.parse(merged(inherited, given))
         if not (parameters.raw or parameters.generator.kind or parameters.download):
-            wanted = "--interactions FILE, or " * (parameters.source == "tables")
+            wanted = "--interactions FILE, or " if parameters.source == "tables" else ""
             raise WhyrecError(f"Say where your data is: add {wanted}--raw FOLDER.")
         parameters.for_nodes()
         names_tables = bool(interactions or items or columns)

@@ -55,7 +55,7 @@ def prune(data_dir: Path, keep: int, caches: bool, yes: bool) -> None:
             click.echo("\nNothing was deleted. Add --yes to delete without asking.")
             return
         with alone_in(data_dir):
-            # A run may have come to depend on one of them while the question stood.
+            # A run may have used one of them while we waited for the answer.
             for path in prunable(data_dir, keep, caches):
                 if path in sizes:
                     delete(path)

@@ -56,7 +56,7 @@ def _pipeline_names(pipelines: dict[str, Pipeline], options: dict[str, Any]) -> 
         "tuning"
     ].all_outputs()
     asked = {*options["node_names"], *options["to_nodes"], *options["to_outputs"]}
-    return names or ["all"] * bool(asked & of_tuning)
+    return ["all"] if asked & of_tuning and not names else names
 
 
 def _selected(

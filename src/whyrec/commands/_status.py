@@ -67,7 +67,8 @@ def _show(env: str | None, overrides: dict[str, Any]) -> None:
         click.echo(f"  {overall:7} {name}")
         for node, state in states.items():
             if kinds not in ({"fresh"}, {"missing"}, {"untracked"}):
-                click.echo(f"    {state.status:7} {node}{': ' * bool(state.why)}{state.why}")
+                why = f": {state.why}" if state.why else ""
+                click.echo(f"    {state.status:7} {node}{why}")
     outdated = freshness.outdated(pipelines["__default__"].nodes)
     if any(freshness.states[node.name].status != "untracked" for node in outdated):
         click.echo(f"  To bring it up to date: {command(env, overrides, '--stale')}")

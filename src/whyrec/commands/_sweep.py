@@ -38,7 +38,7 @@ def variants(experiment: str, first_seed: int, seeds: int, vary: str | None) -> 
         if name in _NOT_VARIED:
             raise WhyrecError(f"--vary cannot take {name}. {_NOT_VARIED[name]}")
         labels = [re.sub(r"[^\w.+-]+", "_", value).rstrip(".") for value in values]
-        # Some file systems take two names that differ by case for one.
+        # Some file systems do not tell upper from lower case.
         if len({label.lower() for label in labels}) < len(labels):
             labels = [f"{n}-{label}" for n, label in enumerate(labels, 1)]
         settings = [
@@ -48,7 +48,7 @@ def variants(experiment: str, first_seed: int, seeds: int, vary: str | None) -> 
             for label, value in zip(labels, values, strict=True)
         ]
     return [
-        Variant(name + f"-seed-{seed}" * (seed > first_seed), [*overrides, f"seed={seed}"])
+        Variant(f"{name}-seed-{seed}" if seed > first_seed else name, [*overrides, f"seed={seed}"])
         for name, overrides in settings
         for seed in range(first_seed, first_seed + seeds)
     ]

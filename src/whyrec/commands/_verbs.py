@@ -205,7 +205,7 @@ def recommend(run: "api.Run", as_json: bool, **arguments: Any) -> None:
     click.echo(f"The top {len(top)} of {count:,} for {whom} in {LIST_NAMES[among]}:")
     for row in top.itertuples():
         label = run.titles[row.item_id]
-        mark = "  (held out: they went on to choose it)" * row.held_out
+        mark = "  (held out: they went on to choose it)" if row.held_out else ""
         click.echo(f"{row.rank:3}  {row.score:.3f}  {row.item_id}  {label}{mark}")
     click.echo(run.as_of)
 

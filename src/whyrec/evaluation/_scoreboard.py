@@ -30,7 +30,7 @@ def _fns(pn: float | None, ps: float | None) -> float | None:
 def _series(rows: pd.DataFrame) -> dict[str, pd.Series]:
     """The values whose means are the figures. NaN leaves a pair out."""
     has_vectors = rows.pn.notna().any()
-    # A rate over all pairs, or none: pairs that were not tested so would bias it.
+    # The rate is given only if every pair was tested. A part of them would bias it.
     on_stored = rows.get("found_on_stored", pd.Series(np.nan, rows.index))
     return {
         "found_rate": rows.found,

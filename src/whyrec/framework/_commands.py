@@ -35,4 +35,4 @@ def selection_flags(run: dict[str, Any]) -> list[str]:
     pins = ",".join(
         f"{name}:{version}" for name, version in (run.get("load_versions") or {}).items()
     )
-    return flags + [f"--load-versions={pins}"] * bool(pins)
+    return [*flags, f"--load-versions={pins}"] if pins else flags

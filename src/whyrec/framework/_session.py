@@ -31,7 +31,7 @@ class ProjectContext(KedroContext):
 
     @property
     def catalog(self) -> Any:
-        # A notebook's folder is not the project's, where users' own modules lie.
+        # Users' own modules lie in the project's folder, and a notebook works in another.
         if str(self.project_path) not in sys.path:
             sys.path.append(str(self.project_path))
         catalog: Any = self._get_catalog(_SessionCatalog)

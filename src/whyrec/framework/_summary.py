@@ -125,14 +125,15 @@ def _print_examples(out: Console, tables: Mapping[str, Stored]) -> list[str]:
                 )
                 out.print(f"  To repeat the last: {again}")
             shown.append(name)
-    out.print(end="\n" * bool(shown))
+    if shown:
+        out.print()
     return shown
 
 
 def _examples(table: pd.DataFrame) -> pd.DataFrame:
     """Three users' answers: those with the fewest causes first, and of those the clearest."""
     verified = table[table.verified]
-    # Where items other than the causes would be enough, an answer takes longer to follow.
+    # An answer is harder to follow if other items than its causes would also be enough.
     is_mixed = [
         not {*row.get("sufficient", ())} <= {edit["before"] for edit in row["edits"]}
         for row in verified.to_dict("records")

@@ -10,7 +10,7 @@ from whyrec.runtime import Cache
 from whyrec.sources import parts_of
 from whyrec.wording import listed
 
-# Smaller times count rows or days. This one is in 1973.
+# As seconds, this is in 1973. A smaller timestamp is taken for a count of rows or days.
 _FIRST_REAL_TIME = 1e8
 
 
@@ -56,7 +56,8 @@ class DataAge:
         # A table in parts may have gained or lost one.
         for table in {self._folder / name.partition("/")[0] for name in names if name[:2] != ".."}:
             parts = {path for path in digests if table in path.parents}
-            changed += [table.name] * (table.is_dir() and set(parts_of(table)) != parts)
+            if table.is_dir() and set(parts_of(table)) != parts:
+                changed.append(table.name)
         return changed[:3], gone[:3]
 
     @cached_property

@@ -75,8 +75,8 @@ class ExplanationSettings(Settings):
     @field_validator("custom")
     @classmethod
     def _names_are_free(cls, custom: CustomSettings) -> CustomSettings:
-        for name in custom.explainers.keys() & set(METHOD_NAMES):
-            raise ValueError(f"'{name}' is the name of a built-in method. Give yours another")
+        if taken := sorted(custom.explainers.keys() & set(METHOD_NAMES)):
+            raise ValueError(f"'{taken[0]}' is the name of a built-in method. Give yours another")
         return custom
 
 

@@ -12,7 +12,7 @@ _SIGNS = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    # After a row's end, either would be read as an option of it.
+    # At the start of a row, LaTeX would read either as an option of the \\ before it.
     "[": "{[}",
     "*": "{*}",
     "±": r"$\pm$",

@@ -85,7 +85,7 @@ def _texts(name: str, figure: Figure) -> tuple[str, str]:
     if figure.spread is not None:
         value += f" ± {format_figure(name, figure.spread)}"
     low, high = (format_figure(name, end) for end in figure.interval or (None, None))
-    return value, f"{low} to {high}" * (low != high)
+    return value, "" if low == high else f"{low} to {high}"
 
 
 def _notes(rows: Sequence[Row]) -> list[str]:

@@ -35,8 +35,10 @@ class Repeat:
     def command(self, verb: str, ids: Sequence[str], *more: str) -> str:
         among = self.candidates if isinstance(self.candidates, str) else joined_ids(self.candidates)
         flags = ["--corpus", str(self.corpus), "--candidates", among, "-k", str(self.top_k), *more]
-        flags += ["--experiment", self.experiment] * (self.experiment != "main")
-        flags += ["--data-dir", self.data_dir] * (self.data_dir != "data")
+        if self.experiment != "main":
+            flags += ["--experiment", self.experiment]
+        if self.data_dir != "data":
+            flags += ["--data-dir", self.data_dir]
         if any(name.startswith("-") and name != "-" for name in ids):
             return shell_command(["whyrec", verb, *flags, "--", *ids])
         return shell_command(["whyrec", verb, *ids, *flags])

@@ -9,7 +9,7 @@ _LISTS = {"sampled": "on sampled lists", "catalogue": "in the catalogue"}
 _FEWEST_USERS = 20
 
 
-class Verdict(NamedTuple):
+class QualityVerdict(NamedTuple):
     standing: Literal["beats", "unclear", "loses"]
     sentence: str
 
@@ -22,26 +22,26 @@ def too_small(users: int) -> str:
     )
 
 
-def verdict_on(quality: Mapping[str, Any]) -> Verdict:
+def verdict_on(quality: Mapping[str, Any]) -> QualityVerdict:
     """It beats a control only if its interval lies above the control's on both lists."""
     if quality["users"] < _FEWEST_USERS:
-        return Verdict("unclear", too_small(quality["users"]))
+        return QualityVerdict("unclear", too_small(quality["users"]))
     lists = {"sampled": quality, "catalogue": quality["catalogue"]}
     lost = {name: figures["loses_to"] for name, figures in lists.items()}
     close = {name: _overlapping(figures, quality["name"]) for name, figures in lists.items()}
     if any(lost.values()):
-        return Verdict(
+        return QualityVerdict(
             "loses",
             f"It does not beat {_by_list(lost, 'or')}. Explanations of a weak recommender describe"
             " the model, but say little about its users.",
         )
     if any(close.values()):
         overlaps = _by_list(close, "and")
-        return Verdict(
+        return QualityVerdict(
             "unclear", f"Its lead may be chance: its interval overlaps that of {overlaps}."
         )
     other = "other " if quality["name"] in quality["controls"] else ""
-    return Verdict(
+    return QualityVerdict(
         "beats", f"It beats every {other}control, on both lists and beyond their intervals."
     )
 

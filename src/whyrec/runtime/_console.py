@@ -12,9 +12,9 @@ from typing import Literal
 
 Shell = Literal["posix", "cmd", "powershell"]
 
-# PowerShell would part "-k.5" and "-a:b" from their dash, but not a word with two.
+# PowerShell splits "-k.5" and "-a:b" in two, but not a word that starts with two dashes.
 _BARE = re.compile(r"(?!-[^-].*[.:])[\w+=:./\\-]+")
-# Between double quotes, cmd.exe and PowerShell read all but these alike.
+# Between double quotes, cmd.exe and PowerShell differ only on these characters.
 _EXPANDED = re.compile(r"[$`%!\"“”„]|\\\Z")
 
 

@@ -23,7 +23,8 @@ class Ledger:
         """Gives how many rows that drops."""
         newly = np.asarray(unwanted) & self.kept
         if count := int(newly.sum()):
-            self._reasons += [reason] * (reason not in self._reasons)
+            if reason not in self._reasons:
+                self._reasons.append(reason)
             self._outcomes[newly] = self._reasons.index(reason)
             self._tally.drop("interactions", reason, count)
         return count

@@ -13,7 +13,7 @@ from whyrec.data import MAX_ITEM_WORDS, RawItems
 from whyrec.text import clean_raw_text, clean_text, first_tag, visible_text
 
 _ENTITY = re.compile(r"&#?\w{1,30};")
-# Nobody means a closing tag or a line break as text, so their loss needs no warning.
+# Closing tags and line breaks are never meant as text, so they go without a warning.
 _SURELY_MARKUP = re.compile(r"</[a-z]|<(?:br|p|li|img)\b", re.IGNORECASE)
 
 

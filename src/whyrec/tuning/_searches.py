@@ -26,7 +26,7 @@ from whyrec.runtime import Compute, Settings
 from whyrec.search import explain_pairs
 from whyrec.tuning._settings import TuningSettings
 from whyrec.tuning._spaces import COLLABORATIVE_SPACES, EXPLAINER_SPACES, RECOMMENDER_SPACE
-from whyrec.tuning._study import Search, space_around
+from whyrec.tuning._study import TuningSearch, space_around
 
 
 def discounted_success(verified: bool, size: int, discount: float = 0.9) -> float:
@@ -56,7 +56,7 @@ def recommender_search(
     settings: TrainingSettings,
     rule: ListRule,
     compute: Compute,
-) -> Search:
+) -> TuningSearch:
     earlier, items = one_step_earlier(splits), vectors.vectors
     histories = Histories(earlier, item_ids)
     later = Validation(histories, rule, len(items), with_validation=True)
@@ -72,12 +72,14 @@ def recommender_search(
     space = space_around(RECOMMENDER_SPACE, start, set(settings.model_dump(exclude_none=True)))
     rows = pd.util.hash_pandas_object(earlier, index=False).to_numpy()
     data = [hashlib.sha256(np.ascontiguousarray(array).data).hexdigest() for array in (items, rows)]
-    return Search("recommender", digest(data, settings, rule), space, start, objective, rule.seed)
+    return TuningSearch(
+        "recommender", digest(data, settings, rule), space, start, objective, rule.seed
+    )
 
 
 def collaborative_search(
     choice: RecommenderSettings, item_ids: list[str], splits: pd.DataFrame, rule: ListRule
-) -> Search:
+) -> TuningSearch:
     earlier, name = splits[splits.split != "test"], choice.model
     fitter, (given, _) = Fitter(Histories(earlier, item_ids), item_ids, rule), choice.values({})
     # The study starts from what a run would choose without it.
@@ -91,7 +93,7 @@ def collaborative_search(
         return fitter.trial(name, given | values)
 
     space = space_around(COLLABORATIVE_SPACES[name], start, fixed)
-    return Search(name, key, space, start, objective, rule.seed)
+    return TuningSearch(name, key, space, start, objective, rule.seed)
 
 
 def explainer_search(
@@ -101,7 +103,7 @@ def explainer_search(
     settings: Settings,
     rule: ListRule,
     tuning: TuningSettings,
-) -> Search:
+) -> TuningSearch:
     """`setup` holds the model from before the refit, with histories that have no test rows."""
     model = setup.model
     users = sampled_users(
@@ -133,4 +135,4 @@ def explainer_search(
         EXPLAINER_SPACES[method], start, set(settings.model_dump(exclude_defaults=True))
     )
     key = digest(model_identity, settings, rule, setup.constraints, users, tuning.size_discount)
-    return Search(method, key, space, start, objective, rule.seed)
+    return TuningSearch(method, key, space, start, objective, rule.seed)

@@ -23,7 +23,7 @@ Objective = Callable[[dict[str, Any], Callable[[int, float], None]], float]
 
 
 @dataclass
-class Search:
+class TuningSearch:
     """`key` names all that the objective depends on, so that studies never mix."""
 
     name: str

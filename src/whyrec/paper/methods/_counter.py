@@ -19,7 +19,7 @@ _NOTHING_SHARED = "the user has mentioned none of the item's aspects that may be
 class AspectShifts(Relaxation):
     """Minimises |delta|^2 + gamma |delta|_1 + the hinge, for -quality <= delta <= 0."""
 
-    # The discrete edits are the relaxed ones without the smallest, so they hardly ever cross first.
+    # The discrete edits leave out the smallest shifts, so they rarely work before the relaxed ones.
     look_within = 0.05
 
     def __init__(

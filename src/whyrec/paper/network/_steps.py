@@ -10,7 +10,7 @@ from whyrec.paper._settings import Recipe
 from whyrec.paper.network._network import Network
 
 
-class Step(Protocol):
+class TrainingStep(Protocol):
     def __call__(self, users: torch.Tensor, items: torch.Tensor, counted: torch.Tensor) -> float:
         """Learn from a list of `items` a user, of which the first is the positive.
 
@@ -18,8 +18,11 @@ class Step(Protocol):
         """
 
 
-def step_for(network: Network, recipe: Recipe) -> Step:
-    kinds: dict[str, Callable[[Network, Recipe], Step]] = {"adamw": AdamWStep, "sgd": SgdStep}
+def step_for(network: Network, recipe: Recipe) -> TrainingStep:
+    kinds: dict[str, Callable[[Network, Recipe], TrainingStep]] = {
+        "adamw": AdamWStep,
+        "sgd": SgdStep,
+    }
     return kinds[recipe.optimiser](network, recipe)
 
 

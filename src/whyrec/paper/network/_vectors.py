@@ -18,7 +18,7 @@ from whyrec.paper.network._heads import NetworkHead
 
 # Rows go through the head in blocks that stay in the processor's cache.
 _BLOCK = 1024
-# Short lists go together in smaller ones. Larger blocks, freed between kept rows, fragment the heap.
+# Short lists share smaller blocks. Large ones, freed between kept rows, would fragment the heap.
 _SHARED_BLOCK = 256
 _KEPT_BYTES = 2**25
 # A query, and a hash of the positions that were scored for it.

@@ -135,7 +135,9 @@ class StageRunner:
         try:
             items = np.array([self._numbers.get(item_id, -1) for item_id in ids], int)
         except TypeError:
-            raise WhyrecError(f"The stage {name} returned {ids[0]!r:.60}. Return plain ids.") from None
+            raise WhyrecError(
+                f"The stage {name} returned {ids[0]!r:.60}. Return plain ids."
+            ) from None
         for n in np.flatnonzero(items < 0):
             items[n] = self._by_text.get(id_text(ids[n]), -1)
             if items[n] < 0:

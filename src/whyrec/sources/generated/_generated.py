@@ -18,7 +18,7 @@ _MARK = ".generated.json"
 
 def is_generated(settings: GeneratorSettings, folder: Path) -> bool:
     mark, last_written = folder / _MARK, folder / "planted.json"
-    # `rm *` leaves the hidden mark.
+    # The mark alone proves nothing, since `rm *` leaves hidden files.
     is_there = mark.exists() and last_written.exists()
     return is_there and mark.read_text(encoding="utf-8").strip() == settings.model_dump_json()
 
