@@ -3,7 +3,7 @@ explanation:
   pairs: null             # or a table of user_id and item_id, which every method explains in full
   methods:                # those that run; any other writes an empty table
     [traits, minimal, minimal_removals, greedy, counter_text, genetic, gumbel, counter, random,
-     history, leave_one_out, random_history, custom]
+     history, leave_one_out, random_history, profile, context, stages, custom]
   stability:
     seeds: 10             # 0 leaves stability out
     pairs: 10             # explained again with each seed
@@ -105,6 +105,15 @@ explanation:
 
   random_history:
     budget: null          # as for leave_one_out
+
+  profile:
+    budget: 600           # queries a pair, once each value has been tried alone
+
+  context:
+    budget: 600           # as for profile
+
+  stages:
+    budget: 300           # requests a pair, once each stage has been skipped alone
 
   custom:
     explainer: null       # module:function. See docs/your-own.md.
