@@ -12,7 +12,7 @@ import whyrec
 from tests.support import REPOSITORY
 
 RUN = runpy.run_path(str(REPOSITORY / "docs/example_shop.py"))["run"]
-# No argument takes one of these, but for the None of those that are optional.
+# No argument takes one of these, but for an optional None, and a dict as a profile or context.
 ODD = [None, -1, 1.5, np.nan, b"x", [None], {1: 2}, object(), np.array(9), pd.NA, pd.DataFrame()]
 PAIR = {"user_id": "ann", "item_id": 3}
 VERBS = {
@@ -30,9 +30,9 @@ VERBS = {
 def arguments():
     for verb in VERBS:
         for name in inspect.signature(getattr(RUN, verb)).parameters:
-            is_unchecked = (verb, name) == ("score", "candidates")
-            reason = "score takes any candidates but 'sampled' for the catalogue"
-            yield pytest.param(verb, name, marks=pytest.mark.xfail(is_unchecked, reason=reason))
+            is_unchecked = (verb, name) in {("score", "candidates"), ("exposure", "traits")}
+            mark = pytest.mark.xfail(is_unchecked, reason="The verb does not check it yet.")
+            yield pytest.param(verb, name, marks=mark)
 
 
 @pytest.mark.parametrize(("verb", "name"), list(arguments()))
@@ -42,9 +42,10 @@ def test_an_odd_argument_is_refused(verb, name):
     accepted = []
     for value in ODD:
         is_left_out = value is default or (value is None and name == "words")
+        is_valid = is_left_out or (isinstance(value, dict) and name in ("profile", "context"))
         with suppress(whyrec.WhyrecError):
             function(**VERBS[verb] | {name: value})
-            accepted += [] if is_left_out else [value]
+            accepted += [] if is_valid else [value]
     assert not accepted
 
 

@@ -65,8 +65,8 @@ def shown(monkeypatch, caplog, capsys):
     """Gives all that was logged or printed, with a bar that draws every step."""
     bars = io.StringIO()
 
-    def eager(steps, label, unit):
-        return tqdm(steps, label, unit=unit, file=bars, mininterval=0, miniters=1)
+    def eager(steps, label, unit, total):
+        return tqdm(steps, label, total, unit=unit, file=bars, mininterval=0, miniters=1)
 
     monkeypatch.setattr(_download, "progress", eager)
     caplog.set_level(logging.DEBUG)

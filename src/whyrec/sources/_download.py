@@ -72,6 +72,7 @@ def _fetch(url: str, partial: Path, name: str) -> None:
     import requests
 
     with (
+        partial.open("wb") as file,
         _no_request_log(),
         requests.get(url, stream=True, timeout=60, headers={"Accept-Encoding": "identity"}) as got,
     ):
@@ -81,7 +82,7 @@ def _fetch(url: str, partial: Path, name: str) -> None:
             got.raw.headers.discard("Content-Encoding")
         bar = progress(None, f"Downloading {name}", "bytes", got.raw.length_remaining)
         bar.unit_scale = True
-        with bar, partial.open("wb") as file:
+        with bar:
             for chunk in got.iter_content(2**16):
                 bar.update(file.write(chunk))
 
