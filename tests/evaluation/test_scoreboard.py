@@ -109,6 +109,7 @@ def test_the_scoreboard_by_hand():
     ]
     scores = pd.DataFrame(rows, columns=columns).assign(recommended=True, calls=1, seconds=1)
     scores = scores.assign(**{name: np.nan for name in MEASURED if name not in scores})
+    scores["half"] = "listing"
     scores.attrs = {"reviews": None}
     board = scoreboard(scores, {"a": {}, "b": {}, "c": {"skipped": "why"}}, 100, 0)
     expected = {

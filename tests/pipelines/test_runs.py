@@ -57,7 +57,7 @@ def test_outputs_lie_where_the_docs_say(shop):
         > metrics["explainers"]["random"]["stability"]
     )
     assert metrics["explainers"]["minimal"]["f1"] > metrics["explainers"]["random"]["f1"]
-    assert list(metrics["skipped"]) == ["custom"]
+    assert list(metrics["skipped"]) == ["profile", "context", "stages", "custom"]
 
 
 def test_plain_html_in_the_listings_brings_no_warning(shop):
