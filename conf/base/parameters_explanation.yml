@@ -106,14 +106,14 @@ explanation:
   random_history:
     budget: null          # as for leave_one_out
 
-  profile:
-    budget: 600           # queries a pair, once each value has been tried alone
+  profile:                # needs `files.users`
+    budget: 600           # queries a pair, once each value was tried alone
 
-  context:
-    budget: 600           # as for profile
+  context:                # needs `context`
+    budget: 600           # likewise
 
-  stages:
-    budget: 300           # requests a pair, once each stage has been skipped alone
+  stages:                 # needs a recommender that is a whyrec.Stages
+    budget: 300           # requests a pair, once each stage was tried alone
 
   custom:
     explainer: null       # module:function. See docs/your-own.md.

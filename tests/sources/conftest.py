@@ -14,6 +14,7 @@ class Cleaned:
     items: pd.DataFrame
     kinds: dict
     report: dict
+    corpus: object
 
     @property
     def pairs(self):
@@ -47,9 +48,9 @@ def cleaned(tmp_path_factory):
         saved = FileSettings.parse(survey.files.model_dump())
         source = TablesSource(folder, cleaning.get("skip_broken_lines", False), written, saved)
         corpus = clean_corpus(
-            source, CleaningSettings(min_user_rows=1, min_item_rows=1, **cleaning), "shop"
+            source, CleaningSettings(min_user_rows=1, min_item_rows=1, **cleaning), "shop", written
         )
         rows, items = corpus.interactions.read_pandas(), corpus.listings.set_index("item_id")
-        return Cleaned(survey, rows, items, corpus.schema["fields"], corpus.report)
+        return Cleaned(survey, rows, items, corpus.schema["fields"], corpus.report, corpus)
 
     return clean

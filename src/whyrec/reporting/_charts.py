@@ -5,7 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from whyrec.evaluation import of_half
+from whyrec.evaluation import by_part, of_half
+from whyrec.reporting._causes import leading_causes
+from whyrec.wording import listed
 
 Figure = dict[str, Any]
 
@@ -24,6 +26,9 @@ _LOOKS = {
     "history": (_BLUE, "circle"),
     "leave_one_out": ("#c2570c", "square"),
     "random_history": (_GREY, "x"),
+    "profile": ("#0b7a5b", "diamond"),
+    "context": ("#a23f8f", "triangle-up"),
+    "stages": ("#8a6d00", "cross"),
 }
 
 
@@ -58,12 +63,12 @@ def _trace(name: str, x: list[Any], y: list[Any], mode: str, look: str = "") -> 
     return {"type": "scatter", "name": name, "x": x, "y": y, "mode": mode, "marker": marker}
 
 
-def _bars(title: str, values: dict[str, Any], unit: str) -> Figure:
+def bars(title: str, values: dict[str, Any], unit: str) -> Figure:
     # Plotly reads some markup in labels.
     labels = [escape(label, quote=False) for label in values]
-    bars = {"type": "bar", "orientation": "h", "y": labels, "x": list(values.values())}
+    trace = {"type": "bar", "orientation": "h", "y": labels, "x": list(values.values())}
     rows = {"autorange": "reversed", "type": "category", "dtick": 1}
-    return _figure(title, [bars | {"marker": {"color": _BLUE}}], {"title": unit}, rows)
+    return _figure(title, [trace | {"marker": {"color": _BLUE}}], {"title": unit}, rows)
 
 
 _RATE = {"title": "Verified", "tickformat": ".0%", "range": [0, 1.06]}
@@ -71,7 +76,18 @@ _RATE = {"title": "Verified", "tickformat": ".0%", "range": [0, 1.06]}
 
 def _main_half(metrics: dict[str, Any]) -> dict[str, Any]:
     """Edits to a listing and to a history don't compare, so a chart shows one kind."""
-    return of_half(metrics, "listing") or of_half(metrics, "history")
+    return of_half(metrics, "listing") or next(iter(by_part(metrics).values()), {})
+
+
+def verified_by_part(metrics: dict[str, Any]) -> Figure:
+    """It is empty unless the run has more than histories and listings, which the others show."""
+    parts = by_part(metrics)
+    rates = {
+        part: round(100 * max(figures["verified_rate"] for figures in methods.values()), 1)
+        for part, methods in parts.items()
+        if parts.keys() - {"history", "listing"}
+    }
+    return bars("Where the reasons lie", rates, "Percent of pairs verified, by the best method")
 
 
 def history_removed(metrics: dict[str, Any]) -> Figure:
@@ -107,23 +123,23 @@ def verified_by_edits(metrics: dict[str, Any]) -> Figure:
 
 def commonest_causes(causes: pd.DataFrame) -> Figure:
     overall = causes[causes.item_id.isna()]
-    method = next(iter(overall.method), "no method")
-    top = overall[overall.method == method].head(12)
+    top = leading_causes(overall, 12)
     counts = dict(zip(top.feature, map(int, top.pairs), strict=True))
-    return _bars(f"Commonest causes, by {method}", counts, "Verified explanations")
+    methods = listed(list(top.method.unique()) or ["no method"])
+    return bars(f"Commonest causes, by {methods}", counts, "Verified explanations")
 
 
 def audit_figures(audit: dict[str, Any]) -> Figure:
     """`audit` is an `Audit.summary()`."""
     shares = {name: audit["figures"][name] for name in audit["meanings"]}
     measured = {name: share for name, share in shares.items() if share is not None}
-    figure = _bars(f"The top {audit['top_k']} of all users together", measured, "Share")
+    figure = bars(f"The top {audit['top_k']} of all users together", measured, "Share")
     figure["layout"]["xaxis"] |= {"tickformat": ".0%", "range": [0, 1]}
     return figure
 
 
 def audit_causes(audit: dict[str, Any]) -> Figure:
-    return _bars("Items shown to nobody or to most", audit["items_by_cause"], "Items, by cause")
+    return bars("Items shown to nobody or to most", audit["items_by_cause"], "Items, by cause")
 
 
 def training_curve(about: dict[str, Any]) -> Figure:
@@ -158,4 +174,4 @@ def tuning_history(result: dict[str, Any]) -> Figure:
 
 def tuning_importances(result: dict[str, Any]) -> Figure:
     title = result.get("skipped") or "Which parameters mattered"
-    return _bars(title, result.get("importances", {}), "Importance")
+    return bars(title, result.get("importances", {}), "Importance")
