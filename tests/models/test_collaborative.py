@@ -83,7 +83,12 @@ def test_validation_chooses_a_half_life_where_tastes_drift_and_a_set_value_stays
 def test_eases_shortcut_gives_the_answers_of_plain_calls():
     rows = pd.DataFrame(np.argwhere(BOUGHT), columns=["user_id", "item_id"])
     ours = whyrec.from_frames(rows, recommender={"model": "ease", "ease": {"half_life": 0}})
-    plain = whyrec.from_frames(rows, recommender=ours.recommender)
+
+    def calls_alone(queries, items):
+        return ours.recommender(queries, items)
+
+    calls_alone.additive = True
+    plain = whyrec.from_frames(rows, recommender=calls_alone)
     assert (ours._model.effects is None, plain._model.effects is None) == (False, True)
     fast, slow = (run.explain_many(rows[["user_id"]][::20], "history") for run in (ours, plain))
     columns = ["item_id", "causes", "proof", "rank_after"]
