@@ -12,8 +12,8 @@ from whyrec.pipeline_registry import register_pipelines
 from whyrec.project import _versions, all_versions, in_use
 
 NODES = {name: {node.name for node in p.nodes} for name, p in register_pipelines().items()}
-SCORED = NODES["evaluation"] - {"count_corpus"}
-LATER = NODES["explanation"] | SCORED
+SCORED = NODES["evaluation"] - {"count_corpus", "audit_catalogue"}
+LATER = NODES["explanation"] | SCORED | {"audit_catalogue"}
 TRAINED = {"train_recommender", "measure_recommender", "chart_training"}
 ASPECTS = {
     "build_aspect_matrices",
@@ -88,7 +88,7 @@ def test_an_older_consistent_set_loads_and_a_mixed_one_is_refused(own_shop):
     mixed = (
         f"--load-versions=recommender:{old},item_vectors:{own_shop.newest('item_vectors').version}"
     )
-    assert "goes with another item_vectors" in own_shop.refusal("--nodes=explain_random", mixed)
+    assert "different versions of item_vectors" in own_shop.refusal("--nodes=explain_random", mixed)
     own_shop.run(
         "--nodes=explain_random", f"--load-versions=recommender:{old}", features__brand="true"
     )

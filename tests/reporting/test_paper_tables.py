@@ -18,6 +18,7 @@ HOSTILE = r"[a]*50% $x^2_y$ & #1 {~} \input{secret} <b>|é--玩具"
 
 def run(found, ndcg=0.2, **more):
     own = {"found_rate": 1.0, "stored_found_rate": found, "verified_rate": 0.5, "size": 2.0}
+    own["half"] = "listing"
     own["intervals"] = {"verified_rate": [0.4, 0.6], "size": [2.0, 2.0]}
     return {
         "paper": "cds",

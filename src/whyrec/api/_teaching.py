@@ -108,7 +108,7 @@ def refit_with_another_seed(workspace: Workspace) -> Callable[[], Recommender] |
         checkpoint = paper.train_network(
             items.stored, histories, parameters.training, tuned, rule, compute
         )
-        return assembly.model_of(checkpoint, items, histories).recommender
+        return assembly.model_of(checkpoint, items, histories, assembly.Asking()).recommender
 
     if model.learns_from_choices:
         return collaborative
