@@ -126,7 +126,8 @@ def test_an_items_answers_are_pythons_own(server, run):
     assert exposure.items() >= run.exposure(1).to_dict().items()
     causes = ask(server, "causes", item=1, user=list(HISTORIES))
     assert causes["users"] == exposure["shown"] > 0
-    assert {"kind": "trait", "cause": "Enamel", "users": exposure["shown"]} in causes["causes"]
+    counts = {(one["kind"], one["cause"]): one["users"] for one in causes["causes"]}
+    assert counts["trait", "Enamel"] == exposure["shown"]
     advice = run.improve(7, words=["copper"])
     assert advice.edits
     assert ask(server, "advice", item=7, word="copper")["text"] == str(advice)

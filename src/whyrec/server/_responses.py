@@ -133,7 +133,7 @@ class Move(_Response):
     rank: int | None
 
 
-class Reach(_Response):
+class Reached(_Response):
     top_k: int
     users: int = Field(description="How many were ranked. Those who have the item are left out.")
     is_sample: bool

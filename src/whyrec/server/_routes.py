@@ -73,7 +73,7 @@ async def causes(request: Request, asked: Annotated[_requests.Causes, Query()]) 
     return await ask(request, "audience", lambda run: _answers.causes(run, asked))
 
 
-@router.post("/reach", response_model=_responses.Reach)
+@router.post("/reach", response_model=_responses.Reached)
 async def reach(request: Request, asked: _requests.Reach) -> Response:
     """How many users get an item before and after edits to its listing: a what-if for each."""
     return await ask(request, "why", lambda run: _answers.reach(run, asked))
