@@ -29,10 +29,7 @@ VERBS = {
 
 def arguments():
     for verb in VERBS:
-        for name in inspect.signature(getattr(RUN, verb)).parameters:
-            is_unchecked = (verb, name) in {("score", "candidates"), ("exposure", "traits")}
-            mark = pytest.mark.xfail(is_unchecked, reason="The verb does not check it yet.")
-            yield pytest.param(verb, name, marks=mark)
+        yield from ((verb, name) for name in inspect.signature(getattr(RUN, verb)).parameters)
 
 
 @pytest.mark.parametrize(("verb", "name"), list(arguments()))

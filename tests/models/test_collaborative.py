@@ -161,8 +161,8 @@ def figures(model, ease):
         (9, 9, "beats", "on both lists"),
         (9, 6, "unclear", "that of ease in the catalogue"),
         (6, 9, "unclear", "that of ease on sampled lists"),
-        (9, 4, "loses", "not beat ease in the catalogue"),
-        (4, 4, "loses", "not beat ease on either list"),
+        (9, 4, "loses", "not beat EASE in the catalogue"),
+        (4, 4, "loses", "not beat EASE on either list"),
     ],
 )
 def test_the_verdict_weighs_both_lists_and_their_intervals(sampled, catalogue, standing, words):

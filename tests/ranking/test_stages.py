@@ -240,7 +240,10 @@ def test_a_stage_that_boosts_and_cuts_is_not_said_to_remove_a_rival():
     def campaign(query, items):
         return [4, *items.item_id[:1]]
 
-    rows, items = pd.DataFrame({"user_id": ["u"], "item_id": [0]}), pd.DataFrame({"item_id": range(6)})
+    rows, items = (
+        pd.DataFrame({"user_id": ["u"], "item_id": [0]}),
+        pd.DataFrame({"item_id": range(6)}),
+    )
     system = whyrec.Stages(
         ranker=lambda query, items: items[1:].assign(score=-items.item_id), campaign=campaign
     )

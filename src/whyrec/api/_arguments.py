@@ -26,6 +26,12 @@ def whole_number(name: str, value: Any, least: int, other: str = "") -> int:
     return int(value)
 
 
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise _refusal(name, value, "True or False")
+    return bool(value)
+
+
 def user_count(value: Any, least: int = 1) -> int | str | None:
     """`max_users`, which may also be "all" or left out."""
     if value is None or (isinstance(value, str) and value == "all"):

@@ -53,6 +53,7 @@ class ItemVerbs(Verbs):
         rule, item = self._workspace.rule(candidates, k), self._model.items.position(item_id)
         model, limit = self._model.for_lists(candidates), checked.user_count(max_users)
         setup, user_ids = self._workspace.setup(model=model), checked.user_ids(users, model)
+        traits = checked.flag("traits", traits)
         exposure = questions.measure_exposure(setup, rule, item, limit, user_ids, traits)
         return replace(exposure, as_of=self.as_of)
 

@@ -75,6 +75,7 @@ class UserVerbs(Verbs):
             >>> run.score("ann", {"title": "Enamel jug", "price": 0})
             1.0
         """
+        self._workspace.rule(candidates, None)
         model = self._model.for_lists(candidates)
         fields = checked.mapping("item", item, "{'title': 'Enamel jug'}")
         query, listing = (

@@ -14,14 +14,19 @@ from whyrec.reporting._charts import (
 )
 from whyrec.reporting._sample import as_script_json
 from whyrec.reporting._tables import format_figure
-from whyrec.reporting._verdict import verdict_on
+from whyrec.reporting._verdict import CONTROLS, method_to_trust, model_name, verdict_on
 from whyrec.runtime import concealed
 from whyrec.wording import LIST_NAMES
 
 TEMPLATES = Environment(
     loader=PackageLoader("whyrec.reporting"), autoescape=True, undefined=StrictUndefined
 )
-TEMPLATES.globals["format_figure"] = format_figure
+TEMPLATES.globals |= {
+    "format_figure": format_figure,
+    "method_to_trust": method_to_trust,
+    "model_name": model_name,
+    "CONTROLS": CONTROLS,
+}
 
 
 def explorer_page(
@@ -48,7 +53,13 @@ def explorer_page(
         made_with={name: part for name, part in made_with.items() if part.get("settings")},
         skipped=skipped_worth_saying(metrics["skipped"]).values(),
         data=as_script_json(
-            sample | {"charts": charts, "audit_charts": audit_charts, "top_k": metrics["top_k"]}
+            sample
+            | {
+                "controls": CONTROLS,
+                "charts": charts,
+                "audit_charts": audit_charts,
+                "top_k": metrics["top_k"],
+            }
         ),
         plotly=get_plotlyjs(),
     )

@@ -13,6 +13,7 @@ from whyrec.evaluation import Reviews, from_table
 from whyrec.ranking import Model
 from whyrec.reporting._causes import leading_causes
 from whyrec.reporting._repeat import Repeat
+from whyrec.reporting._verdict import CONTROLS
 from whyrec.reporting._views import influence_view, result_view
 from whyrec.wording import listed
 
@@ -40,9 +41,7 @@ def explorer_sample(
             by_user[str(explanation.user_id)].append(
                 explanation if shows_ids else _discreet(explanation)
             )
-    by_item = causes[
-        causes.item_id.notna() & ~causes.method.isin(["random", "counter", "random_history"])
-    ]
+    by_item = causes[causes.item_id.notna() & ~causes.method.isin(CONTROLS)]
     causes_at = by_item.groupby("item_id").indices
     shown: dict[str, Any] = {}
     users: list[dict[str, Any]] = []
@@ -90,11 +89,21 @@ def as_script_json(value: Any) -> str:
 
 
 def _item(items: Items, item_id: str, causes: pd.DataFrame) -> dict[str, Any]:
-    own = leading_causes(causes, 10)
+    """Its causes come in groups: the history's, the others, and those of the paper's baseline."""
+    group = causes.kind.where(causes.kind == "history", "trait").mask(
+        causes.method == "counter", "baseline"
+    )
+    leading = {name: leading_causes(rows, 10) for name, rows in causes.groupby(group, sort=False)}
     return {
         "label": items.label(items.position(item_id)),
-        "causes": [[row.feature, int(row.pairs)] for row in own.itertuples()],
-        "causes_by": listed(list(own.method.unique())) if len(own) else None,
+        "causes": [
+            {
+                "kind": name,
+                "by": listed(list(own.method.unique())),
+                "counts": [[row.feature, int(row.pairs)] for row in own.itertuples()],
+            }
+            for name, own in leading.items()
+        ],
     }
 
 

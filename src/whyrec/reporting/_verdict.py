@@ -1,4 +1,4 @@
-"""How a recommender stands against its controls, on both lists."""
+"""How a recommender stands against its controls, and which method of explaining it to trust."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
@@ -7,11 +7,18 @@ from whyrec.wording import listed
 
 _LISTS = {"sampled": "on sampled lists", "catalogue": "in the catalogue"}
 _FEWEST_USERS = 20
+# They choose at random, to show what chance alone would score.
+CONTROLS = ("random", "random_history")
 
 
 class QualityVerdict(NamedTuple):
     standing: Literal["beats", "unclear", "loses"]
     sentence: str
+
+
+def model_name(name: str) -> str:
+    """In a sentence, "ease" would read as the English word."""
+    return name.upper() if name in ("ease", "als") else name
 
 
 def too_small(users: int) -> str:
@@ -58,7 +65,7 @@ def _overlapping(figures: Mapping[str, Any], own_name: str) -> list[str]:
 
 def _by_list(controls: Mapping[str, list[str]], joiner: str) -> str:
     def named(names: list[str]) -> str:
-        return listed(names, f" {joiner} ")
+        return listed(list(map(model_name, names)), f" {joiner} ")
 
     if controls["sampled"] == controls["catalogue"]:
         return (
@@ -73,7 +80,7 @@ def verdict_lines(quality: Mapping[str, Any], subject: str = "The recommender") 
         stated = {n: v for n, v in figures["controls"].items() if v is not None}
         stated.pop(quality["name"], None)
         controls = ", ".join(
-            f"{n} {stated[n]:.3f}" for n in sorted(stated, key=lambda n: -stated[n])
+            f"{model_name(n)} {stated[n]:.3f}" for n in sorted(stated, key=lambda n: -stated[n])
         )
         return f"{figures['ndcg']:.3f} ({controls})"
 
@@ -91,3 +98,24 @@ def verdict_lines(quality: Mapping[str, Any], subject: str = "The recommender") 
             if precision not in (None, "float32")
         ),
     ]
+
+
+def method_to_trust(methods: Mapping[str, Mapping[str, Any]]) -> str | None:
+    """Of the methods that may verify the most, the one that splits fewest names, then the smallest.
+
+    `methods` are the figures of those that edit one part. The baseline is left out, since it
+    explains another recommender.
+    """
+    able = {
+        name: figures
+        for name, figures in methods.items()
+        if name not in (*CONTROLS, "counter") and figures["verified_rate"]
+    }
+    best = max((figures["verified_rate"] for figures in able.values()), default=0)
+
+    def order(name: str) -> tuple[bool, float, float]:
+        figures = able[name]
+        _, most = figures["intervals"].get("verified_rate") or (0, figures["verified_rate"])
+        return most < best, figures.get("splits_name_rate") or 0, figures["size"]
+
+    return min(able, key=order, default=None)

@@ -26,6 +26,10 @@ followAddress((state) => {
   }
   const user = state.user === undefined ? data.users[0] : users.get(state.user);
   if (!user) return fill(view, state.user === undefined ? quiet("No user was explained in this run.") : missing("user", state.user));
+  // The answer above the switch changes its height with the method, and the switch must stay put.
+  const switchTop = () => view.querySelector(".switch:focus-within")?.getBoundingClientRect().top;
+  const before = switchTop();
   fill(view, reportUser(user, state));
+  if (before !== undefined) scrollBy(0, (switchTop() ?? before) - before);
   revealCause(view.querySelector(".history"));
 });

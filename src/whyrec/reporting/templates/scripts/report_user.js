@@ -1,5 +1,7 @@
 // report.html: one user, with what the run computed for them.
 
+const BASELINE = "That is the paper's baseline: another recommender, with a list of its own.";
+
 function reportUser(user, state) {
   const asked = user.pairs.find((one) => one.item === state.item && one.baseline === Boolean(state.baseline));
   const pair = asked ?? user.pairs[0];
@@ -20,19 +22,22 @@ function reportUser(user, state) {
         user.pairs_left_out > 0 && el("p", { class: "notice" }, `${counted(user.pairs_left_out, "further explained item")} did not fit in this file. For any of them, run whyrec serve.`),
         user.pairs.some((one) => one.baseline) && el("details", { open: pair.baseline && "" },
           el("summary", { class: "quiet" }, "The list of the paper's baseline, another recommender"), rows(true))),
-      reportAnswer(pair)),
+      reportAnswer(pair, state.method)),
     methodsCompared(pair, state.method, at),
   ];
 }
 
-function reportAnswer(pair) {
+// A link to one method's result opens on that result.
+function reportAnswer(pair, method) {
+  const linked = pair.results.find((result) => result.method === method);
   const verified = pair.results.filter((result) => result.verified);
   const readable = Object.keys(HALVES).flatMap((method) => verified.filter((result) => result.method === method));
-  const shown = readable.length ? readable : verified.filter((result) => !result.method.startsWith("random")).slice(0, 1);
+  const shown = readable.length ? readable : verified.filter((result) => !data.controls.includes(result.method)).slice(0, 1);
   return el("section", { id: "answer", class: "card", tabindex: -1, "data-item": pair.item },
     question(items.get(pair.item), pair, data.top_k, address({ item: pair.item })),
-    shortestFirst(shown).map((result) => reason(result, pair)),
-    !shown.length && el("p", {}, "No reason was found that holds when the list is ranked again. Each method says why below."),
+    pair.baseline && el("p", { class: "notice" }, `This is about the list of counter. ${BASELINE}`),
+    linked ? (linked.verified ? reason(linked, pair) : resultCard(pair, linked)) : shortestFirst(shown).map((result) => reason(result, pair)),
+    !linked && !shown.length && el("p", {}, "No reason was found that holds when the list is ranked again. Each method says why below."),
     influenceChart(pair),
     pair.command && copyButtons({ [pair.command.startsWith("whyrec") ? "shell" : "Python"]: pair.command }));
 }
@@ -54,6 +59,6 @@ function resultCard(pair, result) {
   const [look, verdict] = result.verified ? ["good", "✓ Verified"] : result.found ? ["bad", "✕ Failed verification"] : ["quiet", "None found"];
   const note = result.verified ? result.proof : `${result.reason[0].toUpperCase()}${result.reason.slice(1)}.`;
   return el("article", { class: `card result ${look === "bad" ? "failed" : ""}`, "data-method": result.method },
-    el("header", {}, el("b", {}, result.method), el("span", { class: `flag ${look}` }, verdict)),
+    el("header", {}, el("b", {}, result.method, data.controls.includes(result.method) && " (a control)"), el("span", { class: `flag ${look}` }, verdict)),
     resultBody(result, pair), note && quiet(note));
 }
