@@ -47,18 +47,20 @@ nav:
       - tutorials/changes.md
       - tutorials/stages.md
       - tutorials/paper.md
-  - How to:
-      - data.md
-      - tables.md
-      - api.md
-      - changes.md
+  - Ask:
+      - Why, and why not: api.md
+      - Ratings, profiles and why above: request.md
+      - Why it is missing: stages.md
+      - What changed, and who taught it: changes.md
+      - What is wrong overall: catalogue.md
       - serve.md
-      - your-own.md
-      - request.md
-      - stages.md
-      - adapters.md
       - constraints.md
+  - Bring data and a model:
+      - data.md
+      - your-own.md
+      - adapters.md
       - encoders.md
+  - Run pipelines:
       - configuration.md
       - kedro.md
   - Background:
@@ -72,6 +74,7 @@ nav:
       - reference/commands.md
       - reference/parameters.md
       - reference/outputs.md
+      - limits.md
       - glossary.md
       - CHANGELOG.md
   - Contributing:

@@ -47,14 +47,14 @@ _ON_RAW_FILES = {
     "clients-ease": "serving:clients",
 }
 _GENERATED = {
+    "million": "million:million",
     "scale": "scale:scale",
     "large-file": "scale:large_file",
     "million-users": "catalogue:million_users",
     "kills": "kills:kills",
     "worker-kill": "kills:worker_kill",
 }
-_SIDE_BY_SIDE = {"million": "million:million", "commands": "commands:commands"}
-_ALL = _ON_A_CORPUS | _ON_RAW_FILES | _GENERATED | _SIDE_BY_SIDE
+_ALL = _ON_A_CORPUS | _ON_RAW_FILES | _GENERATED
 
 
 @click.command()
@@ -62,8 +62,7 @@ _ALL = _ON_A_CORPUS | _ON_RAW_FILES | _GENERATED | _SIDE_BY_SIDE
 @click.option("--corpus", help="One that has been run through the pipelines.")
 @click.option("--data-dir", default="data")
 @click.option("--raw", help="The folder of Online Retail or of MovieLens; for cleaning, a file.")
-@click.option("--against", help="The src folder of another checkout, to measure beside this one.")
-def main(names, corpus, data_dir, raw, against):
+def main(names, corpus, data_dir, raw):
     """Run the named benchmarks, or all that compare speeds."""
     for name in names or ["search", "gumbel", "minimal", "encoding"]:
         module, function = _ALL[name].split(":")
@@ -72,7 +71,6 @@ def main(names, corpus, data_dir, raw, against):
         benchmark(
             *[Corpus(corpus, data_dir)] * (name in _ON_A_CORPUS),
             *[raw] * (name in _ON_RAW_FILES),
-            *[against] * (name in _SIDE_BY_SIDE),
         )
 
 

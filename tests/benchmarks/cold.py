@@ -1,4 +1,4 @@
-"""A first run beside another checkout's, for release 0.1.0's methods. See docs/performance.md."""
+"""A first run from raw files, in each precision of the encoder. See docs/performance.md."""
 
 import json
 import os
@@ -13,16 +13,15 @@ import psutil
 import yaml
 
 _METHODS = ["minimal", "counter_text", "genetic", "gumbel", "counter", "random"]
-_HERE = Path(__file__).parents[2]
 
 
-def cold_run(checkout, folder, raw, encoder):
+def cold_run(folder, raw, encoder):
     """The CPU seconds of each node, and the run's metrics."""
     parameters = {"source": "amazon", "generator": {"kind": None}, "raw": str(raw)}
     parameters |= {"corpus": raw.name, "explanation": {"methods": _METHODS}, "encoder": encoder}
     (folder / "conf/cold").mkdir(parents=True)
     (folder / "conf/cold/parameters.yml").write_text(yaml.safe_dump(parameters))
-    settings = {"PYTHONPATH": str(checkout / "src"), "PYTHONUNBUFFERED": "1"}
+    settings = {"PYTHONUNBUFFERED": "1"}
     settings |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     process = psutil.Popen(
         [sys.executable, "-m", "whyrec", "run", "--env", "cold"],
@@ -39,26 +38,21 @@ def cold_run(checkout, folder, raw, encoder):
             node = line.strip()
     seconds["end"] = sum(process.cpu_times()[:2]) - before
     if process.wait():
-        raise click.ClickException(f"The run of {checkout} failed.")
+        raise click.ClickException(f"The run in {folder} failed.")
     (metrics,) = folder.glob("data/08_reporting/*/main/metrics.json/*/metrics.json")
     return seconds, json.loads(metrics.read_text())
 
 
 @click.command()
 @click.argument("raw", type=click.Path(exists=True, resolve_path=True, path_type=Path))
-@click.argument("other", type=click.Path(exists=True, resolve_path=True, path_type=Path))
 @click.option("--keep", type=click.Path(resolve_path=True), help="A new folder for the outputs.")
-def main(raw, other, keep):
-    """Run the Amazon files in RAW here and in the checkout OTHER, all at once, on a core each."""
-    sides = {
-        "other": (other, {"precision": "float32"}),
-        "auto": (_HERE, {"precision": "auto"}),
-        "float32": (_HERE, {"precision": "float32"}),
-    }
+def main(raw, keep):
+    """Run the Amazon files in RAW in both precisions at once, on a core each."""
+    sides = ("auto", "float32")
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(sides)) as pool:
         runs = [
-            pool.submit(cold_run, checkout, Path(keep or scratch, name), raw, encoder)
-            for name, (checkout, encoder) in sides.items()
+            pool.submit(cold_run, Path(keep or scratch, name), raw, {"precision": name})
+            for name in sides
         ]
         seconds, metrics = zip(*(run.result() for run in runs), strict=True)
 

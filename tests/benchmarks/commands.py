@@ -13,10 +13,8 @@ _ROUNDS = 7
 def _seconds(commands):
     """They run at the same time, so that all meet the same machine."""
     started = [
-        subprocess.Popen(
-            [sys.executable, *arguments], env=os.environ | env, stdout=subprocess.DEVNULL
-        )
-        for arguments, env in commands.values()
+        subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+        for arguments in commands.values()
     ]
     results = [os.wait4(process.pid, 0) for process in started]
     assert not any(status for _, status, _ in results)
@@ -31,40 +29,28 @@ def _report(commands, rounds):
         print(f"  {name}: {median:.2f} s, {ratio:.2f} of the first", flush=True)
 
 
-def commands(corpus, against):
-    """The corpus needs the experiments `main` (the network) and `ease`.
-
-    `against` is another checkout's `src` and, after a comma, a data folder that it can read.
-    """
+def commands(corpus):
+    """The corpus needs the experiments `main` (the network) and `ease`."""
     user = corpus.fresh()._model.histories.user_ids[0]
 
-    def command(*arguments, data_dir=corpus.data_dir, **env):
-        return ["-m", "whyrec", *arguments, "--corpus", corpus.name, "--data-dir", data_dir], env
+    def command(*arguments):
+        return ["-m", "whyrec", *arguments, "--corpus", corpus.name, "--data-dir", corpus.data_dir]
 
     def at_rank(rank, experiment):
-        listed, _ = command(
-            "recommend", user, "-k", str(rank), "--experiment", experiment, "--json"
-        )
+        listed = command("recommend", user, "-k", str(rank), "--experiment", experiment, "--json")
         return json.loads(subprocess.check_output([sys.executable, *listed]))[-1]["item_id"]
 
-    first = {}
-    if against:
-        source, _, data_dir = against.partition(",")
-        where = {"data_dir": data_dir or corpus.data_dir, "PYTHONPATH": source}
-        first = {"recommend, other checkout": command("recommend", user, **where)}
     quick = {
+        "importing pandas": ["-c", "import pandas"],
         "recommend": command("recommend", user),
         "why, EASE": command("why", user, at_rank(1, "ease"), "--experiment", "ease"),
         "why-not, EASE": command("why", user, at_rank(40, "ease"), "--experiment", "ease"),
-        "importing pandas": (["-c", "import pandas"], {}),
     }
-    _report(first | quick, _ROUNDS)
+    _report(quick, _ROUNDS)
     outside = at_rank(40, "main")
     slow = {
         "explain, why-not": command("explain", user, outside),
         "why": command("why", user, at_rank(1, "main")),
         "why-not": command("why", user, outside),
     }
-    if against:
-        first = {"explain, why-not, other checkout": command("explain", user, outside, **where)}
-    _report(first | slow, 1)
+    _report(slow, 1)

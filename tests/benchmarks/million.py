@@ -1,10 +1,6 @@
-"""A generated catalogue of a million items. It uses only what release 0.1.0 had, but `recommender`.
-
-Each measurement is a process of its own, so that `--against` can run it on another checkout.
-"""
+"""A generated catalogue of a million items. Each measurement is a process of its own."""
 
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -94,23 +90,10 @@ def _measure(kind, brands):
     }
 
 
-def million(against):
-    """`against` is the `src` of another checkout, whose process runs at the same time as ours."""
-    # Release 0.1.0 takes no recommender, and needs 40 GB for 10,000 brands.
+def million():
     for kind, brands in (("ranker", BRANDS), ("recommender", BRANDS), ("ranker", 10_000)):
-        sides = {"this": {}}
-        if against and (kind, brands) == ("ranker", BRANDS):
-            sides["other"] = {"PYTHONPATH": against}
-        command = [sys.executable, __file__, kind, str(brands)]
-        running = {
-            side: subprocess.Popen(command, env=os.environ | path, stdout=subprocess.PIPE)
-            for side, path in sides.items()
-        }
-        results = {side: json.loads(process.communicate()[0]) for side, process in running.items()}
-        table = pd.DataFrame(results)
-        if "other" in table:
-            table["ratio"] = table.this / table.other
-        print(f"  {kind}, {brands:,} brands\n{table.round(2)}", flush=True)
+        figures = json.loads(subprocess.check_output([sys.executable, __file__, kind, str(brands)]))
+        print(f"  {kind}, {brands:,} brands\n{pd.Series(figures).round(2)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ def upgraded_output(record: Record, data: Any) -> Any:
         data.attrs = concealed(data.attrs)
     elif record["dataset"] == "item_schema":
         data["protocol"] = "paper"
-    # Release 0.1.0 explained by listings only.
+    # Format 1 explained by listings only.
     elif record["dataset"] == "pair_scores" and "half" not in data:
         unmeasured = {column: np.nan for column in MEASURED if column not in data}
         return data.assign(half="listing", **unmeasured)
