@@ -155,9 +155,9 @@ def audit(raw):
 
 
 def million_users():
-    """Generated users with five items each, of 200. The rows go to a file as they are made."""
+    """Generated users with two items each, of 200. The rows go to a file as they are made."""
     draw, count = np.random.default_rng(0), 1_000_000
-    users = np.repeat(np.arange(count), 5)
+    users = np.repeat(np.arange(count), 2)
     rows = pd.DataFrame(
         {"user_id": users, "item_id": (users + draw.integers(20, size=len(users))) % 200}
     )

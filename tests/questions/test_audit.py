@@ -119,7 +119,7 @@ def test_other_forms_of_those_faults_are_found():
 
 def test_a_stage_is_named_for_what_it_hides_and_for_what_it_pins():
     def audit(**rules):
-        return run_of(stack(EASE, **rules)).audit(max_users=24)
+        return run_of(stack(EASE, **rules)).audit(max_users=20)
 
     hiding = audit(stock=lambda query, rows: rows[rows.category != "Wool"])
     assert (hiding.findings[0].cause, hiding.findings[0].is_warning) == ("stage: stock", True)

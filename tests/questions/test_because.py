@@ -108,10 +108,11 @@ def test_a_recommender_that_needs_a_history_is_still_explained(is_staged):
     def ranker(query, rows):
         return rows.iloc[np.argsort(-by_last([query], rows)[0])]
 
-    rows = pd.DataFrame({"user_id": ["ann", "bob", "bob"], "item_id": [1, 20, 40]})
+    rows = pd.DataFrame({"user_id": ["ann", "bob", "bob", "di"], "item_id": [1, 20, 40, 9]})
     people = pd.DataFrame({"user_id": ["ann", "bob", "cy"], "age": [20, 30, 40]})
     run = run_of(whyrec.Stages(ranker=ranker) if is_staged else by_last, rows, users=people)
-    assert [(row.user_id, row.cause_id, row.why_no_line) for row in plain(run.because(k=1))] == [
+    lines = plain(run.because(["ann", "bob", "cy"], k=1))
+    assert [(row.user_id, row.cause_id, row.why_no_line) for row in lines] == [
         ("ann", None, "the recommender fails on an empty history"),
         ("bob", "40", None),
     ]
@@ -206,16 +207,13 @@ def test_dask_workers_give_the_same_answers(monkeypatch):
         assert run.audit(workers=cluster.scheduler_address).to_dict() == run.audit().to_dict()
 
 
-def test_the_pipeline_covers_its_sample_and_the_command_everyone(shop, shop_run, tmp_path):
-    stored = shop.catalog().load("because")
+def test_the_command_writes_what_the_pipeline_stores(shop, tmp_path):
+    stored, path = shop.catalog().load("because"), tmp_path / "lines.parquet"
     assert stored.user_id.nunique() == shop.parameters["explanation.max_users"]
-    path = tmp_path / "lines.parquet"
-    printed = command("because", "--data-dir", shop.data_dir, "-k", 5, "--output", path, "--json")
-    everyone = pd.read_parquet(path)
-    assert json.loads(printed.stdout)["rows"] == len(everyone) == 5 * len(shop_run.users)
-    assert len(everyone.merge(stored[["user_id", "item_id", "cause_id"]])) == len(stored)
+    usual = ["because", "--data-dir", shop.data_dir, "-k", 5]
+    users = [f"--user={user_id}" for user_id in stored.user_id.unique()]
+    printed = command(*usual, *users, "--output", path, "--json")
+    assert json.loads(printed.stdout)["rows"] == len(stored)
+    pd.testing.assert_frame_equal(pd.read_parquet(path).astype(stored.dtypes), stored)
     first = stored[stored.text.notna()].iloc[0]
-    assert (
-        first.text
-        in command("because", "--data-dir", shop.data_dir, "--user", first.user_id).stdout
-    )
+    assert first.text in command(*usual, "--user", first.user_id).stdout

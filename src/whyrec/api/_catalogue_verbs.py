@@ -41,8 +41,9 @@ class CatalogueVerbs(Verbs):
             workers: How many Dask workers to start, or the address of a Dask scheduler.
 
         Examples:
-            >>> run.because(["ann"], k=1).iloc[0][["item_id", "rank_without", "text"]].tolist()
-            ['3', 5, 'Because you chose "Enamel flour tin"']
+            >>> run.because(["ann"], k=1)[["item_id", "rank_without", "text"]]
+              item_id  rank_without                                  text
+            0       3             5  Because you chose "Enamel flour tin"
         """
         rows = self._lines(users, k, template, private_items, private_labels, workers)
         table = questions.because_frame(rows.read_all())

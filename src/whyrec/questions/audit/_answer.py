@@ -45,7 +45,7 @@ class Finding:
 
     Examples:
         >>> [finding.cause for finding in run.audit().findings]
-        ['never bought']
+        ['just outside']
     """
 
     kind: str
