@@ -47,8 +47,8 @@ def planted(sound, rows, items, people, word):
     first = max(sound.histories.values(), key=lambda history: -abs(len(history) - 10))
     one_history = sound.index[first].tolist()
     steerer = rows.item_id.value_counts().index[0]
-    most = people.user_id[draw.random(len(people)) < 0.7]
-    with_steerer = pd.concat([rows, pd.DataFrame({"user_id": most, "item_id": steerer})])
+    last = rows.drop_duplicates("user_id", keep="last")
+    with_steerer = pd.concat([rows, last[draw.random(len(last)) < 0.7].assign(item_id=steerer)])
 
     def wrong(queries, items):
         return sound([whyrec.Query(query.user_id, one_history) for query in queries], items)
