@@ -48,6 +48,7 @@ nav:
       - data.md
       - tables.md
       - api.md
+      - catalogue.md
       - serve.md
       - your-own.md
       - adapters.md

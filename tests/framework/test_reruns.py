@@ -12,8 +12,8 @@ from whyrec.pipeline_registry import register_pipelines
 from whyrec.project import _versions, all_versions, in_use
 
 NODES = {name: {node.name for node in p.nodes} for name, p in register_pipelines().items()}
-SCORED = NODES["evaluation"] - {"count_corpus"}
-LATER = NODES["explanation"] | SCORED
+SCORED = NODES["evaluation"] - {"count_corpus", "audit_catalogue"}
+LATER = NODES["explanation"] | SCORED | {"audit_catalogue"}
 TRAINED = {"train_recommender", "measure_recommender", "chart_training"}
 ASPECTS = {
     "build_aspect_matrices",

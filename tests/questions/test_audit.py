@@ -177,6 +177,7 @@ def test_the_command_gates_on_the_figures_that_the_pipeline_stored(shop):
     assert command(*usual, "--at-most", "impersonal=1").exit_code == 0
     assert "like coverage=0.3" in command(*usual, "--at-least", "coverage").stderr
     assert "Who is shown what" in shop.load("report")
+    assert json.loads(shop.catalog().get("audit").preview())["figures"] == stored["figures"]
 
 
 def test_an_items_causes_are_counted_over_all_who_are_shown_it(sound):

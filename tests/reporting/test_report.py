@@ -51,7 +51,7 @@ def test_a_whole_runs_page_compares_every_method_and_shows_tags_as_text(
         expect(page.locator(".result")).to_contain_text(f"#2 → #{row.rank_after}")
         page.click("#question a")
         expect(page.locator("#causes")).to_contain_text(trait.lower())
-        expect(page.locator(".js-plotly-plot")).to_have_count(5)
+        expect(page.locator(".js-plotly-plot")).to_have_count(7)
         expect(page.locator("#details")).not_to_contain_text("custom")
         assert_accessible(page)
 

@@ -124,9 +124,12 @@ def test_asking_about_an_owned_item_leaves_the_list_alone(server, run):
 def test_an_items_answers_are_pythons_own(server, run):
     exposure = ask(server, "exposure", item=1)
     assert exposure.items() >= run.exposure(1).to_dict().items()
-    causes = ask(server, "causes", item=1, user=list(HISTORIES))
+    causes = ask(server, "causes", item=1)
+    assert ask(server, "causes", item=1, user=next(iter(exposure["ranks"])))["users"] == 1
     assert causes["users"] == exposure["shown"] > 0
-    assert {"kind": "trait", "cause": "Enamel", "users": exposure["shown"]} in causes["causes"]
+    counts = [(one["kind"], one["cause"], one["users"]) for one in causes["causes"]]
+    assert ("trait", "Enamel", exposure["shown"]) in counts
+    assert [one for one in causes["causes"] if one["kind"] == "history"] == exposure["causes"] != []
     advice = run.improve(7, words=["copper"])
     assert advice.edits
     assert ask(server, "advice", item=7, word="copper")["text"] == str(advice)
