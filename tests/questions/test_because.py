@@ -101,7 +101,7 @@ def test_a_function_is_asked_once_for_each_user_and_history_item(k):
 
 
 @pytest.mark.parametrize("is_staged", [False, True])
-def test_a_recommender_that_needs_a_history_is_still_explained(is_staged):
+def test_a_recommender_that_needs_a_history_is_still_explained(is_staged, caplog):
     def by_last(queries, items):
         return np.stack([-abs(items.item_id - query.history[-1] - 0.1) for query in queries])
 
@@ -109,13 +109,14 @@ def test_a_recommender_that_needs_a_history_is_still_explained(is_staged):
         return rows.iloc[np.argsort(-by_last([query], rows)[0])]
 
     rows = pd.DataFrame({"user_id": ["ann", "bob", "bob", "di"], "item_id": [1, 20, 40, 9]})
-    people = pd.DataFrame({"user_id": ["ann", "bob", "cy"], "age": [20, 30, 40]})
+    people = pd.DataFrame({"user_id": ["ann", "bob", "cy", "di"], "age": [20, 30, 40, 50]})
     run = run_of(whyrec.Stages(ranker=ranker) if is_staged else by_last, rows, users=people)
     lines = plain(run.because(["ann", "bob", "cy"], k=1))
     assert [(row.user_id, row.cause_id, row.why_no_line) for row in lines] == [
         ("ann", None, "the recommender fails on an empty history"),
         ("bob", "40", None),
     ]
+    assert "No rows for 1 user" in caplog.text
     assert "gives no list for 1 user" in str(run.audit())
 
 

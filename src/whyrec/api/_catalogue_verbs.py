@@ -116,7 +116,7 @@ class CatalogueVerbs(Verbs):
             ranked,
             self._workspace.parameters.constraints.allowed_values,
             repeat.example,
-            checked.several("by", by or (), "a list of columns"),
+            checked.several("by", () if by is None else by, "a list of columns"),
             checked.user_count(max_users),
         )
         return replace(audit, as_of=self.as_of)

@@ -1,5 +1,6 @@
 """`because`: for each recommendation, the history item that lifts it most."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from whyrec.questions.catalogue._naming import BecauseSettings, line_maker, priv
 from whyrec.questions.catalogue._removals import removals_for_tops
 from whyrec.questions.catalogue._shards import Pass
 from whyrec.ranking import User
+from whyrec.wording import plural
 
 SCHEMA = pa.schema(
     {
@@ -62,8 +64,19 @@ def because(
     model = ranked.model
     is_private = private_items(model.items, settings)
     is_private[list(map(model.items.position, locked))] = True
-    batches: Iterator[pa.RecordBatch] = ranked.over(
-        user_ids, _Lines(settings.template, is_private), "Because"
+    batches = ranked.over(user_ids, _Lines(settings.template, is_private), "Because")
+    notes = {"stand_in": model.declares.stand_in} if model.declares.stand_in else {}
+    return pa.RecordBatchReader.from_batches(
+        SCHEMA.with_metadata(notes), _counting_users(batches, len(user_ids))
     )
-    notes = {"stand_in": model.declares.stand_in} if model.declares.stand_in else None
-    return pa.RecordBatchReader.from_batches(SCHEMA.with_metadata(notes or {}), batches)
+
+
+def _counting_users(batches: Iterator[pa.RecordBatch], count: int) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        count -= len(batch["user_id"].unique())
+        yield batch
+    if count:
+        logging.getLogger(__name__).warning(
+            "No rows for %s: the recommender lists nothing for them, or fails on an empty history.",
+            plural(count, "user"),
+        )
