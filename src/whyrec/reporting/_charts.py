@@ -116,7 +116,7 @@ def audit_figures(audit: dict[str, Any]) -> Figure:
     """`audit` is an `Audit.summary()`."""
     shares = {name: audit["figures"][name] for name in audit["meanings"]}
     measured = {name: share for name, share in shares.items() if share is not None}
-    figure = _bars(f"The top {audit['top_k']} of all users together", measured, "Share")
+    figure = _bars(f"The top-{audit['top_k']} lists together", measured, "Share")
     figure["layout"]["xaxis"] |= {"tickformat": ".0%", "range": [0, 1]}
     return figure
 

@@ -149,7 +149,7 @@ class Audit:
         overall = list(self.groups.columns[3:])
         width = max(map(len, overall))
         parts = [
-            f"The top {self.top_k} of {plural(len(self.users), 'user')}, among"
+            f"Top-{self.top_k} lists of {plural(len(self.users), 'user')}, among"
             f" {plural(len(self.items), 'item')}.",
             "\n".join(f"{name:{width}}  {self._figure(name)}" for name in overall),
             self._largest_groups(overall),

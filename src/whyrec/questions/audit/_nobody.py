@@ -16,6 +16,8 @@ def causes_for_nobody(seen: Seen) -> dict[str, np.ndarray]:
     """The items that nobody is shown, by the first cause that fits. The best known are first."""
     model, counts, buyers = seen.model, seen.survey.counts, seen.model.popularity
     stages = model.stages.names if model.stages else ()
+    # Among a few users, some items are low in every list by chance.
+    is_always_low = (counts("upper half") == 0) & (seen.able >= 2 * LEAST_USERS)
     tests = [
         ("unlisted", np.isin(np.arange(len(buyers)), model.unlisted)),
         ("everyone has it", seen.able == 0),
@@ -25,7 +27,7 @@ def causes_for_nobody(seen: Seen) -> dict[str, np.ndarray]:
         *((f"stage: {name}", counts(f"shown without {name}") > 0) for name in stages),
         ("just outside", counts("near") > 0),
         *((f"stage: {name}", _always_dropped(seen, name)) for name in stages),
-        (HELD_DOWN, (counts("upper half") == 0) & (buyers >= _WELL_KNOWN) & (not stages)),
+        (HELD_DOWN, is_always_low & (buyers >= _WELL_KNOWN) & (not stages)),
         ("ranked low", np.ones(len(buyers), bool)),
     ]
     left, groups = seen.shown == 0, dict[str, np.ndarray]()
