@@ -44,6 +44,7 @@ nav:
   - Tutorials:
       - tutorials/shop.md
       - tutorials/own-model.md
+      - tutorials/changes.md
       - tutorials/stages.md
       - tutorials/paper.md
   - How to:
@@ -51,6 +52,7 @@ nav:
       - tables.md
       - api.md
       - catalogue.md
+      - changes.md
       - serve.md
       - your-own.md
       - request.md

@@ -80,13 +80,18 @@ def test_a_page_can_be_followed(page, set_defaults, quick, request, monkeypatch)
     name = page.removeprefix("docs/").removesuffix(".md")
     if name in ("api", "serve"):
         Path("data").symlink_to(request.getfixturevalue("shop").data_dir)
-    elif name == "tutorials/shop":
+    elif name in ("tutorials/shop", "tutorials/changes"):
         set_defaults({"explanation.max_users": 2})
     else:
         set_defaults(quick | LEAST)
     if name == "configuration":
         assert command("run").exit_code == 0
-    for file in ("tutorials/make_orders.py", "example_shop.py", "own_explainers.py"):
+    for file in (
+        "tutorials/make_orders.py",
+        "tutorials/add_orders.py",
+        "example_shop.py",
+        "own_explainers.py",
+    ):
         shutil.copy(REPOSITORY / "docs" / file, ".")
     runpy.run_path("make_orders.py")
     names, instead = {}, {}
@@ -130,6 +135,18 @@ def test_the_lenskit_snippet_runs():
     names = {"whyrec": whyrec, "data": from_interactions_df(world.RATINGS)}
     exec(re.search(r"needs: LensKit -->\n```python\n(.*?)```", page, re.S)[1], names)
     assert len(world.top_of(world.run_of(names["recommender"]), world.USERS[0])) == 3
+
+
+@pytest.mark.skipif(not find_spec("rectools"), reason="RecTools needs NumPy 1: see .ci/rectools")
+def test_the_rectools_snippet_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (REPOSITORY / "docs/adapters.md").read_text(encoding="utf-8")
+    names = {
+        "whyrec": whyrec,
+        "interactions": world.RATINGS.assign(weight=1, datetime="2025-05-04"),
+    }
+    exec(re.search(r"needs: RecTools -->\n```python\n(.*?)```", page, re.S)[1], names)
+    assert len(world.top_of(names["run"], world.USERS[0])) == 3
 
 
 def test_each_benchmark_is_named_in_the_manual_and_each_name_exists():

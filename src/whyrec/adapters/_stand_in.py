@@ -10,6 +10,7 @@ import pandas as pd
 from whyrec.adapters._adapter import Adapter, ByUser
 from whyrec.adapters._interactions import history_rows
 from whyrec.core import Query, generator
+from whyrec.data import EventTable
 from whyrec.models import FoldIn
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class StandIn(Adapter):
         if histories is None or len(users) < 2:
             self._fold_in = next(choices)
             return
-        # Agreement is measured on other users than those whom the values were chosen on.
+        # The values are chosen on some users, and agreement is measured on others.
         choosing, measuring = (_Lists(real, histories, half) for half in (users[::2], users[1::2]))
         self._fold_in = max(choices, key=choosing.shared_with)
         self.agreement = measuring.shared_with(self._fold_in)
@@ -53,6 +54,10 @@ class StandIn(Adapter):
         """Its ids are checked. It has no list to match, so it reads newer events too."""
         super().for_run(events, top_k)
         return self, np.ones(len(events), bool)
+
+    def reading(self, table: EventTable) -> Self:
+        """It is fitted with no ratings."""
+        return self
 
     def score(self, queries: Sequence[Query], wanted: np.ndarray) -> np.ndarray:
         return self._fold_in.score_histories(history_rows(queries, self.items))[:, wanted]

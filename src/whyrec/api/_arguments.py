@@ -1,6 +1,6 @@
 """Checks of the verbs' arguments. Each refusal names the argument and what it should be."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -46,7 +46,7 @@ def constraint_changes(value: Any) -> dict[str, Any]:
 
 def several(name: str, value: Any, wanted: str) -> list[Any]:
     is_flat = getattr(value, "ndim", 1) == 1
-    if isinstance(value, bytes) or not isinstance(value, Iterable) or not is_flat:
+    if isinstance(value, bytes | Mapping) or not isinstance(value, Iterable) or not is_flat:
         raise _refusal(name, value, wanted)
     return [value] if isinstance(value, str) else list(value)
 
@@ -57,6 +57,14 @@ def file_path(value: Any) -> Path:
     if (path := Path(value).expanduser()).is_dir():
         raise WhyrecError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
     return path
+
+
+def write_page(path: Path, page: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise WhyrecError(f"Cannot write {path}: {error.strerror}. Give another path.") from None
 
 
 def user_ids(users: Any, model: Model) -> list[str]:

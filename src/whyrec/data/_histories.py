@@ -62,6 +62,11 @@ class Histories:
         """From rows in time order. Repeats are kept, and nothing is held out."""
         return cls(events[["user_id", "item_id"]].assign(split="train"), item_ids, None, others)
 
+    @property
+    def rows(self) -> pd.DataFrame:
+        """`user_id` and `item_id` of every event."""
+        return self._splits[["user_id", "item_id"]]
+
     def whole(self) -> "Histories":
         """The same, with nothing held out."""
         histories = copy(self)
@@ -100,6 +105,11 @@ class Histories:
 
     def held_out(self, user_id: str) -> np.ndarray:
         return self.items(user_id, self.target or "nothing")
+
+    def companions(self, item: int) -> np.ndarray:
+        """For each item, its events among the users who have `item`."""
+        is_theirs = np.isin(self._users, self._users[self._items == item])
+        return np.bincount(self._items[is_theirs], minlength=len(self._item_ids))
 
     def counts(self) -> np.ndarray:
         """For each item, how many users have it in a split."""

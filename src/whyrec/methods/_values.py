@@ -60,7 +60,7 @@ class _Record(Record[Edit]):
 
     def if_most_work(self, ways: _Ways) -> tuple[float, Edits] | None:
         """Minus the share that works, and the commonest way that does. A why-not needs only one."""
-        working = [(edits, share) for edits, share in ways if self.gaps[frozenset(edits)] < 0]
+        working = [(edits, share) for edits, share in ways if self._works(edits)]
         share = sum(own for _, own in working) / sum(own for _, own in ways)
         is_enough = working and (share > 0.5 or self.case.goal.kind == "enter")
         return (-share, working[0][0]) if is_enough else None
@@ -74,5 +74,13 @@ class _Record(Record[Edit]):
         yield from self.measure(
             [*(edits for edits, _ in ways), *(edits for edits, _ in second[:1])]
         )
-        found = self.if_most_work(ways)
-        return found[1] if found else ()
+        if not self.if_most_work(ways):
+            return ()
+        # Where one of the two is enough, the other is no cause.
+        alone = {edit for edits, _ in (*first, *second) if self._works(edits) for edit in edits}
+        return next(
+            (edits for edits, _ in ways if self._works(edits) and alone.isdisjoint(edits)), ()
+        )
+
+    def _works(self, edits: Edits) -> bool:
+        return self.gaps[frozenset(edits)] < 0

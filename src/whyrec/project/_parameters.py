@@ -75,8 +75,8 @@ class ExplanationSettings(Settings):
     @field_validator("custom")
     @classmethod
     def _names_are_free(cls, custom: CustomSettings) -> CustomSettings:
-        for name in custom.explainers.keys() & set(METHOD_NAMES):
-            raise ValueError(f"'{name}' is the name of a built-in method. Give yours another")
+        if taken := sorted(custom.explainers.keys() & set(METHOD_NAMES)):
+            raise ValueError(f"'{taken[0]}' is the name of a built-in method. Give yours another")
         return custom
 
 
@@ -105,6 +105,8 @@ class Parameters(Settings):
     top_k: int = Field(5, ge=1)
     candidates: Candidates | None = None
     sampled_negatives: int = Field(100, ge=1)
+    context: dict[Any, Any] = {}
+    exclude_seen: bool | None = None
     use_tuned: bool = False
     device: Device = "auto"
     download: list[str] = []

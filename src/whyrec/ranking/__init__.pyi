@@ -8,16 +8,15 @@ from ._left_out import leave_out as leave_out
 from ._lists import Candidates as Candidates
 from ._lists import ListRule as ListRule
 from ._model import Model as Model
-from ._model import is_staged as is_staged
 from ._model import model_for as model_for
 from ._own_lists import check_own_lists as check_own_lists
-from ._own_lists import check_stored_lists as check_stored_lists
 from ._projected import ProjectedItem as ProjectedItem
 from ._projected import padded as padded
 from ._projected import project_item as project_item
 from ._ranking import Pair as Pair
 from ._ranking import Ranking as Ranking
 from ._ranking import are_masked as are_masked
+from ._ranking import best_places as best_places
 from ._ranking import tie_order as tie_order
 from ._requests import Bypass as Bypass
 from ._requests import Outcome as Outcome

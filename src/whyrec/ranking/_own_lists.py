@@ -1,13 +1,11 @@
 """Compares whyrec's lists with those that an adapter's library gives by itself."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from whyrec.core import HasOwnLists, WhyrecError, generator
-from whyrec.data import Histories, Items, TabularLayout
 from whyrec.ranking._lists import ListRule
 from whyrec.ranking._model import Model
 from whyrec.ranking._ranking import Ranking
@@ -48,7 +46,8 @@ def check_own_lists(model: Model, library: HasOwnLists, top_k: int, seed: int) -
             f" of {model.name} itself. For user {user.id} it starts {', '.join(ours)}, and the"
             f" library's {', '.join(theirs.index[:3])}. {library.why_different(user.query)}"
         )
-    _refuse_rounding(model, [theirs[:length] for _, theirs in lists])
+    if not model.stages:
+        _refuse_rounding(model, [theirs[:length] for _, theirs in lists])
     tops = (item_id for _, theirs in lists for item_id in theirs.index[:top_k])
     if absent := next((item_id for item_id in tops if item_id not in model.items.positions), None):
         warnings.warn(
@@ -56,16 +55,6 @@ def check_own_lists(model: Model, library: HasOwnLists, top_k: int, seed: int) -
             " among the run's items. For the library's own ranks, add the others to the items.",
             stacklevel=4,
         )
-
-
-def check_stored_lists(
-    name: str, recommender: Any, items: pd.DataFrame, events: pd.DataFrame, rule: ListRule
-) -> None:
-    """As `check_own_lists`, for a pipeline. It loads the recommender by name, so mends nothing."""
-    library, _ = recommender.for_run(events, rule.top_k)
-    catalogue = Items(items, [], TabularLayout.unscaled(items, {}))
-    model = Model(name, recommender, catalogue, Histories.of_events(events, catalogue.ids))
-    check_own_lists(model, library, rule.top_k, rule.seed)
 
 
 def _sample(
@@ -84,12 +73,21 @@ def _sample(
         users = [model.user(user_ids[n]) for n in chosen]
         lists = library.own_lists([user.query for user in users], rows, length)
         pairs = zip(users, lists, strict=True)
-        found += [(user, own[np.isfinite(own)]) for user, own in pairs if own is not None]
+        found += [(user, _listed(model, own)) for user, own in pairs if own is not None]
     return found
+
+
+def _listed(model: Model, own: pd.Series) -> pd.Series:
+    """A reranker may list an item that has no score."""
+    return own if model.stages else own[np.isfinite(own)]
 
 
 def _is_same(model: Model, ranking: Ranking, theirs: pd.Series) -> bool:
     """Tied items may come in any order, so each place and each item must have the same score."""
+    if model.stages:
+        # Stages run the library's own steps, which break ties as it does.
+        ours = ranking.served()[: len(theirs)]
+        return [model.items.ids[item] for item in ours] == theirs.index.tolist()
     scores = np.full(len(model.items.ids), -np.inf)
     scores[ranking.listed] = ranking.listed_scores
     by_item = scores[[model.items.positions[item_id] for item_id in theirs.index]]

@@ -4,20 +4,24 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from whyrec.evaluation import of_half
-from whyrec.reporting._charts import Figure, audit_causes, audit_figures, history_removed
+from whyrec.evaluation import by_part, skipped_worth_saying
+from whyrec.reporting._charts import (
+    Figure,
+    audit_causes,
+    audit_figures,
+    history_removed,
+    verified_by_part,
+)
 from whyrec.reporting._sample import as_script_json
 from whyrec.reporting._tables import format_figure
 from whyrec.reporting._verdict import verdict_on
 from whyrec.runtime import concealed
 from whyrec.wording import LIST_NAMES
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=PackageLoader("whyrec.reporting"), autoescape=True, undefined=StrictUndefined
 )
-_TEMPLATES.globals["format_figure"] = format_figure
-# `custom` is among the methods by default, so these say only that the user has none of their own.
-_NOT_ASKED_FOR = ("explanation.custom names no", "custom is not in")
+TEMPLATES.globals["format_figure"] = format_figure
 
 
 def explorer_page(
@@ -30,19 +34,19 @@ def explorer_page(
     """`values` are the run's `seed`, `encoder` and `constraints`. `audit` is a summary."""
     from plotly.offline import get_plotlyjs
 
-    charts = [chart for chart in [history_removed(metrics), *charts] if _has_points(chart)]
+    charts = [*filter(_has_points, [verified_by_part(metrics), history_removed(metrics), *charts])]
     audit_charts = (
         [c for c in (audit_figures(audit), audit_causes(audit)) if _has_points(c)] if audit else []
     )
     made_with = concealed({"recommender": metrics["recommender"], **metrics["explainers"]})
-    return _TEMPLATES.get_template("report.html").render(
+    return TEMPLATES.get_template("report.html").render(
         **_scoreboard(metrics),
         about=metrics | {name: sample[name] for name in ("stand_in", "as_of")},
         sample=sample,
         values=values,
         audit=audit,
         made_with={name: part for name, part in made_with.items() if part.get("settings")},
-        skipped=[one for one in metrics["skipped"].values() if not one.startswith(_NOT_ASKED_FOR)],
+        skipped=skipped_worth_saying(metrics["skipped"]).values(),
         data=as_script_json(
             sample | {"charts": charts, "audit_charts": audit_charts, "top_k": metrics["top_k"]}
         ),
@@ -53,12 +57,12 @@ def explorer_page(
 def live_page(about: dict[str, Any], metrics: dict[str, Any] | None) -> str:
     """`about` describes what is served. With stored `metrics`, the page ends in the scoreboard."""
     board = _scoreboard(metrics) if metrics else {"metrics": None}
-    page = _TEMPLATES.get_template("live.html")
+    page = TEMPLATES.get_template("live.html")
     return page.render(**board, about=about, data=as_script_json(about))
 
 
 def api_page(openapi: dict[str, Any]) -> str:
-    return _TEMPLATES.get_template("api.html").render(openapi=openapi)
+    return TEMPLATES.get_template("api.html").render(openapi=openapi)
 
 
 def _scoreboard(metrics: dict[str, Any]) -> dict[str, Any]:
@@ -73,7 +77,7 @@ def _scoreboard(metrics: dict[str, Any]) -> dict[str, Any]:
         "quality": quality,
         "ranked": {"model": quality["ndcg"]} | dict(sorted(controls.items(), key=lambda c: -c[1])),
         "verdict": verdict_on(quality) if "users" in quality else None,
-        "halves": {half: of_half(metrics, half) for half in ("history", "listing")},
+        "parts": by_part(metrics),
         "among": LIST_NAMES[metrics["candidates"]],
     }
 

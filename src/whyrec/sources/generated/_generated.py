@@ -18,7 +18,7 @@ _MARK = ".generated.json"
 
 def is_generated(settings: GeneratorSettings, folder: Path) -> bool:
     mark, last_written = folder / _MARK, folder / "planted.json"
-    # `rm *` leaves the hidden mark.
+    # The mark alone proves nothing, since `rm *` leaves hidden files.
     is_there = mark.exists() and last_written.exists()
     return is_there and mark.read_text(encoding="utf-8").strip() == settings.model_dump_json()
 
@@ -43,6 +43,7 @@ def generate(settings: GeneratorSettings, folder: Path) -> None:
 
 
 def _write(path: Path, lines: Iterable[str]) -> None:
+    path.parent.mkdir(exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     with partial.open("w", encoding="utf-8") as file:
         file.writelines(line + "\n" for line in lines)
