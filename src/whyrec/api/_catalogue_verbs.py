@@ -41,8 +41,9 @@ class CatalogueVerbs(Verbs):
             workers: How many Dask workers to start, or the address of a Dask scheduler.
 
         Examples:
-            >>> run.because(["ann"], k=1).iloc[0][["item_id", "rank_without", "text"]].tolist()
-            ['3', 5, 'Because you chose "Enamel flour tin"']
+            >>> run.because(["ann"], k=1)[["item_id", "rank_without", "text"]]
+              item_id  rank_without                                  text
+            0       3             5  Because you chose "Enamel flour tin"
         """
         rows = self._lines(users, k, template, private_items, private_labels, workers)
         table = questions.because_frame(rows.read_all())
@@ -115,7 +116,7 @@ class CatalogueVerbs(Verbs):
             ranked,
             self._workspace.parameters.constraints.allowed_values,
             repeat.example,
-            checked.several("by", by or (), "a list of columns"),
+            checked.several("by", () if by is None else by, "a list of columns"),
             checked.user_count(max_users),
         )
         return replace(audit, as_of=self.as_of)
