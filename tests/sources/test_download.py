@@ -17,7 +17,7 @@ from whyrec import WhyrecError
 from whyrec.sources import _download, download_missing
 
 SECRET = "planted-secret"
-PACKED = gzip.compress(b"rows")
+PACKED = gzip.compress(b"rows", mtime=0)
 
 
 @pytest.fixture

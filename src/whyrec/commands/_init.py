@@ -174,7 +174,7 @@ def _sample_for(item_count: int) -> dict[str, Any]:
     if item_count > _MOST_ITEMS_FOR_EASE:
         sample["methods"] = ["history", "traits", "profile", "context", "stages", "custom"]
     click.echo(
-        "To be quick, the run explains 20 customers' lists (explanation.max_users). whyrec why"
-        " answers about anyone."
+        "To be quick, the run explains 20 customers' lists (explanation.max_users) and audits 500"
+        " (evaluation.audit_users). whyrec why and whyrec audit cover anyone."
     )
-    return {"explanation": sample}
+    return {"explanation": sample, "evaluation": {"audit_users": 500}}
