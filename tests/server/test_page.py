@@ -12,7 +12,9 @@ from tests.server.world import HOSTILE, ODD_USER
 
 __all__ = ["chromium"]
 
-_PYTHON = re.compile(r"\w_\w|\w=\w|Error\b|\b(None(?! of)|True|False|Input should)\b|[a-z]\.[a-z]{4}")
+_PYTHON = re.compile(
+    r"\w_\w|\w=\w|Error\b|\b(None(?! of)|True|False|Input should)\b|[a-z]\.[a-z]{4}"
+)
 _LOADS = itertools.count()
 
 
