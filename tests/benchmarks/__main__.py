@@ -51,7 +51,7 @@ _GENERATED = {
     "scale": "scale:scale",
     "large-file": "scale:large_file",
     "million-users": "catalogue:million_users",
-    "random-clicks": "page:random_clicks",
+    "random-clicks": "serving:random_clicks",
     "kills": "kills:kills",
     "worker-kill": "kills:worker_kill",
 }

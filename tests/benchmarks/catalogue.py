@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 import whyrec
-from tests.benchmarks import collaborative_models as models
+from tests.benchmarks.systems import collaborative_models as models
 from tests.questions import faults
 
 K, SAMPLE = 10, 1000

@@ -11,7 +11,7 @@ from scipy.linalg import lapack
 from scipy.sparse import csr_matrix
 
 import whyrec
-from tests.benchmarks.collaborative_models import read_frames
+from tests.benchmarks.systems.collaborative_models import read_frames
 from whyrec.models import ChoiceTraining
 
 K, RIDGE, CUT = 5, 200, "2011-11-01"

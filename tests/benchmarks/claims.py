@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 import whyrec
-from tests.benchmarks import collaborative_models as models
 from tests.benchmarks.history import MODELS, K
+from tests.benchmarks.systems import collaborative_models as models
 from tests.replay import Served, false_claims
 
 _USERS = 200

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 import whyrec
-from tests.benchmarks import collaborative_models as models
 from tests.benchmarks.speed import timed
+from tests.benchmarks.systems import collaborative_models as models
 
 K = 5
 MODELS = {

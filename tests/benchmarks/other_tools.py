@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 import whyrec
-from tests.benchmarks import collaborative_models as models
 from tests.benchmarks.history import Checker, K, first_recommendations
+from tests.benchmarks.systems import collaborative_models as models
 
 PAIRS = 50
 

@@ -1,11 +1,12 @@
-"""`whyrec serve` from outside its process: how quick a what-if is, and eight clients at once."""
+"""`whyrec serve` from outside its process: a what-if's speed, eight clients, random clicks."""
 
 import json
 import multiprocessing
 import os
 import random
+import shutil
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
@@ -13,9 +14,13 @@ from functools import cache, partial
 import numpy as np
 import psutil
 import urllib3
+from playwright.sync_api import sync_playwright
 
 import whyrec
-from tests.benchmarks.collaborative_models import read_frames
+from tests.benchmarks.systems.collaborative_models import read_frames
+from tests.reporting.browser import PHONE, WIDE, opened
+from tests.server.clicks import NETWORK, click_at_random
+from tests.server.world import make_run, make_system
 
 _SECONDS, _REPEATS = 300, 60
 
@@ -177,3 +182,19 @@ def _from_python(run, name, user=None, item=None, remove=(), fields=None, max_us
 
 def _agree(served, expected):
     return abs(served - expected) < 1e-5 if isinstance(expected, float) else served == expected
+
+
+def random_clicks(seeds=3, steps=100):
+    """Each seed is run on a scoring function and on stages, wide or at a phone's width."""
+    counts = Counter()
+    with sync_playwright() as playwright:
+        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        browser = playwright.chromium.launch(executable_path=path)
+        for make in (make_run, make_system):
+            with make().serve(port=0, wait=False) as server:
+                for seed in range(seeds):
+                    with opened(browser, server.url, (WIDE, PHONE)[seed % 2]) as page:
+                        page.emulate_media(reduced_motion="reduce")
+                        page.add_init_script(NETWORK)
+                        counts += click_at_random(page, server.url, make(), seed, steps)
+    print(f"  no disagreement in {2 * seeds * steps:,} steps: {dict(counts)}")

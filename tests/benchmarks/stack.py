@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 import whyrec
-from tests.benchmarks.rankers import Retail, Stack
+from tests.benchmarks.systems.rankers import Retail, Stack
 from whyrec.core import shuffled
 
 _CONTEXT = {"month": 12}

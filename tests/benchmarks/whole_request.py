@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 import whyrec
-from tests.benchmarks import collaborative_models as models
-from tests.benchmarks.rankers import Retail
 from tests.benchmarks.stack import query_of, run_of
+from tests.benchmarks.systems import collaborative_models as models
+from tests.benchmarks.systems.rankers import Retail
 
 _READ = 30
 

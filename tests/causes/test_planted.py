@@ -80,6 +80,10 @@ def test_every_answer_leads_with_the_planted_cause_and_holds_on_replay(name):
         for result in (one for one in why.reasons.values() if one and one.verified):
             edited = request_of(user, result.edits)
             after = scores(edited)
-            assert result.rank_after == 1 + (np.delete(after, edited.history) > after[TARGET]).sum() > K
+            assert (
+                result.rank_after
+                == 1 + (np.delete(after, edited.history) > after[TARGET]).sum()
+                > K
+            )
         if name == "rating":
             assert "1 star" in why.history.sentence

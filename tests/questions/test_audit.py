@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import whyrec
-from tests.benchmarks.collaborative_models import PlainEase
+from tests.benchmarks.systems.collaborative_models import PlainEase
 from tests.questions.faults import adding, generated_shop, planted, stack
 from tests.support import whyrec as command
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import whyrec
-from tests.benchmarks.collaborative_models import PlainEase
+from tests.benchmarks.systems.collaborative_models import PlainEase
 from tests.questions.faults import generated_shop, stack
 from tests.support import whyrec as command
 from whyrec.questions.catalogue import _shards

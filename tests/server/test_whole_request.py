@@ -132,3 +132,15 @@ def test_a_hyphenated_word_may_be_added(run):
     for word in ("copper-", "of-the", "copper/oak"):
         with pytest.raises(whyrec.WhyrecError, match="is not one word"):
             run.improve(7, words=[word])
+
+
+def test_a_stages_own_error_stays_in_the_terminal(caplog):
+    def ranker(query, rows):
+        return rows if query.history else {}["a secret"]
+
+    rows = pd.DataFrame({"user_id": ["ann"], "item_id": [1]})
+    run = whyrec.from_frames(rows, ITEMS, recommender=whyrec.Stages(ranker=ranker))
+    with run.serve(port=0, wait=False) as server:
+        response = request(server, "what-if", user="ann", remove=[1])
+    assert "raised KeyError" in response.json()["detail"]
+    assert b"secret" not in response.data and "a secret" in caplog.text

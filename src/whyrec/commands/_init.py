@@ -171,10 +171,12 @@ def _sample_for(item_count: int) -> dict[str, Any]:
     if item_count <= _MOST_ITEMS_FOR_FULL_SAMPLE:
         return {}
     sample: dict[str, Any] = {"max_users": 20}
-    if item_count > _MOST_ITEMS_FOR_EASE:
-        sample["methods"] = ["history", "traits", "profile", "context", "stages", "custom"]
     click.echo(
-        "To be quick, the run explains 20 customers' lists (explanation.max_users) and audits 500"
-        " (evaluation.audit_users). whyrec why and whyrec audit cover anyone."
+        "To be quick, the run explains 20 customers' lists (explanation.max_users), and audits a"
+        " sample (evaluation.audit_users). whyrec why answers about anyone."
     )
+    if item_count > _MOST_ITEMS_FOR_EASE:
+        # At this size the audit chooses a smaller sample by itself.
+        sample["methods"] = ["history", "traits", "profile", "context", "stages", "custom"]
+        return {"explanation": sample}
     return {"explanation": sample, "evaluation": {"audit_users": 500}}

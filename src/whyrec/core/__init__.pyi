@@ -18,6 +18,7 @@ from ._edits import slot as slot
 from ._edits import spelling as spelling
 from ._errors import MissingShortcut as MissingShortcut
 from ._errors import NoAnswer as NoAnswer
+from ._errors import StageFailed as StageFailed
 from ._errors import WhyrecError as WhyrecError
 from ._errors import suggest as suggest
 from ._errors import unless_refused as unless_refused

@@ -35,6 +35,13 @@ class NoAnswer(WhyrecError):
     """The system could not be asked, which says nothing of what it would have answered."""
 
 
+class StageFailed(WhyrecError):
+    """Its arguments are what failed, and the stage's own message, which may hold a secret."""
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
+
+
 @contextmanager
 def unless_refused() -> Iterator[None]:
     """Ends the block quietly if the system refuses an odd request, but not on `NoAnswer`."""

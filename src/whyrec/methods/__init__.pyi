@@ -1,12 +1,6 @@
-from ._by_rank import by_rank as by_rank
-from ._by_rank import is_short as is_short
 from ._fewest import search_fewest as search_fewest
 from ._greedy import search_greedy as search_greedy
-from ._history import search_history as search_history
-from ._history_controls import leave_one_out as leave_one_out
-from ._history_controls import random_order as random_order
 from ._minimal import search_minimal as search_minimal
-from ._next_events import next_events as next_events
 from ._random import search_random as search_random
 from ._settings import FewestSettings as FewestSettings
 from ._settings import GreedySettings as GreedySettings
@@ -18,3 +12,9 @@ from ._settings import TraitsSettings as TraitsSettings
 from ._settings import ValuesSettings as ValuesSettings
 from ._traits import search_traits as search_traits
 from ._values import search_values as search_values
+from .history._by_rank import by_rank as by_rank
+from .history._by_rank import is_short as is_short
+from .history._controls import leave_one_out as leave_one_out
+from .history._controls import random_order as random_order
+from .history._next_events import next_events as next_events
+from .history._why import search_history as search_history

@@ -1,6 +1,7 @@
 """Every failure as JSON with one sentence under `detail`, and never a traceback."""
 
 import json
+import logging
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -9,7 +10,7 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from whyrec.core import WhyrecError
+from whyrec.core import StageFailed, WhyrecError
 from whyrec.server import _limits
 
 # Starlette's guards answer in two or three words.
@@ -33,6 +34,11 @@ def answer_errors_in_sentences(app: FastAPI) -> None:
     def fixable(request: Request, error: WhyrecError) -> Response:
         is_unknown = str(error).startswith(("Unknown user", "Unknown item"))
         return error_response(404 if is_unknown else 422, str(error))
+
+    @app.exception_handler(StageFailed)
+    def stage_failed(request: Request, error: StageFailed) -> Response:
+        logging.getLogger(__name__).warning("%s", error)
+        return fixable(request, WhyrecError(f"{error.args[0]}. The server's terminal says more."))
 
     @app.exception_handler(RequestValidationError)
     def invalid(request: Request, error: RequestValidationError) -> Response:

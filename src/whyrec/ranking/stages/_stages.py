@@ -10,6 +10,7 @@ import pandas as pd
 from whyrec.core import (
     NoAnswer,
     Query,
+    StageFailed,
     WhyrecError,
     before_scoring,
     id_text,
@@ -119,8 +120,9 @@ class StageRunner:
         except NoAnswer:
             raise
         except Exception as error:
-            raise WhyrecError(
-                f"The stage {name} raised {type(error).__name__} for user {query.user_id}: {error}"
+            raise StageFailed(
+                f"The stage {name} raised {type(error).__name__} for user {query.user_id}",
+                str(error),
             ) from error
         if isinstance(result := as_pandas(result), pd.DataFrame):
             if self._header not in result:

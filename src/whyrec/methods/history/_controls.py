@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from whyrec.core import Proposal
-from whyrec.methods._left_out import by_own_effect, most_removals, too_small
 from whyrec.methods._settings import HistoryControlSettings
+from whyrec.methods.history._left_out import by_own_effect, most_removals, too_small
 from whyrec.search import (
     BUDGET_SPENT,
     Allowance,

@@ -4,11 +4,11 @@ import numpy as np
 
 from whyrec import methods
 from whyrec.core import Edits, Proposal, history_ids
-from whyrec.methods._history_search import Pool, fewest_of
-from whyrec.methods._left_out import by_own_effect, most_removals, too_small
 from whyrec.methods._settings import HistorySettings
-from whyrec.methods._sufficient import sufficient_items
-from whyrec.methods._why_not import why_not
+from whyrec.methods.history._left_out import by_own_effect, most_removals, too_small
+from whyrec.methods.history._search import Pool, fewest_of
+from whyrec.methods.history._sufficient import sufficient_items
+from whyrec.methods.history._why_not import why_not
 from whyrec.search import BUDGET_SPENT, Allowance, Batch, Case, Steps, run_together
 
 _BASE_BUDGET, _BUDGET_AN_ITEM = 300, 6

@@ -7,8 +7,8 @@ import numpy as np
 from whyrec import methods
 from whyrec.causes import moves_any_score
 from whyrec.core import Edits, Proposal
-from whyrec.methods._history_search import Pool, fewest_of, gap_alone
 from whyrec.methods._settings import HistorySettings
+from whyrec.methods.history._search import Pool, fewest_of, gap_alone
 from whyrec.search import BUDGET_SPENT, Allowance, Case, CauseRecord, Steps
 from whyrec.wording import plural
 

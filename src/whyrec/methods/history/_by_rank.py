@@ -9,9 +9,9 @@ from contextlib import suppress
 import numpy as np
 
 from whyrec.core import Edit, Proposal, history_ids
-from whyrec.methods._history_search import HistoryRecord
-from whyrec.methods._left_out import most_removals
-from whyrec.methods._sufficient import sufficient_items
+from whyrec.methods.history._left_out import most_removals
+from whyrec.methods.history._search import HistoryRecord
+from whyrec.methods.history._sufficient import sufficient_items
 from whyrec.search import BUDGET_SPENT, Allowance, Case, CauseRecord, OutOfBudget, Steps
 from whyrec.wording import plural
 

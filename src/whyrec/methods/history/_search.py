@@ -11,9 +11,9 @@ import numpy as np
 
 from whyrec.causes import with_at_most
 from whyrec.core import Edit, Edits
-from whyrec.methods._effects import Effects, watched
-from whyrec.methods._left_out import by_own_effect
 from whyrec.methods._settings import HistorySettings
+from whyrec.methods.history._effects import Effects, watched
+from whyrec.methods.history._left_out import by_own_effect
 from whyrec.search import Allowance, Case, CauseRecord, OutOfBudget, Plan, Steps
 
 _CHECKS_A_PLAN, _GUESSES, _ROUNDS = 8, 8, 4

@@ -9,7 +9,7 @@ import numpy as np
 
 from whyrec.causes import moves_any_score
 from whyrec.core import id_text
-from whyrec.methods._left_out import by_own_effect
+from whyrec.methods.history._left_out import by_own_effect
 from whyrec.search import Allowance, Ask, Case, OutOfBudget, Steps
 
 _FIRST_TRIED = 1

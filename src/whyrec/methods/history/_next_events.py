@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from whyrec.core import Edit, Edits
-from whyrec.methods._left_out import most_removals
+from whyrec.methods.history._left_out import most_removals
 from whyrec.search import Allowance, Ask, Case, Steps
 
 _BEAM = 4
