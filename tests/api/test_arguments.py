@@ -40,6 +40,8 @@ def test_an_odd_argument_is_refused(verb, name):
     for value in ODD:
         is_left_out = value is default or (value is None and name == "words")
         is_valid = is_left_out or (isinstance(value, dict) and name in ("profile", "context"))
+        # Only the kind of list matters to a score, so it looks no candidate up.
+        is_valid |= (verb, name) == ("score", "candidates") and isinstance(value, list)
         with suppress(whyrec.WhyrecError):
             function(**VERBS[verb] | {name: value})
             accepted += [] if is_valid else [value]

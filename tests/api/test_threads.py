@@ -21,7 +21,7 @@ THREADS = 8
 def crowded(monkeypatch):
     """Threads switch often, and caches are so small that they evict all the time."""
     monkeypatch.setattr(_context, "_KEPT_PARTS", 300)
-    monkeypatch.setattr(_vectors, "_STATE_BYTES", 10_000)
+    monkeypatch.setattr(_vectors, "_KEPT_BYTES", 10_000)
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-4)
     yield

@@ -133,8 +133,9 @@ def test_the_papers_found_rate_leaves_out_what_works_only_once_encoded_again(sho
         comparison = Comparison(shop_run._workspace, "minimal_removals", ListRule(), 1, None)
         return comparison._board["explainers"]["minimal_removals"]
 
+    # Whether an edit needs its context is set by hand: for no item, then for ranks 1 and 2.
+    monkeypatch.setattr("whyrec.causes.stored_gaps", lambda *_: [-1.0])
     assert figures()["stored_found_rate"] == 1
-    # The tiny encoder hardly reads context, so the items at ranks 1 and 2 are made to need it.
     monkeypatch.setattr("whyrec.causes.stored_gaps", lambda _, pair, *__: [2.5 - pair.rank])
     assert [figures()[name] for name in ("found_rate", "stored_found_rate")] == [1, 0.6]
 

@@ -138,7 +138,7 @@ def test_stray_files_and_an_emptied_raw_folder_outdate_nothing(own_shop, is_gene
     raw = own_shop.data_dir / "01_raw/demo_shop"
     given = {} if is_generated else {"raw": raw}
     own_shop.run("--nodes=clean_tables", **given)
-    files = list(raw.glob("[!.]*"))
+    files = [path for path in raw.rglob("[!.]*") if path.is_file()]
     for name in ("Thumbs.db", "desktop.ini", "notes.txt"):
         (raw / name).write_text("stray")
     assert own_shop.outdated(**given) == {}

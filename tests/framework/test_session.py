@@ -86,7 +86,7 @@ def test_nodes_take_keys_that_a_user_can_set_and_show_their_code():
         for key in flattened(yaml.safe_load(file.read_text()) or {})
     ]
     listed += ["params:explanation.custom.", "params:constraints.allowed_values."]
-    listed += ["params:constraints.numbers."]
+    listed += ["params:constraints.numbers.", "params:context."]
     for node in register_pipelines()["all"].nodes:
         assert inspect.isfunction(getattr(node.func, "__func__", node.func))
         for name in (name for name in node.inputs if name.startswith("params:")):

@@ -159,8 +159,8 @@ def figures(model, ease):
     ("sampled", "catalogue", "standing", "words"),
     [
         (9, 9, "beats", "on both lists"),
-        (9, 6, "unclear", "that of ease in the catalogue"),
-        (6, 9, "unclear", "that of ease on sampled lists"),
+        (9, 6, "unclear", "that of EASE in the catalogue"),
+        (6, 9, "unclear", "that of EASE on sampled lists"),
         (9, 4, "loses", "not beat EASE in the catalogue"),
         (4, 4, "loses", "not beat EASE on either list"),
     ],

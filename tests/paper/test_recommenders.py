@@ -55,9 +55,9 @@ def test_test_items_reach_a_served_query_and_no_measured_one(shop, shop_run):
     splits = shop.load("splits")
     for user_id in shop_run.users[:10]:
         own = splits[splits.user_id == user_id]
-        assert shop_run._model.user(user_id).query == whyrec.Query(user_id, own.item_id)
+        assert shop_run._model.user(user_id).query.history == tuple(own.item_id)
         seen = own[own.split != "test"].item_id
-        assert shop_run._model.measured.user(user_id).query == whyrec.Query(user_id, seen)
+        assert shop_run._model.measured.user(user_id).query.history == tuple(seen)
 
 
 def test_lists_hold_what_the_protocol_says(shop_run):

@@ -42,7 +42,7 @@ def test_by_mouse_each_view_has_an_address(chromium, url):
         expect(page.locator("#answer .traits")).to_contain_text(f"it is #{why.traits.rank_after}.")
         assert_accessible(page)
         page.click("#question a")
-        expect(page.locator("#causes .chart")).to_be_visible()
+        expect(page.locator("#causes .chart")).to_have_count(2)
         page.go_back()
         page.go_back()
         expect(page.locator("#question")).to_contain_text("#1 of 27?")

@@ -128,6 +128,9 @@ class _TextSimilarity:
     def for_run(self, events: pd.DataFrame, top_k: int) -> tuple[Self, np.ndarray]:
         return self, np.ones(len(events), bool)
 
+    def reading(self, table: Any) -> Self:
+        return self
+
     def own_lists(
         self, queries: Sequence[Query], items: pd.DataFrame, length: int
     ) -> list[pd.Series | None]:

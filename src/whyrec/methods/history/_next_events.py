@@ -79,7 +79,7 @@ class _Search:
 
     def _beam(self, size: int, count: int = _BEAM) -> list[Edits]:
         return heapq.nsmallest(
-            count, (one for one in self.gaps if len(one) == size), key=self.gaps.__getitem__
+            count, (one for one in self.gaps if len(one) == size), key=lambda one: self.gaps[one]
         )
 
     def try_size(self, size: int) -> Steps[None]:
