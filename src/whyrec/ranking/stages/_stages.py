@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,7 +125,7 @@ class StageRunner:
                 f"The stage {name} raised {type(error).__name__} for user {query.user_id}",
                 str(error),
             ) from error
-        if isinstance(result := as_pandas(result), pd.DataFrame):
+        if isinstance(result, pd.DataFrame) or isinstance(result := as_pandas(result), pd.DataFrame):
             if self._header not in result:
                 raise WhyrecError(
                     f"The stage {name} returned rows with no {self._header} column. Keep it."
@@ -144,7 +145,7 @@ class StageRunner:
     def _positions(self, name: str, ids: Any) -> np.ndarray:
         ids = ids.tolist() if hasattr(ids, "tolist") else ids
         try:
-            items = np.array([self._numbers.get(item_id, -1) for item_id in ids], int)
+            items = np.fromiter(map(self._numbers.get, ids, repeat(-1)), int, len(ids))
         except TypeError:
             raise WhyrecError(
                 f"The stage {name} returned {ids[0]!r:.60}. Return plain ids."
