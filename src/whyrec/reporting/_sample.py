@@ -90,12 +90,15 @@ def as_script_json(value: Any) -> str:
 
 def _item(items: Items, item_id: str, causes: pd.DataFrame) -> dict[str, Any]:
     """Its causes come in groups: the history's, the others, and those of the paper's baseline."""
+    label = items.label(items.position(item_id))
+    if causes.empty:
+        return {"label": label, "causes": []}
     group = causes.kind.where(causes.kind == "history", "trait").mask(
         causes.method == "counter", "baseline"
     )
     leading = {name: leading_causes(rows, 10) for name, rows in causes.groupby(group, sort=False)}
     return {
-        "label": items.label(items.position(item_id)),
+        "label": label,
         "causes": [
             {
                 "kind": name,

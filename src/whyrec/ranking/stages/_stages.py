@@ -125,7 +125,9 @@ class StageRunner:
                 f"The stage {name} raised {type(error).__name__} for user {query.user_id}",
                 str(error),
             ) from error
-        if isinstance(result, pd.DataFrame) or isinstance(result := as_pandas(result), pd.DataFrame):
+        if isinstance(result, pd.DataFrame) or isinstance(
+            result := as_pandas(result), pd.DataFrame
+        ):
             if self._header not in result:
                 raise WhyrecError(
                     f"The stage {name} returned rows with no {self._header} column. Keep it."
