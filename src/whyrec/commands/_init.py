@@ -170,13 +170,14 @@ def _sample_for(item_count: int) -> dict[str, Any]:
     """Each try ranks the whole catalogue, so a large one makes a run explain less."""
     if item_count <= _MOST_ITEMS_FOR_FULL_SAMPLE:
         return {}
-    sample: dict[str, Any] = {"max_users": 20}
-    click.echo(
-        "To be quick, the run explains 20 customers' lists (explanation.max_users), and audits a"
-        " sample (evaluation.audit_users). whyrec why answers about anyone."
-    )
+    sample: dict[str, Any] = {"explanation": {"max_users": 20}, "evaluation": {"audit_users": 500}}
     if item_count > _MOST_ITEMS_FOR_EASE:
         # At this size the audit chooses a smaller sample by itself.
-        sample["methods"] = ["history", "traits", "profile", "context", "stages", "custom"]
-        return {"explanation": sample}
-    return {"explanation": sample, "evaluation": {"audit_users": 500}}
+        methods = ["history", "traits", "profile", "context", "stages", "custom"]
+        sample = {"explanation": {"max_users": 10, "methods": methods}}
+    click.echo(
+        f"To be quick, the run explains {sample['explanation']['max_users']} customers' lists"
+        " (explanation.max_users), and audits a sample (evaluation.audit_users). whyrec why answers"
+        " about anyone."
+    )
+    return sample
