@@ -78,7 +78,7 @@ def test_a_missing_shortcut_is_said_plainly_and_skips_only_that_explainer():
 
 def test_the_built_in_searches_use_only_what_a_users_own_can():
     source = Path(whyrec.__file__).parent
-    searches = [*source.glob("methods/_*.py"), *source.glob("paper/methods/_*.py")]
+    searches = [*source.glob("methods/**/_*.py"), *source.glob("paper/methods/_*.py")]
     assert len(searches) > 20
     for module in (*searches, source / "search/_record.py", source / "search/_steps.py"):
         for node in ast.walk(ast.parse(module.read_text())):
