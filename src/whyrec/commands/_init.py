@@ -29,6 +29,7 @@ _QUICKER = (
 # EASE holds a weight for each pair of items, and its time grows with the cube of their number.
 _MOST_ITEMS_FOR_EASE = 10_000
 _MOST_ITEMS_FOR_FULL_SAMPLE = 1000
+_SAMPLED_USERS = 10
 
 
 @click.command()
@@ -170,14 +171,12 @@ def _sample_for(item_count: int) -> dict[str, Any]:
     """Each try ranks the whole catalogue, so a large one makes a run explain less."""
     if item_count <= _MOST_ITEMS_FOR_FULL_SAMPLE:
         return {}
-    sample: dict[str, Any] = {"explanation": {"max_users": 20}, "evaluation": {"audit_users": 500}}
-    if item_count > _MOST_ITEMS_FOR_EASE:
-        # At this size the audit chooses a smaller sample by itself.
-        methods = ["history", "traits", "profile", "context", "stages", "custom"]
-        sample = {"explanation": {"max_users": 10, "methods": methods}}
     click.echo(
-        f"To be quick, the run explains {sample['explanation']['max_users']} customers' lists"
-        " (explanation.max_users), and audits a sample (evaluation.audit_users). whyrec why answers"
-        " about anyone."
+        f"To be quick, the run explains {_SAMPLED_USERS} customers' lists (explanation.max_users),"
+        " and audits a sample (evaluation.audit_users). whyrec why answers about anyone."
     )
-    return sample
+    if item_count <= _MOST_ITEMS_FOR_EASE:
+        return {"explanation": {"max_users": _SAMPLED_USERS}, "evaluation": {"audit_users": 500}}
+    # At this size the controls take minutes, and the audit chooses a smaller sample by itself.
+    methods = ["history", "traits", "profile", "context", "stages", "custom"]
+    return {"explanation": {"max_users": _SAMPLED_USERS, "methods": methods}}

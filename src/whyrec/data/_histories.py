@@ -50,7 +50,7 @@ class Histories:
         self._labels = labels[order]
 
         def having(*names: str) -> list[str]:
-            return users[np.unique(codes[np.isin(labels, [*map(LABELS.index, names)])])].tolist()
+            return users[np.flatnonzero(np.bincount(codes[_is_among(names)[labels]]))].tolist()
 
         self.user_ids, self.measured_ids = having("train"), having(*HELD_OUT)
         self.why_unknown: Callable[[str], str | None] = lambda user_id: None

@@ -20,11 +20,12 @@ _ITEMS_OF_A_SECOND = 4500
 
 
 def gram_of(interactions: "csr_matrix") -> np.ndarray:
-    """For every two items, how many users have both."""
+    """For every two items, how many users have both. Only the lower triangle is whole."""
     count, by_item = interactions.shape[1], interactions.T.tocsr()
-    gram = np.empty((count, count), np.float32)
+    gram = np.zeros((count, count), np.float32)
     for start in range(0, count, _BLOCK):
-        gram[start : start + _BLOCK] = (by_item[start : start + _BLOCK] @ interactions).toarray()
+        end = start + _BLOCK
+        gram[start:end, :end] = (by_item[start:end] @ interactions[:, :end]).toarray()
     return gram
 
 
