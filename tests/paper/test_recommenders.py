@@ -129,6 +129,16 @@ def masked_noise(queries, rows):
     return np.where(rows.item_id == 0, -1e9, noise)
 
 
+def mostly_masked_noise(precision):
+    draw = np.random.default_rng(0)
+
+    def recommender(queries, rows):
+        noise = draw.random((len(queries), len(rows)))
+        return np.where(rows.item_id < 4, np.finfo(precision).min, noise).astype(precision)
+
+    return recommender
+
+
 def squared(queries, rows):
     return lengths(queries) ** 2 * prices(rows)
 
@@ -143,6 +153,8 @@ squared.additive = True
         (lambda queries, rows: "high", "not an array of numbers"),
         (lambda queries, rows: lengths(queries) * prices(rows) * np.inf, "NaN or [+]inf"),
         (masked_noise, "between equal calls"),
+        (mostly_masked_noise(np.float32), "between equal calls"),
+        (mostly_masked_noise(np.float16), "between equal calls"),
         (lambda queries, rows: lengths(queries) * np.sort(prices(rows)), "order of the items"),
         (lambda queries, rows: lengths(queries) * prices(rows) / len(rows), "other items"),
         (

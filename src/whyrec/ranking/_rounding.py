@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from whyrec.ranking._model import Model
+from whyrec.ranking._ranking import are_masked
 
 _USERS, _ITEMS, _BEST = 8, 2000, 20
 _BFLOAT16_STEP, _FLOAT16_STEP = 2.0**-7, 2.0**-10
@@ -27,8 +28,10 @@ def half_step(scores: np.ndarray) -> float:
 
 def rounding_limit(scores: np.ndarray) -> np.ndarray:
     """How far half precision may move each score. A small one is the difference of larger ones."""
-    sizes = np.abs(np.where(np.isfinite(scores), scores, 0))
-    return 2 * half_step(scores) * np.maximum(sizes, np.median(sizes))
+    sizes = np.abs(np.where(np.isfinite(scores), scores, 0)).astype(np.float64)
+    # A mask is no such larger one, though most scores may be masked.
+    unmasked = sizes.ravel()[~are_masked(scores.ravel())]
+    return 2 * half_step(scores) * np.maximum(sizes, np.median(unmasked) if len(unmasked) else 0)
 
 
 def tolerate_rounding(model: Model) -> None:
