@@ -86,7 +86,7 @@ def test_a_file_of_pairs_stands_in_for_the_sample(own_shop, shop_run, tmp_path):
     path.write_text(f"user_id,item_id\n{user},{top.item_id[2]}\n{user},{top.item_id[7]}\n")
     own_shop.run("--stale", explanation__pairs=path, evaluation__by_meaning="true")
     assert list(own_shop.load("explanations_minimal").rank_before) == [3, 8]
-    assert "not in the top K" in own_shop.load("explanations_genetic").reason[1]
+    assert "not in the top 5" in own_shop.load("explanations_genetic").reason[1]
     assert own_shop.load("metrics")["explainers"]["minimal"]["soft_precision"] > 0
     path.write_text("user_id,item_id\nnobody,B00001\n")
     assert "Unknown user 'nobody'" in own_shop.refusal(

@@ -165,7 +165,7 @@ def test_a_filter_on_the_listing_is_the_answer_to_why_not():
     assert (result.excluded, result.recommended, result.rank_after) == ("filtered", False, 1)
     assert "in_stock: no -> yes" in str(result)
     assert result.to_dict()["score_before"] is None
-    assert "at most K items pass" in run.explain(0, 2).reason
+    assert "too few items pass" in run.explain(0, 2).reason
 
 
 def test_an_item_that_the_user_has_is_not_called_recommended_unless_it_was_served():

@@ -96,7 +96,8 @@ class StageKind(Kind):
             return {}
         edits = edits_of(self.causes)
         found = {"edits": edits, "causes": self.names(edits), "size": len(edits)}
-        reason = f"let through {stage_names(self.names(edits))}, it is still outside the top K"
+        stages, top_k = stage_names(self.names(edits)), self.pair.ranking.rule.top_k
+        reason = f"let through {stages}, it is still outside the top {top_k}"
         return found | {"rank_after": verdict.checks[0].rank, "reason": reason}
 
     def _rivals_removed(self, edits: Edits, outcome: Outcome) -> tuple[str, ...]:

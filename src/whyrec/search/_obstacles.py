@@ -19,13 +19,14 @@ def obstacle(model: Model, pair: Pair, explainer: Explainer, kinds: Kinds) -> st
         )
     if reason := too_little_data(model, pair):
         return reason
+    top_k = pair.ranking.rule.top_k
     if math.isnan(pair.margin) and not model.stages:
-        short = "the list has no more than K items, so none can leave the top K. Lower k"
+        short = f"the list is so short that no item can leave the top {top_k}. Lower k"
         return FILTERED if entering else f"{short}, or give more candidates"
     if pair.margin == -math.inf and not (entering or model.stages):
-        return "at most K items pass the recommender's filter, so none can take its place. Lower k"
+        return "too few items pass the recommender's filter for one to take its place. Lower k"
     if entering and not explainer.why_not:
-        return "the item is not in the top K; minimal says what would bring it in"
+        return f"the item is not in the top {top_k}; minimal says what would bring it in"
     return kinds.searched.obstacle() if kinds.searched else None
 
 

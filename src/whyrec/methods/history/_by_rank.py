@@ -34,7 +34,9 @@ def by_rank(case: Case, table: np.ndarray | None, budget: int, additions: int) -
         yield from _take_out(record)
     found = record.as_edits(record.best) or (case.whole_history if allowance.left > 0 else ())
     if not found or len(found) > case.max_size:
-        none = "no removal from the history that was tried takes it out of the top K"
+        none = (
+            f"no removal from the history that was tried takes it out of the top {case.goal.top_k}"
+        )
         return Proposal(reason=none if allowance.left > 0 else BUDGET_SPENT)
     if table is None:
         return Proposal(found)

@@ -72,4 +72,7 @@ def _strongest_first(case: Case, table: np.ndarray) -> Edits:
 def _why_none(case: Case) -> str:
     if 0 < len(case.history_edits) < len(set(case.query.history)):
         return "the unlocked items of the history don't decide it. Unlock more in locked_items"
-    return "no removal from the history that was tried lets other items push it out of the top K"
+    return (
+        "no removal from the history that was tried lets other items push it out of the"
+        f" top {case.goal.top_k}"
+    )

@@ -44,7 +44,8 @@ def taught_by(setup: Setup, teaching: Teaching, pair: Pair, budget: int) -> Taug
 def _search(refits: Refits, result: TaughtBy) -> Found:
     teaching, pair = refits.teaching, refits.pair
     if not result.recommended:
-        return Found([], "only a recommendation was taught. Ask about an item of their top K")
+        fix = f"Ask about an item of their top {result.top_k}"
+        return Found([], f"only a recommendation was taught. {fix}")
     if not math.isfinite(pair.margin):
         return Found([], f"too few other items are listed for it to leave the top {result.top_k}")
     if teaching.exact:
