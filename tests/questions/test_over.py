@@ -64,3 +64,26 @@ def test_both_listings_are_searched():
     assert 'As for "Cracked bowl": It is held back because its listing says "Cracked"' in str(why)
     assert str(run.why("u", 6, over=5)).startswith('"Cracked bowl" (#2) is below "Oak tray" (#1)')
     assert '"a" is not listed' in str(run.why("u", 5, over=0))
+
+
+def run_on_features(**features):
+    """Items 5 and 6 have the given values, the others 1. The score is their sum."""
+    items = pd.DataFrame({name: [1.0] * 5 + [*pair, 1] for name, pair in features.items()})
+
+    def recommender(queries, rows):
+        return np.tile(rows[list(features)].sum(axis=1), (len(queries), 1))
+
+    return whyrec.from_frames(ROWS, items.assign(item_id=range(8)), recommender=recommender)
+
+
+def test_a_difference_is_named_before_what_the_other_item_has_more_of():
+    why = run_on_features(buyers=(100, 119), stars=(25.123456789, 2)).why("u", 5, over=6)
+    assert [edit.field for edit in why.traits.edits] == ["stars"]
+    assert "Because its stars is 25.12 (typically 1)" in str(why)
+    assert "has at least part of that too" not in str(why)
+
+
+def test_where_only_a_shared_trait_turns_their_order_round_the_answer_says_so():
+    why = run_on_features(buyers=(100, 100), stars=(9, 0.5)).why("u", 5, over=6)
+    assert [edit.field for edit in why.traits.edits] == ["buyers"]
+    assert "Item 6 has at least part of that too" in str(why)

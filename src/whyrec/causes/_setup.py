@@ -20,7 +20,10 @@ _KEPT_PARTS = 300_000
 
 
 class Setup:
-    """`replacer` gives the language model, and is called only once a word is to be replaced."""
+    """`replacer` gives the language model, and is called only once a word is to be replaced.
+
+    With a `rival`, an item's traits are only those that the rival lacks.
+    """
 
     def __init__(
         self,
@@ -29,7 +32,9 @@ class Setup:
         seed: int,
         compute: Compute,
         replacer: Callable[[], Replaces],
+        rival: int | None = None,
     ) -> None:
+        self.rival = rival
         self.model, self.items, self.replacer = model, model.items, replacer
         self.constraints, self.seed, self.compute = constraints, seed, compute
         # Whether any search has asked for random numbers.
@@ -49,7 +54,10 @@ class Setup:
         )(self._projected)
 
     def with_seed(self, seed: int) -> "Setup":
-        return Setup(self.model, self.constraints, seed, self.compute, self.replacer)
+        return Setup(self.model, self.constraints, seed, self.compute, self.replacer, self.rival)
+
+    def beside(self, rival: int) -> "Setup":
+        return Setup(self.model, self.constraints, self.seed, self.compute, self.replacer, rival)
 
     @cached_property
     def rules(self) -> "causes.ListingRules":
@@ -68,7 +76,7 @@ class Setup:
         return causes.AllowedEdits(self.rules, item, as_advice)
 
     def _traits(self, item: int) -> "causes.ItemTraits":
-        return causes.ItemTraits(self.rules, item, self.model.takes_unstated)
+        return causes.ItemTraits(self.rules, item, self.model.takes_unstated, self.rival)
 
     def _projected(self, item: int) -> "ranking.ProjectedItem":
         words = self.vectors.catalogue.word_vectors(item)

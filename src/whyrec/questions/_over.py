@@ -7,7 +7,7 @@ real candidates.
 from dataclasses import replace
 
 from whyrec.causes import Kinds, Setup, worded
-from whyrec.core import Explanation, WhyrecError
+from whyrec.core import Explanation, WhyrecError, listing_edits
 from whyrec.questions._why import Inquiry, MethodMaker, explain_why
 from whyrec.questions._why_answer import Why
 from whyrec.ranking import ListRule, Pair, ask
@@ -33,6 +33,9 @@ def explain_over(setup: Setup, pair: Pair, other: Pair, method: MethodMaker) -> 
     inquiry = Inquiry(setup, duel.pair(pair.item), method)
     inquiry.search()
     rival = Inquiry(setup, duel.pair(other.item), method).listing_alone()
+    rival = _apart_from(pair.item, setup, duel.pair(other.item), rival, method)
+    traits = _apart_from(other.item, setup, inquiry.pair, inquiry.reasons["traits"], method)
+    inquiry.reasons["traits"] = traits
     results = {
         id(one): _among_all(setup, pair, other, one) for one in inquiry.reasons.values() if one
     }
@@ -45,6 +48,11 @@ def explain_over(setup: Setup, pair: Pair, other: Pair, method: MethodMaker) -> 
     )
     plain = replace(unexplained(setup, "why", pair, None), _standing=first)
     notes = [Note(text, "always") for kind in inquiry.kinds for text in kind.not_tried()]
+    if inquiry.main == "traits" and traits and _is_shared(other.item, setup, pair, traits):
+        shared = (
+            f"{capitalised(theirs)} has at least part of that too, so it is not how they differ."
+        )
+        notes.insert(0, Note(shared, "always"))
     if rival and rival.verified:
         notes.insert(0, Note(f"As for {theirs}: {rival.sentence}", "always"))
     elif inquiry.main is None:
@@ -60,6 +68,28 @@ def explain_over(setup: Setup, pair: Pair, other: Pair, method: MethodMaker) -> 
         other_traits=rival,
         _lines=answer_lines(plain, [], reasons, inquiry.main, notes),
     )
+
+
+def _apart_from(
+    rival: int, setup: Setup, pair: Pair, result: Explanation | None, method: MethodMaker
+) -> Explanation | None:
+    """A trait that both items have can decide their order, but a difference is a better reason."""
+    if not (result and _is_shared(rival, setup, pair, result)):
+        return result
+    other = Inquiry(setup.beside(rival), pair, method).listing_alone()
+    if not (other and other.verified):
+        return result
+    # A smaller set with a shared trait may work too.
+    is_unproven = other.proof == "smallest" and other.size > 1
+    return replace(other, proof="irreducible") if is_unproven else other
+
+
+def _is_shared(rival: int, setup: Setup, pair: Pair, result: Explanation) -> bool:
+    """Whether it is a verified reason in the listing alone, and the rival has some of it too."""
+    if not (result.verified and listing_edits(result.edits) == result.edits):
+        return False
+    own, apart = (one.traits(pair.item) for one in (setup, setup.beside(rival)))
+    return len(apart.among(result.edits)) < len(own.among(result.edits))
 
 
 def _among_all(setup: Setup, pair: Pair, other: Pair, result: Explanation) -> Explanation:

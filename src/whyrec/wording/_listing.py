@@ -1,6 +1,7 @@
 """Sentences about an item's listing."""
 
 from collections.abc import Mapping, Sequence
+from math import isclose
 from typing import Any
 
 from whyrec.core import Edit, Explanation, day_of, describe, hours_as_cause
@@ -34,7 +35,8 @@ def _clause(edit: Edit, cause: str) -> str:
         side = _DIRECTIONS[field][float(value) > float(edit.after or 0)]
         return f"it lies to the {side} ({field} {float(value):.3f})"
     if edit.kind == "number":
-        return f"its {field} is {float(value):.12g} (typically {float(edit.after or 0):.12g})"
+        own, typical = _rounded(float(value), float(edit.after or 0))
+        return f"its {field} is {own} (typically {typical})"
     if edit.kind == "label" and field in _KINDS_OF_THING:
         return f"it is {'an' if value[0] in 'AEIOUaeiou' else 'a'} {value}"
     if edit.kind == "label":
@@ -42,6 +44,16 @@ def _clause(edit: Edit, cause: str) -> str:
     if field == "brand":
         return f"it is by {value}"
     return f'its {field} is "{value}"'
+
+
+def _rounded(*numbers: float) -> list[str]:
+    """To two decimals, or to as many more as keep three digits of each and tell them apart."""
+    for decimals in range(2, 12):
+        shown = [round(number, decimals) for number in numbers]
+        is_near = all(isclose(a, b, rel_tol=0.005) for a, b in zip(shown, numbers, strict=True))
+        if is_near and len(set(shown)) == len(numbers):
+            return [f"{number:.12g}" for number in shown]
+    return [repr(number) for number in numbers]
 
 
 def cause_of(edit: Edit) -> str:

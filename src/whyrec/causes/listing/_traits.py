@@ -16,12 +16,16 @@ class ItemTraits:
     """`open` are those that the constraints allow to be wholly absent. `locked` are the others."""
 
     def __init__(
-        self, rules: ListingRules, item: int, takes_unstated: Callable[[str], bool]
+        self,
+        rules: ListingRules,
+        item: int,
+        takes_unstated: Callable[[str], bool],
+        rival: int | None,
     ) -> None:
         self._rules, self._item, self._takes_unstated = rules, item, takes_unstated
         self._allowed = AllowedEdits(rules, item, as_advice=False)
         self.word_count = len(self._allowed.words)
-        traits = list(self._all())
+        traits = [trait for trait in self._all() if rival is None or not self._has(rival, trait)]
         self.open = tuple(trait for trait in traits if self._is_open(trait))
         self.locked = len(traits) - len(self.open)
         self._word_counts = {
@@ -57,6 +61,20 @@ class ItemTraits:
         if field.kind != "number" or value in (None, typical):
             return []
         return [number_edit("number", name, value, typical)]
+
+    def _has(self, other: int, trait: Trait) -> bool:
+        """It has a number too if its own is at least as far from the typical one."""
+        items, edit = self._rules.items, trait.edits[0]
+        listing = items.listing(other)
+        if edit.kind == "remove":
+            text = " ".join(listing[field] or "" for field in items.text_fields)
+            return set(content_words(edit.before or "")) <= set(content_words(text))
+        if (theirs := listing[edit.field]) is None:
+            return False
+        if edit.kind == "number":
+            own, typical = float(edit.before or 0), float(edit.after or 0)
+            return bool((theirs - own) * (own - typical) >= 0)
+        return edit.before in labels_in(theirs) if edit.kind == "label" else edit.before == theirs
 
     def _is_open(self, trait: Trait) -> bool:
         words = [n for e in trait.edits if e.kind == "remove" for n in self._allowed.covered(e)]
