@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,10 @@ class ReadOnly(Mapping[Any, Any]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
+
+    def has_columns_of(self, other: Mapping[Any, Any]) -> bool:
+        """For the events of two queries that have one history and the same headers."""
+        return all(pd.Index(self[name]).equals(pd.Index(other[name])) for name in self)
 
 
 NOTHING = ReadOnly({})
@@ -76,7 +80,7 @@ class Query:
         plain = [(q.user_id, q.history, {**q.profile}, {**q.context}) for q in (self, other)]
         if plain[0] != plain[1] or self.events.keys() != other.events.keys():
             return False
-        return all(pd.Index(self.events[n]).equals(pd.Index(other.events[n])) for n in self.events)
+        return cast(ReadOnly, self.events).has_columns_of(other.events)
 
     def __repr__(self) -> str:
         shown = (n for n in vars(self) if n in ("user_id", "history") or getattr(self, n))

@@ -156,6 +156,11 @@ class Past:
         matched = [next(waiting.get(item_id, iter(())), -1) for item_id in self._item_ids]
         return np.array([*matched, -1], int)
 
+    def has_rows_of(self, other: "Past") -> bool:
+        is_same_table = self.table is other.table and self.whole is other.whole
+        is_same_user = is_same_table and self._user_id == other._user_id
+        return is_same_user and np.array_equal(self._rows, other._rows)
+
     def values(self, header: Any, places: np.ndarray, item_id_at: Callable[[int], str]) -> Any:
         """A column for the events at those `places` of the history. An added one is at -1."""
         rows = self._rows[places] if header in self.table.headers else np.full(len(places), -1)
@@ -207,6 +212,14 @@ class QueryEvents(ReadOnly):
             raise KeyError(name)
         # Each reader gets a new array, so none can alter what another sees.
         return self._past.values(name, self._places, self._item_id_at)
+
+    def has_columns_of(self, other: Mapping[Any, Any]) -> bool:
+        """Caches compare queries often, and the same rows need not be gathered for that."""
+        return (
+            isinstance(other, QueryEvents)
+            and self._past.has_rows_of(other._past)
+            and np.array_equal(self._places, other._places)
+        ) or super().has_columns_of(other)
 
     def __contains__(self, name: object) -> bool:
         return name in self._past.whole.headers

@@ -1,6 +1,7 @@
 """Kedro's loader, with the parameters validated as a whole and offered to the catalog."""
 
 import re
+from copy import deepcopy
 from difflib import get_close_matches
 from functools import cached_property, reduce
 from operator import getitem
@@ -42,11 +43,17 @@ class ConfigLoader(OmegaConfigLoader):
         if key == "parameters":
             return self._parameters
         if key == "catalog":
-            parameters = self._parameters
-            OmegaConf.register_new_resolver(
-                "param", lambda name: reduce(getitem, name.split("."), parameters), replace=True
-            )
+            # Kedro rewrites the paths in what it is given.
+            return deepcopy(self._catalog)
         return super().__getitem__(key)
+
+    @cached_property
+    def _catalog(self) -> dict[str, Any]:
+        parameters = self._parameters
+        OmegaConf.register_new_resolver(
+            "param", lambda name: reduce(getitem, name.split("."), parameters), replace=True
+        )
+        return super().__getitem__("catalog")
 
     @cached_property
     def _parameters(self) -> dict[str, Any]:

@@ -72,8 +72,9 @@ def _write_explanations(path: Path, table: pd.DataFrame) -> None:
 
 
 def _read_explanations(path: Path) -> pd.DataFrame:
-    stored = pq.read_table(path)
-    table = with_added_columns(stored).to_pandas(types_mapper=pd.ArrowDtype)
+    with pq.ParquetFile(path) as file:
+        stored = file.read(use_threads=False)
+    table = with_added_columns(stored).to_pandas(types_mapper=pd.ArrowDtype, use_threads=False)
     table.attrs = json.loads(stored.schema.metadata[b"whyrec"])
     return table
 

@@ -4,7 +4,7 @@ import glob
 import logging
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -72,12 +72,7 @@ class Stored:
 
     def with_ancestors(self, known: bool = False) -> list["Stored"]:
         """With `known`, it leaves out those whose lineage is gone, where it would fail."""
-        found, seen = [self], {self}
-        for stored in found:
-            new = [parent for parent in stored.inputs.values() if parent not in seen]
-            found += [p for p in new if not known or p.has_lineage()]
-            seen.update(new)
-        return found
+        return _with_ancestors([self], known)
 
     def has_lineage(self) -> bool:
         try:
@@ -109,6 +104,16 @@ class Stored:
         form = FORMATS[self.record["format"]]
         self.check_whole()
         return upgraded_output(self.record, form.read(self.path))
+
+
+def _with_ancestors(outputs: Iterable[Stored], known: bool = False) -> list[Stored]:
+    found = list(outputs)
+    seen = set(found)
+    for stored in found:
+        new = [parent for parent in stored.inputs.values() if parent not in seen]
+        found += [p for p in new if not known or p.has_lineage()]
+        seen.update(new)
+    return found
 
 
 def versions_of(dataset: Path) -> list[Stored]:
@@ -217,7 +222,7 @@ def save(target: Stored, name: str, format_name: str, data: Any, origin: Origin)
 def _require_one_history(origin: Origin) -> None:
     """Catches a node of this run that gave another result than the one its peers were built on."""
     identities: dict[str, str] = {}
-    for stored in (a for used in origin.inputs.values() for a in used.with_ancestors()):
+    for stored in _with_ancestors(origin.inputs.values()):
         if identities.setdefault(stored.name, stored.identity) != stored.identity:
             raise WhyrecError(
                 f"The inputs of {origin.node} come from two versions of {stored.name}. Add --stale"
