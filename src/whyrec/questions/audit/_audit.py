@@ -19,7 +19,7 @@ from whyrec.ranking import Model
 from whyrec.wording import plural
 
 # By default, the lists take about this many scores, and so do the removals of history items.
-_SCORES, _COSTLY_SCORES = 200_000_000, 10_000_000
+_SCORES, _COSTLY_SCORES = 200_000_000, 2_500_000
 # Effects that a recommender offers are about this much cheaper than queries.
 _EFFECTS_A_QUERY = 25
 _MOST_QUERIES, _MOST_STAGED_QUERIES = 50_000, 10_000
