@@ -102,6 +102,8 @@ def test_the_method_to_trust_is_no_control_and_may_verify_the_most():
     assert method_to_trust(methods) == "rare"
     methods |= {"cuts": figures(0.99, 1, 1.1, splits=0.4), "whole": figures(0.97, 0.99, 1.5)}
     assert method_to_trust(methods) == "whole"
+    gives_up = {"gives_up": figures(0.96, 1, 1.5), "thorough": figures(1, 1, 1.7)}
+    assert method_to_trust(gives_up) == "thorough"
     assert method_to_trust({"random": figures(1, 1, 1), "none": figures(0, 0, None)}) is None
 
 

@@ -47,9 +47,10 @@ def verdict_on(quality: Mapping[str, Any]) -> QualityVerdict:
         return QualityVerdict(
             "unclear", f"Its lead may be chance: its interval overlaps that of {overlaps}."
         )
-    other = "other " if quality["name"] in quality["controls"] else ""
+    controls = quality["controls"].items()
+    beaten = [model_name(n) for n, ndcg in controls if ndcg is not None and n != quality["name"]]
     return QualityVerdict(
-        "beats", f"It beats every {other}control, on both lists and beyond their intervals."
+        "beats", f"It predicts later choices clearly better than {listed(beaten)}, on both lists."
     )
 
 
@@ -101,8 +102,9 @@ def verdict_lines(quality: Mapping[str, Any], subject: str = "The recommender") 
 
 
 def method_to_trust(methods: Mapping[str, Mapping[str, Any]]) -> str | None:
-    """Of the methods that may verify the most, the one that splits fewest names, then the smallest.
+    """Of the methods that may verify the most, the one that splits fewest names.
 
+    Size only breaks a tie, since a method that fails on the hard pairs has small answers.
     `methods` are the figures of those that edit one part. The baseline is left out, since it
     explains another recommender.
     """
@@ -113,9 +115,10 @@ def method_to_trust(methods: Mapping[str, Mapping[str, Any]]) -> str | None:
     }
     best = max((figures["verified_rate"] for figures in able.values()), default=0)
 
-    def order(name: str) -> tuple[bool, float, float]:
+    def order(name: str) -> tuple[bool, float, float, float]:
         figures = able[name]
         _, most = figures["intervals"].get("verified_rate") or (0, figures["verified_rate"])
-        return most < best, figures.get("splits_name_rate") or 0, figures["size"]
+        splits = figures.get("splits_name_rate") or 0
+        return most < best, splits, -figures["verified_rate"], figures["size"]
 
     return min(able, key=order, default=None)

@@ -14,12 +14,12 @@ from whyrec.wording import plural
 
 _MEANINGS = {
     "coverage": "of the items are in someone's list",
-    "concentration": "of the places go to as few items as one list holds",
-    "best_sellers": "of the places go to best sellers",
-    "impersonal": "of the places stay with another user's history",
+    "concentration": "of the recommendations are of the few most shown items",
+    "best_sellers": "of the recommendations are best sellers",
+    "impersonal": "of the recommendations stay if a user is given another's history",
     "fragile": "of the users lose over half of their list without one item",
-    "decided_by": "of the places change with another value",
-    "stage": "of the places change without that stage",
+    "decided_by": "of the recommendations change with another value",
+    "stage": "of the recommendations change without that stage",
 }
 
 
