@@ -80,10 +80,15 @@ def test_a_difference_is_named_before_what_the_other_item_has_more_of():
     why = run_on_features(buyers=(100, 119), stars=(25.123456789, 2)).why("u", 5, over=6)
     assert [edit.field for edit in why.traits.edits] == ["stars"]
     assert "Because its stars is 25.12 (typically 1)" in str(why)
-    assert "has at least part of that too" not in str(why)
+    assert "Both items" not in str(why).splitlines()[1]
 
 
 def test_where_only_a_shared_trait_turns_their_order_round_the_answer_says_so():
     why = run_on_features(buyers=(100, 100), stars=(9, 0.5)).why("u", 5, over=6)
     assert [edit.field for edit in why.traits.edits] == ["buyers"]
-    assert "Item 6 has at least part of that too" in str(why)
+    assert "Both items have at least part of that" in str(why)
+
+
+def test_a_tie_is_said_before_any_reason():
+    lines = str(run_on_features(buyers=(100, 100)).why("u", 5, over=6)).splitlines()
+    assert lines[1] == "They tie, and ties fall in a seeded order."

@@ -124,7 +124,7 @@ def test_a_filtered_item_is_told_the_field_and_a_capped_one_its_rivals():
 def test_an_item_that_is_not_retrieved_is_told_what_would_retrieve_it():
     history, said = SHOP.history(0), 0
     for item in sorted(set(range(COUNT)) - {*TRACE["retrieval"], *history})[:6]:
-        note = next(note for note in RUN.why(0, item).notes if "keep" in note)
+        note = next(note for note in RUN.why(0, item).notes if note.startswith(("If", "Adding")))
         if note.startswith("If they had also chosen"):
             added = [
                 int(word.strip(",")) for word in note.split('"')[0].split() if word[0].isdigit()

@@ -106,4 +106,8 @@ def diff(
     systems = Systems(*models, (old.parameters.seed, new.parameters.seed))
     again = refit_with_another_seed(new._workspace) if refit else None
     movement = questions.compare_runs(systems, top_k, columns, limit, again)
+    if k is None and old.parameters.top_k != top_k:
+        movement.notes.append(
+            f"The old run's top_k is {old.parameters.top_k}. Both lists are compared at {top_k}."
+        )
     return Diff(**vars(movement), _systems=systems, _old=old, _new=new)

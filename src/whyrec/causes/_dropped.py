@@ -122,7 +122,10 @@ class _Drop:
                 had = what_they_did(deeds, self.model.items.title_of, participle=True)
                 then = f"be {place(rank)}" if rank else "still not be listed"
                 return f'If they had also {had}, "{self.name}" would keep it, and it would {then}.'
-        return f'No small addition to their history was found for which "{self.name}" keeps it.'
+        tried = (
+            f'Adding the items most like it to their history does not get it past "{self.name}".'
+        )
+        return tried if near else None
 
 
 def _cell(value: Any) -> str:

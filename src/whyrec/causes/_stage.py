@@ -46,7 +46,7 @@ class StageKind(Kind):
         at, steps = self._dropped_at, model.trace(self.pair.user.query)
         while at is not None and at != model.ranker:
             given = steps[at - 1] if at else model.runner.start
-            is_low = at > model.ranker and (given.rank(item) or 0) > self.pair.goal.top_k
+            is_low = at > model.sorter and (given.rank(item) or 0) > self.pair.goal.top_k
             if (
                 found
                 and is_low
@@ -63,9 +63,10 @@ class StageKind(Kind):
     def causes(self) -> list[Cause]:
         if not self.model.stages:
             return []
-        names, how = self._model.stages.names[self._model.ranker + 1 :], SKIPPED
+        later = self._model.stages.names[self._model.ranker + 1 :]
+        names, how = [name for name in later if name in self._model.rules], SKIPPED
         if self._dropped_at is not None:
-            names, how = tuple(self._blockers), LET_THROUGH
+            names, how = self._blockers, LET_THROUGH
         allowed = (name for name in names if self.setup.constraints.allows("stage", name))
         return [Cause(name, (Edit("stage", name, "run", how),)) for name in allowed]
 
@@ -124,32 +125,32 @@ class StageKind(Kind):
     def opening(self) -> str | None:
         if not self.model.stages:
             return None
-        names, ranks, at, ranker = (
-            self._model.stages.names,
-            self._ranks,
-            self._dropped_at,
-            self._model.ranker,
-        )
+        model, ranks, at = self._model, self._ranks, self._dropped_at
+        names = model.stages.names
+        # Stages hide a user's own items themselves, and no test can be made inside the ranker.
+        owned = " They have it already." * (self.pair.item in self.pair.user.items)
         if len(names) == 1:
-            return None if ranks[0] else f'It is not in the list that "{names[0]}" returns.'
-        if at is not None and at <= ranker:
-            return f'"{names[at]}" leaves it out' + (
-                ", so the ranker never sees it." if at < ranker else "."
-            )
-        later = ranks[ranker : at or len(ranks)]
-        return None if None in later else after_the_ranker(names[ranker:], later, at is not None)
+            return None if ranks[0] else f'It is not in the list that "{names[0]}" returns.{owned}'
+        if at is not None and at < model.ranker:
+            return f'"{names[at]}" leaves it out, so the ranker never sees it.'
+        if at is not None and at <= model.sorter:
+            return f'"{names[at]}" leaves it out.' + owned * (at == model.ranker)
+        later, first = ranks[model.sorter : at or len(ranks)], model.sorter
+        return None if None in later else after_the_ranker(names[first:], later, at is not None)
 
     def no_reason(self, result: Explanation) -> str:
         if not result.edits:
             return ""
-        steps = self._model.steps_after(self.apply(Request(self.pair), result.edits))
-        rank = steps[self._model.ranker].rank(self.pair.item)
-        is_news = result.rank_after is None and rank and not self._ranks[self._model.ranker]
-        return (
-            f"{result.sentence} The ranker would put it {place(rank)}."
-            if is_news
-            else result.sentence
-        )
+        if result.rank_after is not None:
+            return result.sentence
+        model = self._model
+        steps = model.steps_after(self.apply(Request(self.pair), result.edits))
+        ranks = [step.rank(self.pair.item) for step in steps]
+        last = max((n for n, rank in enumerate(ranks) if rank), default=-1)
+        if last < model.sorter:
+            return result.sentence
+        then = f'It gets as far as {place(ranks[last])}, and "{model.stages.names[last + 1]}"'
+        return f"{result.sentence} {then} removes it."
 
     def notes(self) -> list[str]:
         if not self._is_lost or self._dropped_at is None:

@@ -12,6 +12,7 @@ from whyrec.wording import (
     BOUGHT,
     CHOSE,
     DISLIKED,
+    ORDERED_NONE,
     REVIEWED,
     SENT_BACK,
     Deeds,
@@ -64,6 +65,8 @@ def deeds_of(facts: Mapping[str, np.ndarray], whole: EventTable) -> Deeds:
         last = _day(facts["date"][events][-1], whole) if "date" in facts else None
         return Deeds(verb, meanings[events][-1] != "removal", int(events.sum()), units, last)
 
+    if is_bought.any() and not kept:
+        return Deeds(ORDERED_NONE, took_to=False, last=day)
     if is_bought.any():
         return counted(BOUGHT, is_bought, kept if "quantity" in facts else None)
     if whole.are_reviews or rated:

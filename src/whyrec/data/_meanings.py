@@ -11,7 +11,8 @@ Meaning = Literal["purchase", "return", "removal", "interest"]
 
 # The first pattern that fits a word of the type decides, so "purchase_refunded" is a return.
 _MEANINGS: dict[Meaning, str] = {
-    "removal": r"\w*remov\w*|delet\w*|un(like|follow|save|fav|subscrib|wish)\w*|dislik\w*|hide",
+    "removal": r"\w*remov\w*|delet\w*|un(like|follow|save|fav|subscrib|wish)\w*|dislik\w*|hide"
+    r"|thumbs?down|down(vote|voted)|notinterested|dismiss\w*|reject\w*",
     "return": r"returns?|returned|refund\w*|cancel\w*|chargeback|void(ed)?",
     "purchase": r"purchas\w*|buy|bought|order(s|ed)?|transactions?|sales?|sold|paid|book(ed|ing)"
     r"|(ali)?pay|checkoutcompleted?",

@@ -14,6 +14,8 @@ from whyrec.ranking import ListRule, Pair, ask
 from whyrec.search import unexplained
 from whyrec.wording import Note, answer_lines, capitalised, item_name, place
 
+_SHARED = "Both items have at least part of that, so it is not how they differ."
+
 
 def explain_over(setup: Setup, pair: Pair, other: Pair, method: MethodMaker) -> Why:
     """Both pairs are of one user and rule."""
@@ -47,26 +49,24 @@ def explain_over(setup: Setup, pair: Pair, other: Pair, method: MethodMaker) -> 
         f"{capitalised(own)} ({place(ranks[0])}) is {side} {theirs} ({place(ranks[1])}) for {whom}."
     )
     plain = replace(unexplained(setup, "why", pair, None), _standing=first)
+    tie = ["They tie, and ties fall in a seeded order."] * bool(pair.is_level(other.score))
     notes = [Note(text, "always") for kind in inquiry.kinds for text in kind.not_tried()]
-    if inquiry.main == "traits" and traits and _is_shared(other.item, setup, pair, traits):
-        shared = (
-            f"{capitalised(theirs)} has at least part of that too, so it is not how they differ."
-        )
-        notes.insert(0, Note(shared, "always"))
     if rival and rival.verified:
-        notes.insert(0, Note(f"As for {theirs}: {rival.sentence}", "always"))
-    elif inquiry.main is None:
-        tie = "They tie, and ties fall in a seeded order." if pair.is_level(other.score) else None
-        notes.insert(0, Note(tie or "No change that was tried turns their order round.", "always"))
+        shared = f" {_SHARED}" * _is_shared(pair.item, setup, other, rival)
+        notes.insert(0, Note(f"As for {theirs}: {rival.sentence}{shared}", "always"))
+    elif inquiry.main is None and not tie:
+        notes.insert(0, Note("No change that was tried turns their order round.", "always"))
+    if inquiry.main == "traits" and traits and _is_shared(other.item, setup, pair, traits):
+        notes.insert(0, Note(_SHARED, "always"))
     notes += [Note(plain.stand_in, "always")] if plain.stand_in else []
     return replace(
         real,
         main=inquiry.main or ("traits" if rival and rival.verified else None),
         reasons=reasons,
-        notes=[note.text for note in notes],
+        notes=[*tie, *(note.text for note in notes)],
         over=ids[other.item],
         other_traits=rival,
-        _lines=answer_lines(plain, [], reasons, inquiry.main, notes),
+        _lines=answer_lines(plain, tie, reasons, inquiry.main, notes),
     )
 
 

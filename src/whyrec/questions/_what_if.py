@@ -96,7 +96,7 @@ def _rank_again(
                 "stage": name,
                 "rank": None if item is None else step.rank(item),
                 "skipped": name in changes.skip,
-                "is_ranker": n == staged.ranker,
+                "is_ranker": n in (staged.ranker, staged.sorter),
             }
             for n, (name, step) in enumerate(zip(names, steps, strict=True))
         ]

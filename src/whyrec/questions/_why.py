@@ -206,7 +206,7 @@ class Inquiry:
         named = [
             f'"{one.cause}"' + ("" if one.rank == pair.rank else f" ({place(one.rank)} without it)")
             for one in Influences(self.setup.model, pair).strongest(influences)[:_NAMED]
-            if result.recommended or one.depth < pair.rank
+            if (one.depth >= pair.rank if result.recommended else one.depth < pair.rank)
         ]
         if named and kind.names_influences:
             verb = "lifts it" if result.recommended else "holds it back"

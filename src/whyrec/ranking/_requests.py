@@ -56,8 +56,8 @@ class Outcome:
     request: Request
     score: float
     contender_scores: np.ndarray | None = None
-    # Whether the scores are minus the ranks, as for stages.
-    are_ranks: bool = False
+    # Whether it lost its place only to items that were removed from the history.
+    is_pushed_out: bool = False
 
     @property
     def pair(self) -> Pair:
@@ -96,19 +96,7 @@ class Outcome:
     @cached_property
     def gap(self) -> float:
         gap = self._gap_to(self.pair.goal)
-        return max(gap, 0.0) if gap < 0 and self._is_pushed_out_by_removed else gap
-
-    @property
-    def _is_pushed_out_by_removed(self) -> bool:
-        """Stages hide a user's items themselves, so a removed one may return and take its place."""
-        pair, user, scores = self.pair, self.request.user, self.scores
-        if not self.are_ranks or user is None or scores is None or pair.goal.kind != "leave":
-            return False
-        top_k, listed = pair.goal.top_k, pair.ranking
-        newcomers = listed.items[(scores >= -top_k) & (listed.scores == -np.inf)]
-        count = np.isin(newcomers, np.setdiff1d(pair.user.items, user.items)).sum()
-        rank = -self.score if self.score > -np.inf else np.isfinite(scores).sum() + 1
-        return bool(count and rank - count <= top_k < pair.rank + count)
+        return max(gap, 0.0) if self.is_pushed_out else gap
 
     @property
     def gap_to_stay(self) -> float:
@@ -149,10 +137,13 @@ def ask(model: Model, requests: Iterable[Request], plainly: bool = False) -> Ite
     """With `plainly`, the recommender is called on rows of its table, and no shortcut is taken."""
     if model.stages:
         # A stage may look at the whole list, so any edit may move every rival.
+        staged = cast("ranking.StagedModel", model)
         for request in requests:
-            whole = cast("ranking.StagedModel", model).whole_list(request, plainly)
-            pair = request.pair
-            yield Outcome(request, float(whole[pair.item]), whole[pair.ranking.contenders], True)
+            whole, pair = staged.whole_list(request, plainly), request.pair
+            is_pushed_out = _is_pushed_out(staged, request, whole)
+            yield Outcome(
+                request, float(whole[pair.item]), whole[pair.ranking.contenders], is_pushed_out
+            )
         return
     requests = list(requests)
     own = [request for request in requests if request.changes or request.user is None]
@@ -166,3 +157,27 @@ def ask(model: Model, requests: Iterable[Request], plainly: bool = False) -> Ite
             yield Outcome(request, float(next(scores)), listed)
         else:
             yield Outcome(request, float(listed[request.pair.rank - 1]), listed)
+
+
+def _is_pushed_out(model: "ranking.StagedModel", request: Request, whole: np.ndarray) -> bool:
+    """Stages hide a user's items themselves, so a removed one may return and take its place.
+
+    `whole` has minus the rank of each item, or -inf.
+    """
+    pair, user, top_k = request.pair, request.user, request.pair.goal.top_k
+    if user is None or pair.goal.kind != "leave" or whole[pair.item] >= -top_k:
+        return False
+    listed = pair.ranking
+    newcomers = listed.items[(whole[listed.items] >= -top_k) & (listed.scores == -np.inf)]
+    returned = np.intersect1d(newcomers, np.setdiff1d(pair.user.items, user.items))
+    if not len(returned):
+        return False
+    served = np.argsort(-whole)[: np.isfinite(whole).sum()]
+    rank = min(-whole[pair.item], len(served) + 1)
+    if not rank - len(returned) <= top_k < pair.rank + len(returned):
+        return False
+    if pair.item in served or request.changes or request.bypass:
+        return True
+    # It is off the end of the list, so only another query can tell how far it fell.
+    without = model.list_without(user.query, served, returned)
+    return without is served or pair.item in without[:top_k]

@@ -31,6 +31,8 @@ def _about_user(model: Model, pair: Pair) -> str | None:
     scores = pair.ranking.listed_scores
     if not model.declares.reads_history or scores.min() < scores.max():
         return None
+    if scores.max() == -np.inf:
+        return None
     tie = "so all items tie, and their order is chance"
     if not len(pair.user.history):
         lines = dropped_lines(model, "user_id", pair.user.id)

@@ -5,6 +5,7 @@ from ._answer import in_turn as in_turn
 from ._deeds import BOUGHT as BOUGHT
 from ._deeds import CHOSE as CHOSE
 from ._deeds import DISLIKED as DISLIKED
+from ._deeds import ORDERED_NONE as ORDERED_NONE
 from ._deeds import REVIEWED as REVIEWED
 from ._deeds import SENT_BACK as SENT_BACK
 from ._deeds import Deeds as Deeds

@@ -12,11 +12,13 @@ Verb = tuple[str, str]
 CHOSE: Verb = ("chose {}", "chosen {}")
 BOUGHT: Verb = ("bought {}", "bought {}")
 SENT_BACK: Verb = ("sent {} back", "sent {} back")
+ORDERED_NONE: Verb = ("ordered 0 units of {}", "ordered 0 units of {}")
 REVIEWED: Verb = ("reviewed {}", "reviewed {}")
 DISLIKED: Verb = ("disliked {}", "disliked {}")
 # For the types of event that are no purchase, by their English words. The first that fits is used.
 _BY_TYPE: dict[str, Verb] = {
-    r"dislik|thumbs?.?down": DISLIKED,
+    r"dislik|thumbs?.?down|down.?vot": DISLIKED,
+    r"not.?interested|dismiss|reject": ("dismissed {}", "dismissed {}"),
     r"(remov|delet).*(cart|basket)": ("took {} out of their cart", "taken {} out of their cart"),
     r"remov|delet|^un|hide": ("removed {}", "removed {}"),
     r"view|impression|^pv$": ("viewed {}", "viewed {}"),

@@ -50,7 +50,14 @@ def history_asides(result: Explanation, title_of: Titles, deeds_of: DeedsOf) -> 
     """That no single item is the reason, and what is enough. For a why-not, the nearest miss."""
     if result.nearest:
         had = _had(result.nearest, title_of, deeds_of)
-        return [f"At best it would be {place(result.nearest_rank)}, if they had {had}."]
+        # Only a tie can put it in the top K by edits that are not verified.
+        is_tied = result.nearest_rank is not None and result.nearest_rank <= result.top_k
+        best = (
+            f"tie for a place in the top {result.top_k}"
+            if is_tied
+            else f"be {place(result.nearest_rank)}"
+        )
+        return [f"At best it would {best}, if they had {had}."]
     # A removed item may come back as a rival and take the last place, so the ranks are read.
     ranks = [influence.rank_without for influence in result.influences]
     all_stay = bool(ranks) and all(rank is not None and rank <= result.top_k for rank in ranks)

@@ -7,7 +7,7 @@ import numpy as np
 from whyrec.questions.audit._answer import Finding
 from whyrec.questions.audit._evidence import LEAST_USERS, Seen, percent
 from whyrec.questions.audit._survey import NO_ITEM, ONE_ITEM, SWAP
-from whyrec.wording import plural
+from whyrec.wording import listed, plural
 
 BIAS, IGNORED, ALIKE, UNTESTED = "item bias", "history ignored", "alike histories", "not tested"
 _MOST = 0.5
@@ -106,10 +106,18 @@ def _explained(seen: Seen, cause: str, places: np.ndarray) -> tuple[str, str]:
     test = f"With another user's history, {stay} of those places stay."
     if cause == ALIKE:
         return "Their histories are alike in what leads to it.", test
-    return (
-        "The cause is the items' own bias, which swamps what a history adds to their scores.",
-        f"{test} No one history item, column or stage takes most of them away.",
-    )
+    bias = "the items' own bias, which swamps what a history adds to their scores"
+    test += " No one history item, column or stage that was tested takes most of them away."
+    names = (name for name in seen.figures.names if survey.share_lost(name) is None)
+    if untested := [
+        "the {}'s {}".format(*name.split(": ", 1)) for name in names if not name.startswith("stage")
+    ]:
+        others = listed(untested, " or ")
+        return (
+            f"The cause is {bias}, unless it is {others}, of which no other value is known.",
+            test,
+        )
+    return f"The cause is {bias}.", test
 
 
 def unread_history(seen: Seen, causes: dict[int, str]) -> list[Finding]:

@@ -31,8 +31,8 @@ def statement(seen: Seen) -> str:
         sentences.append(f"None changed with {listed(idle, ' or ')}.")
     if SWAP in tested and (rest := _unmoved(seen)):
         sentences.append(
-            f"Whatever was changed, {percent(rest)} stay: these follow from the items"
-            " themselves, such as how popular they are, or from the user's id."
+            f"Whatever we changed, {percent(rest)} stayed. Those items may be popular, or suit many"
+            " users."
         )
     untested = [_lowered(subjects[test]) for test in shares if test not in tested]
     untested += ["what the items' listings say"] * declares.reads_listing

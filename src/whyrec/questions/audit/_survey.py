@@ -73,11 +73,10 @@ class Surveyor:
 
 
 def skippable_stages(model: "ranking.Model") -> list[str]:
-    """All but the ranker, without which there is no order."""
     if model.stages is None:
         return []
     assert isinstance(model, ranking.StagedModel)
-    return [name for n, name in enumerate(model.stages.names) if n != model.ranker]
+    return model.rules
 
 
 class _Shard:
@@ -151,12 +150,12 @@ class _Shard:
         given = uncut = self.lister.everything
         for n, (name, step) in enumerate(zip(model.stages.names, steps, strict=True)):
             # A stage that only shortens the list loses no item but by its rank.
-            if n <= model.ranker or not np.array_equal(given[: len(step.items)], step.items):
+            if n <= model.sorter or not np.array_equal(given[: len(step.items)], step.items):
                 self.of_items[f"reaches {name}"][given] += 1
                 uncut = step.items
             self.of_items[f"passes {name}"][step.items] += 1
             given = step.items
-            if n == model.ranker:
+            if name not in model.rules:
                 continue
             try:
                 final = model.runner.run(
@@ -193,7 +192,7 @@ class _Shard:
             for own in (one, other):
                 is_new[own.user.history] &= ~ranking.are_masked(own.served)[own.user.history]
             return _differ(one.scores[is_new], other.scores[is_new], self.lister.tolerance)
-        steps = [model.trace(own.user.query)[model.ranker] for own in (one, other)]
+        steps = [model.trace(own.user.query)[model.sorter] for own in (one, other)]
         for own, step in zip((one, other), steps, strict=True):
             is_new[own.user.history] &= np.isin(own.user.history, step.items)
         first, second = (step.take(np.flatnonzero(is_new[step.items])) for step in steps)

@@ -104,7 +104,7 @@ class _Staged(_Asked):
         """Each item's place in the served list and in the ranker's. One that is absent is last."""
         steps = self._model.trace(user.query)
         places = np.empty((2, len(self._model.items.ids)))
-        for row, step in zip(places, (steps[-1], steps[self._model.ranker]), strict=True):
+        for row, step in zip(places, (steps[-1], steps[self._model.sorter]), strict=True):
             row[:] = np.inf
             row[step.items] = np.arange(len(step.items))
         return places
@@ -119,6 +119,12 @@ class _Staged(_Asked):
             after = places[:, self._followed]
             # The removed item may come back as a rival. Losing a place to it is no fall.
             returned = (places[:, [item]] < after) & (self._before[:, [item]] > before)
+            if (is_unclear := returned[0] & np.isinf(after[0])).any():
+                # Off the end of the list, only another query can tell how far it fell.
+                own = self._model.trace(user.query)[-1].items
+                without = self._model.list_without(user.query, own, np.array([item]))
+                if without is not own:
+                    returned[0, is_unclear] = np.isin(self._followed, without)[is_unclear]
             served, ranked = np.minimum(after, lengths) - returned - np.minimum(before, lengths)
             self._rows.append(np.where(served > 0, served + ranked / (2 * count + 2), 0))
             yield scores

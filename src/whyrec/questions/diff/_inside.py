@@ -101,7 +101,10 @@ def _history(look: _Look) -> Inside:
     old, new = (set(one.history(user_id).tolist()) for one in (systems.old, systems.new))
     if lost := sorted(old - new):
         return [], f"No new event decides it. Their history no longer has {look.names(lost)}."
-    return [], "No new event decides it. Their earlier events differ in number, order or values."
+    if edited := systems.edited_items(user_id):
+        differ = f"The record of what they did with {look.names(edited)} has changed."
+        return look.ids(edited), f"No new event decides it. {differ}"
+    return [], "No new event decides it. Their earlier events are in another order."
 
 
 def _listing(look: _Look) -> Inside:

@@ -45,7 +45,9 @@ class Movement:
         """How far the lists moved, in a sentence or two."""
         users, changed = len(self.compared), int((self.compared.overlap < 1).sum())
         if not changed:
-            return f"No top {self.top_k} has other items, among {plural(users, 'user')}."
+            return (
+                f"The top {self.top_k} is unchanged for the {plural(users, 'user')} of both runs."
+            )
         text = (
             f"The top {self.top_k} has changed for {changed:,} of {plural(users, 'user')}. The old"
             f" and the new lists overlap by {self.overlap:.3f}."

@@ -37,8 +37,8 @@ def first_differing_stage(systems: Systems, move: Move) -> tuple[str | None, str
             sides = [side for side, own in (("old", old), ("new", new)) if name in own]
             only = f", which only the {sides[0]} run has" if len(sides) == 1 else ""
             return name, (
-                f'Its way first differs at the stage "{name}"{only}. After that it was {before},'
-                f" and is now {after}."
+                f'The first stage that treats it differently is "{name}"{only}. At that point it'
+                f" was {before}, and is now {after}."
             )
     return None, None
 
@@ -49,6 +49,6 @@ def _fates(systems: Systems, version: Version, move: Move) -> dict[str, _Fate]:
     item = model.items.positions.get(systems.item_ids[move.item], -1)
     steps = model.trace(version.user(move.user_id).query)
     return {
-        name: _Fate(step.rank(item), n >= model.ranker)
+        name: _Fate(step.rank(item), n >= model.sorter)
         for n, (name, step) in enumerate(zip(model.stages.names, steps, strict=True))
     }

@@ -125,6 +125,11 @@ class Systems:
     def _are_events_equal(self, user_id: str) -> bool:
         return not differing_keys(self.old.events(user_id), self.new.events(user_id))
 
+    def edited_items(self, user_id: str) -> list[int]:
+        """The items of both histories whose events differ in number or values."""
+        old, new = self.old.events_by_item(user_id), self.new.events_by_item(user_id)
+        return [item for item in new if item in old and differing_keys(old[item], new[item])]
+
     def new_events(self, user_id: str) -> np.ndarray:
         """Which events of the new history the old one lacks, as a mask."""
         history = pd.Series(self.new.history(user_id))

@@ -85,6 +85,15 @@ class Version:
             return {None: self.history(user_id)}
         return {None: table.item_ids[rows]} | {h: table.array(h)[rows] for h in table.headers}
 
+    def events_by_item(self, user_id: str) -> dict[int, dict[Any, Any]]:
+        """Each item's columns of the events that the recommender is given."""
+        history, events = self.history(user_id), self.user(user_id).query.events
+        columns = {None: history, **events}
+        return {
+            item: {header: cells[history == item] for header, cells in columns.items()}
+            for item in dict.fromkeys(history.tolist())
+        }
+
 
 def differing_keys(old: Mapping[Any, Any], new: Mapping[Any, Any]) -> list[Any]:
     return [

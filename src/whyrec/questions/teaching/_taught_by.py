@@ -46,7 +46,7 @@ def _search(refits: Refits, result: TaughtBy) -> Found:
     if not result.recommended:
         fix = f"Ask about an item of their top {result.top_k}"
         return Found([], f"only a recommendation was taught. {fix}")
-    if not math.isfinite(pair.margin):
+    if not (math.isfinite(pair.margin) or teaching.model.stages):
         return Found([], f"too few other items are listed for it to leave the top {result.top_k}")
     if teaching.exact:
         return search_by_effects(teaching, teaching.exact, pair)

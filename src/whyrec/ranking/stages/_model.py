@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from cachetools import LRUCache
 
-from whyrec.core import Query, WhyrecError
+from whyrec.core import Query, WhyrecError, unless_refused
 from whyrec.ranking._model import Model
 from whyrec.ranking._requests import Request
 from whyrec.ranking._rows import EditedItem
@@ -73,6 +73,19 @@ class StagedModel(Model):
     def whole_list(self, request: Request, plainly: bool = False) -> np.ndarray:
         return self.runner.scores(self.steps_after(request, plainly))
 
+    def list_without(self, query: Query, served: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """The `served` list as it would be if the `items` were not in the catalogue.
+
+        A system may ignore its rows, or need them all. Then it is `served` itself.
+        """
+        start = self.runner.start.take(np.flatnonzero(~np.isin(self.runner.start.items, items)))
+        rest = served[~np.isin(served, items)]
+        with unless_refused():
+            listed = self.runner.run(query, start=start)[-1].items
+            if np.array_equal(listed[: len(rest)], rest) and not np.isin(items, listed).any():
+                return listed
+        return served
+
     def score_list(self, query: Query, items: np.ndarray) -> np.ndarray:
         return self.runner.scores(self._run_unedited(query))[items]
 
@@ -115,6 +128,34 @@ class StagedModel(Model):
         first, second = ordering[:2]
         is_retrieval = 2 * len(steps[first + 1].items) < len(steps[first].items)
         return second if is_retrieval and _orders_anew(steps[second], steps[second + 1]) else first
+
+    @cached_property
+    def sorter(self) -> int:
+        """The stage from which rows are in the ranker's order. A ranker may only add scores."""
+        steps = [self.runner.start, *self.trace(_users_to_try(self)[0].query)]
+        given, kept = steps[self.ranker : self.ranker + 2]
+        if (
+            _disorder(given, kept) > 0
+            or not (added := kept.rows.columns.difference(given.rows.columns)).size
+        ):
+            return self.ranker
+        later = range(self.ranker + 1, len(steps) - 1)
+        sorting = (n for n in later if _sorts_by(added, steps[n], steps[n + 1]))
+        return next(sorting, self.ranker)
+
+    @property
+    def rules(self) -> list[str]:
+        """The stages that can be skipped. Without the ranker and the sorter there is no order."""
+        names = self.stages.names
+        return [name for n, name in enumerate(names) if n not in (self.ranker, self.sorter)]
+
+
+def _sorts_by(columns: pd.Index, given: StageRows, kept: StageRows) -> bool:
+    """Whether a stage reorders the rows, so that one of those columns of numbers falls."""
+    numbers = given.rows.select_dtypes("number").set_axis(given.items)
+    in_new_order = numbers[columns.intersection(numbers.columns)].reindex(kept.items)
+    is_sorted = any(column.is_monotonic_decreasing for _, column in in_new_order.items())
+    return is_sorted and _disorder(given, kept) > 0
 
 
 def _disorder(given: StageRows, kept: StageRows) -> float:
