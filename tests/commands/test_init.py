@@ -102,3 +102,15 @@ def test_the_papers_corpora_and_a_users_own_model_keep_their_recommender():
     assert written("toys").keys().isdisjoint({"recommender", "protocol"})
     whyrec("init", "own", "--interactions", "a.csv", "--params", "recommender.ranker=mine:rank")
     assert written("own")["recommender"] == {"ranker": "mine:rank"}
+
+
+@pytest.mark.parametrize(("lines_an_order", "half_life"), [(4, 0), (1, None)])
+def test_a_lines_place_in_its_order_carries_no_weight(
+    tmp_path, monkeypatch, lines_an_order, half_life
+):
+    monkeypatch.chdir(tmp_path)
+    lines = [f"u{n // 8},i{n % 11},2025-01-{1 + n % 8 // lines_an_order:02}" for n in range(80)]
+    Path("orders.csv").write_text("\n".join(["user_id,item_id,timestamp", *lines]))
+    assert whyrec("init", "shop", "--interactions", "orders.csv").exit_code == 0
+    written = yaml.safe_load(Path("conf/shop/parameters.yml").read_text())["recommender"]
+    assert written.get("ease", {}).get("half_life") == half_life

@@ -1,5 +1,6 @@
 """Every snippet of the manual that needs no outside data runs, with the tests' quick parameters."""
 
+import codeop
 import re
 import runpy
 import shutil
@@ -161,3 +162,14 @@ def test_the_reference_has_every_column(shop, table):
     section = page.split(f"## {table}.parquet")[1].split("##")[0]
     described = set(re.findall(r"`(\w+)`", "".join(re.findall(r"^\|(.*?)\|", section, re.M))))
     assert {re.sub(r"_\d+$", "_N", name) for name in shop.load(table).columns} <= described
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "tutorials" in page])
+def test_a_tutorials_python_can_be_pasted_at_the_prompt(page):
+    """The prompt needs a blank line to end a block, and ends one at any blank line."""
+    for language, text in blocks(page):
+        waiting = []
+        for line in text.splitlines() if language == "python" and text[:2] != "# " else ():
+            waiting.append(line)
+            if codeop.compile_command("\n".join(waiting), page):
+                waiting = []

@@ -125,7 +125,7 @@ def test_it_lifts_a_rival_where_the_baseline_only_lowers_the_item():
     assert not run.explain(0, 20, "leave_one_out").verified
     assert str(result).startswith(
         '"Thing 20" is #1 of 3 for 0 in the catalogue. Because they chose "Thing 0", "Thing 1" and'
-        ' "Thing 2": without those three it is #2. No single one does that.'
+        ' "Thing 2": without those three it is #2. Without just one of them it stays.'
     )
 
 

@@ -150,6 +150,12 @@ def _with_schema(values: dict[str, Any], parameters: Parameters) -> dict[str, An
             f"The recommender is {model}, which suits {size} items: you have {count:,}. It learns"
             " from who chose what, and downloads nothing."
         )
+        if survey.has_baskets and "half_life" not in chosen["recommender"].get(model, {}):
+            chosen = merged({"recommender": {model: {"half_life": 0}}}, chosen)
+            click.echo(
+                "Most lines share their order with others, and a line's place in an order means"
+                f" nothing. So all of a history weighs alike (recommender.{model}.half_life)."
+            )
         if survey.files.users:
             click.echo(
                 f"{model} reads no profile. To explain yours, set recommender.model=module:name."

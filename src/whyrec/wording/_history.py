@@ -62,7 +62,7 @@ def history_asides(result: Explanation, title_of: Titles, deeds_of: DeedsOf) -> 
     ranks = [influence.rank_without for influence in result.influences]
     all_stay = bool(ranks) and all(rank is not None and rank <= result.top_k for rank in ranks)
     is_shared = result.recommended and result.size > 1 and all_stay and not result.whole_history
-    return ["No single one does that."] * is_shared + _enough(result, title_of)
+    return ["Without just one of them it stays."] * is_shared + _enough(result, title_of)
 
 
 def _enough(result: Explanation, title_of: Titles) -> list[str]:

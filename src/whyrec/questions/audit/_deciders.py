@@ -52,7 +52,7 @@ def fragile_users(seen: Seen) -> list[Finding]:
         "one history item",
         count / tested,
         f"For {percent(count / tested)} of the users, the list hangs on one item of their history."
-        " The column hangs_on of the audit's users names it.",
+        " In Python, audit.users.hangs_on names it.",
         f"Ranked again without each item in turn, {count:,} of {plural(tested, 'user')} with"
         f" {LEAST_HISTORY} items or more lose over half of their list.",
         is_warning=False,
@@ -73,7 +73,7 @@ def users_without_history(seen: Seen) -> list[Finding]:
         count / len(has_none),
         f"{plural(count, 'user')} {'has' if count == 1 else 'have'} no history that counts, so none"
         " decides their list.",
-        f"Their lists hold {plural(len(items), 'item')} in all.",
+        f"Together they are shown only {plural(len(items), 'item')}.",
         is_warning=False,
         pair=seen.pair_at(places),
     )

@@ -122,7 +122,9 @@ def checked_columns(model: Model, by: Sequence[Any]) -> list[Any]:
     for name in map(str, by):
         if name not in known:
             fix = (
-                suggest(name, known) if known else "This run has none: give users= or files.users."
+                suggest(name, known)
+                if known
+                else "Give a table of users: init --users FILE, or users=."
             )
             raise WhyrecError(f"by: the users have no column '{name}'. {fix}")
     return list(dict.fromkeys(known[str(name)] for name in by))

@@ -46,7 +46,7 @@ class Survey:
     """What `files` and `columns` already set is kept, and the rest is decided.
 
     `problems` would stop a run until a setting or the file is changed. `notes` would not.
-    `keep` is for `cleaning.keep`.
+    `keep` is for `cleaning.keep`. `has_baskets` says that most lines share their user and time.
     """
 
     def __init__(self, folder: Path, files: FileSettings, columns: ColumnSettings) -> None:
@@ -54,6 +54,7 @@ class Survey:
         self.notes: list[str] = []
         self.problems: list[str] = []
         self.keep: dict[str, list[str]] = {}
+        self.has_baskets = False
         self.files = with_names(folder, files)
         self.columns = columns.model_copy(update={"unlisted": "ignore"})
         self._given = columns.model_dump(exclude_defaults=True)
@@ -209,6 +210,8 @@ class Survey:
         self._user_ids = users.categories.tolist()
         self.notes += _notes.user_notes(lines, headers["user_id"], pd.Series(users))
         if "timestamp" in roles:
+            moments = pd.DataFrame({"user": users.codes, "time": lines[headers["timestamp"]].codes})
+            self.has_baskets = bool(moments[users.codes >= 0].duplicated().mean() > 0.5)
             with self._noting_problems():
                 form = self._settle_times(headers["timestamp"])
                 header, reason = roles["timestamp"]
