@@ -104,7 +104,7 @@ def _of_reason(result, served):
             after, served.history
         )
     causes = [served.number(edit.before) for edit in result.edits]
-    if "No single one does that" in text:
+    if "Without just one of them it stays" in text:
         claims["no single one"] = all(served.may_be_in(served.without({one})) for one in causes)
     if len(causes) <= 6 and not result.all_tie:
         claims |= _of_lifting(result, served, causes)
