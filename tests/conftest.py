@@ -25,6 +25,8 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["MALLOC_MMAP_THRESHOLD_"] = os.environ["MALLOC_TRIM_THRESHOLD_"] = str(2**28)
 # The collector would otherwise scan torch's and Kedro's objects again and again.
 gc.set_threshold(100_000)
+# The tests save thousands of small files, and none must outlive a power cut.
+os.fsync = lambda file: None
 settings.register_profile(
     "seeded",
     derandomize=True,

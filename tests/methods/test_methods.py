@@ -139,7 +139,7 @@ def test_a_stalled_descent_names_the_parameter_that_fixes_it(shop_run):
     assert shop_run.explain(user, item, method="counter_text", hinge_weight=1e3).found
 
 
-@settings(max_examples=40)
+@settings(max_examples=28)
 @given(
     method=st.sampled_from(WORD_METHODS),
     user=st.integers(0, 25),

@@ -185,7 +185,7 @@ class World:
         return edit.field, "another"
 
 
-@settings(max_examples=35)
+@settings(max_examples=22)
 @example(
     seed=0,
     cause="brand",

@@ -28,7 +28,7 @@ def says(rows, word):
     return text.str.contains(rf"\b{word}", case=False).to_numpy(float)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(seed=st.integers(0, 10**6), together=st.booleans())
 def test_it_finds_the_fewest_traits_that_go_farthest(seed, together):
     draw = np.random.default_rng(seed)

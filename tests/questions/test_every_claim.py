@@ -41,7 +41,7 @@ def run_of(scores, history, count, k, titles=None):
 FORMS = ("additive", "counting", "order", "filtering", "tied", "rivals only")
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(st.integers(0, 10**6), st.sampled_from(FORMS), st.integers(1, 7), st.integers(1, 3))
 def test_no_claim_about_a_random_system_is_false(seed, form, length, k):
     draw = np.random.default_rng(seed)

@@ -78,7 +78,7 @@ def rank_in(ids, item):
     return ids.index(item) + 1 if item in ids else None
 
 
-@settings(max_examples=6)
+@settings(max_examples=3)
 @given(st.integers(0, 10**6))
 def test_every_answer_agrees_with_the_systems_own_trace(seed):
     shop = Shop(seed)

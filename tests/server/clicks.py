@@ -97,8 +97,9 @@ def _act(page, draw, items, first):
     elif kind == "search" and (box := any_of("#add, #why-not")):
         box.fill(draw.choice(items))
         box.press("Enter")
+        # A function is read once. An expression is read at each try, which the page forbids.
         page.wait_for_function(
-            "[...document.querySelectorAll('.finder input')].every(b => !b.value)"
+            "() => [...document.querySelectorAll('.finder input')].every(b => !b.value)"
         )
     elif kind == "back" and page.evaluate("navigation.currentEntry.index") > first:
         page.go_back()

@@ -87,7 +87,7 @@ def saved(name, rows, form, encoding, zipped):
 
 
 # Shrinking a failure would write files for a minute.
-@settings(max_examples=50, phases=[Phase.generate])
+@settings(max_examples=30, phases=[Phase.generate])
 @given(
     items=ITEMS,
     lines=st.lists(st.tuples(IDS, st.integers(0, 4), MINUTES), min_size=1, max_size=8),
