@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tests.benchmarks.speed import top_pairs
-from whyrec.assembly import model_of
+from whyrec.assembly import Asking, model_of
 from whyrec.data import Histories, SplitSettings, split_by_time
 from whyrec.evaluation._quality import controls, measure_list
 from whyrec.metrics import bootstrap_interval
@@ -44,7 +44,7 @@ def recipes(corpus):
         histories = Histories(split_by_time(rows, SplitSettings(), seed), items.ids)
         rule = ListRule(seed=seed)
         trained = train_network(vectors.load(), histories, TrainingSettings(), {}, rule, Compute())
-        model = model_of(trained, items, histories)
+        model = model_of(trained, items, histories, Asking()).measured
         # These rows lack the short histories that EASE learns from, so it is left out.
         quality = measure_list(model, rule, controls(model, rule, None))
         results.append({"model": quality["ndcg"], **quality["controls"]})
