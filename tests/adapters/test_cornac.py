@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 
 import whyrec
 from tests.adapters import world
-from tests.adapters.world import ITEMS, RATINGS, USERS, rated_by, run_of, top_of
+from tests.adapters.world import ITEM_IDS, ITEMS, RATINGS, USERS, rated_by, run_of, top_of
 from whyrec import Query, WhyrecError
 from whyrec.adapters import from_cornac
 
@@ -148,3 +148,17 @@ def test_rounding_among_real_ratings_verifies_no_reason():
     model = MODELS["item_knn"]().fit(Dataset.from_uir(list(ratings.itertuples(index=False))))
     run = run_of(from_cornac(model))
     assert not any(run.explain(u, top_of(run, u)[0], method="history").verified for u in USERS[:5])
+
+
+def test_it_gets_the_ratings_of_a_given_history():
+    model = models.EASE(verbose=False).fit(Dataset.from_uir(RATINGS.values))
+    run = whyrec.from_frames(RATINGS, ITEMS, recommender=from_cornac(model))
+    history = pd.DataFrame({"item_id": ITEM_IDS[:2], "rating": [1, 5]})
+    table, (first, second) = (
+        run.recommend("u7", history=history),
+        history.item_id.map(model.iid_map),
+    )
+    expected = np.ravel(model.B[first] + 5 * model.B[second])
+    np.testing.assert_allclose(
+        table.score, expected[table.item_id.astype(int).map(model.iid_map)], 1e-5
+    )

@@ -2,7 +2,6 @@
 
 import sys
 
-import cornac
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,7 +15,7 @@ import whyrec
 from tests.adapters import world
 from tests.adapters.world import ITEM_IDS, ITEMS, RATINGS, USERS, rated_by
 from whyrec import WhyrecError, adapters
-from whyrec.adapters import from_cornac, from_implicit
+from whyrec.adapters import from_implicit
 
 pytestmark = pytest.mark.filterwarnings("ignore:Method expects CSR", "ignore:OpenBLAS")
 IDS = {"item_ids": ITEM_IDS, "user_ids": USERS}
@@ -84,20 +83,6 @@ def test_ratings_that_cannot_be_passed_on_are_said_to_be_unread(weigh, is_said):
     assert "is not read" not in str(run.why("u7", table.item_id[0]))
     said = str(run.why("u7", table.item_id[0], history=history))
     assert ("this history's 'rating' is not read" in said) == is_said
-
-
-def test_cornac_gets_the_ratings_of_a_given_history():
-    model = cornac.models.EASE(verbose=False).fit(cornac.data.Dataset.from_uir(RATINGS.values))
-    run = whyrec.from_frames(RATINGS, ITEMS, recommender=from_cornac(model))
-    history = pd.DataFrame({"item_id": ITEM_IDS[:2], "rating": [1, 5]})
-    table, (first, second) = (
-        run.recommend("u7", history=history),
-        history.item_id.map(model.iid_map),
-    )
-    expected = np.ravel(model.B[first] + 5 * model.B[second])
-    np.testing.assert_allclose(
-        table.score, expected[table.item_id.astype(int).map(model.iid_map)], 1e-5
-    )
 
 
 @pytest.mark.parametrize("is_given", [True, False])
