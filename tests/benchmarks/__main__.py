@@ -15,6 +15,7 @@ _ON_A_CORPUS = {
     "everyone": "claims:everyone",
     "traits": "reasons:traits",
     "necessity": "reasons:necessity",
+    "planted": "reasons:planted",
     "commands": "commands:commands",
     "catalogue": "reasons:catalogue",
     "recipes": "quality:recipes",

@@ -1,5 +1,8 @@
 """`traits` and `why` on a real corpus."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 
 from tests.benchmarks.speed import timed, top_pairs
@@ -55,6 +58,30 @@ def necessity(corpus):
         rows.append((leaves, result.found_on_stored))
     pn, on_stored = np.mean(rows, axis=0)
     print(f"  {len(rows)} answers: PN {pn:.3f}; {on_stored:.1%} also work on stored vectors")
+
+
+def planted(corpus):
+    """How often `traits` names only planted causes, and how often one of those is enough alone."""
+    run, rows = corpus.fresh(), []
+    raw = Path(corpus.data_dir, "01_raw", corpus.name, "planted.json")
+    truth = json.loads(raw.read_text("utf-8"))["users"]
+    setup, explainer = run._workspace.ready("traits", None, {}, "sampled")
+    pairs = top_pairs(setup)
+    for pair, result in zip(pairs, explain_pairs(setup, explainer, pairs), strict=True):
+        causes = set(truth[result.user_id])
+        is_exact = all(causes.intersection(content_words(one)) for one in result.causes)
+        edited = [
+            (pair.item, apply_edits(setup.items, pair.item, [removal(word)]))
+            for word in setup.items.words(pair.item)
+            if word.spelling in causes
+        ]
+        scores = setup.model.score_edited([pair.user.query] * len(edited), edited) if edited else []
+        rows.append((result.verified and is_exact, any(pair.gap(one) < 0 for one in scores)))
+    exact, is_enough = np.array(rows).T
+    print(
+        f"  {len(rows)} pairs: only planted causes in {exact.mean():.1%}. A planted word is enough"
+        f" alone in {is_enough.mean():.1%}, and is then named in {exact[is_enough].mean():.1%}"
+    )
 
 
 def catalogue(corpus):
