@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import torch
 import transformers
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.support import make_tiny_encoder
@@ -226,6 +226,8 @@ SENTENCE = st.lists(st.sampled_from("oak lamp the steel qzx tall".split()), min_
 
 @settings(max_examples=8)
 @given(st.lists(SENTENCE.map(" ".join), min_size=4, max_size=12), st.integers(1, 3))
+# With three threads, MKL would share out this sentence's attention and round it differently.
+@example(["oak", "oak oak oak oak oak qzx the steel lamp oak steel qzx"], 3)
 def test_no_batch_and_no_number_of_threads_changes_a_bit_in_bfloat16(deep_sums, batch, threads):
     alone = [deep_sums.encode([sentence])[0] for sentence in batch]
     before = torch.get_num_threads()

@@ -11,6 +11,7 @@ from ._imports import code_path as code_path
 from ._imports import import_object as import_object
 from ._kernels import can_multiply_integers as can_multiply_integers
 from ._kernels import integer_product as integer_product
+from ._kernels import on_one_core as on_one_core
 from ._kernels import processor_has as processor_has
 from ._linear import Dense as Dense
 from ._linear import PickedRows as PickedRows

@@ -4,11 +4,14 @@ Those operators are faster than their public forms, but may change in any releas
 once it has given the public form's answer on a small example.
 """
 
-from collections.abc import Callable
+import ctypes
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, Literal
 
 import torch
+from threadpoolctl import ThreadpoolController
 from torch.nn import functional
 
 _OLDER_CHECKS = {"avx512_bf16": "_is_avx512_bf16_supported", "avx512_vnni": "_is_vnni_supported"}
@@ -26,6 +29,28 @@ def processor_has(feature: Literal["avx512_bf16", "avx512_vnni"]) -> bool:
 def _has_onednn() -> bool:
     is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
     return is_x86 and torch.backends.mkldnn.is_available()
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """Keep this thread's torch operations to one core, and leave other threads as they are."""
+    # torch sets a thread's limits when the thread first asks, which would undo ours.
+    torch.get_num_threads()
+    openmp, limit_mkl = _thread_limits()
+    before = limit_mkl(1)
+    try:
+        with openmp.limit(limits=1):
+            yield
+    finally:
+        limit_mkl(before)
+
+
+@cache
+def _thread_limits() -> tuple[ThreadpoolController, Callable[[int], int]]:
+    """MKL has a limit of its own. Where torch has MKL it is built in, hidden from threadpoolctl."""
+    library = ctypes.CDLL(torch._C.__file__)
+    limit_mkl = getattr(library, "MKL_Set_Num_Threads_Local", lambda threads: 0)
+    return ThreadpoolController().select(user_api="openmp"), limit_mkl
 
 
 def pack(weight: torch.Tensor) -> torch.Tensor:

@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from threadpoolctl import ThreadpoolController
 from torch.nn import functional
 
 from whyrec.paper.encoder._layers import LAYERS
+from whyrec.runtime import on_one_core
 
 
 def has_bert_layers(config: Any) -> bool:
@@ -38,7 +38,6 @@ class Unpadded:
             self._layers.append(_Layer(body.encoder.layer.pop(0), LAYERS[precision]))
         rows_a_product = 64 if self._device.type == "cpu" else 2048
         self._block = rows_a_product if precision == "bfloat16" else None
-        self._openmp = ThreadpoolController().select(user_api="openmp")
 
     def __call__(self, rows: list[list[int]], wanted: list[list[int]]) -> torch.Tensor:
         """The last layer's state at each wanted position. Sort the rows by length, for speed."""
@@ -53,9 +52,7 @@ class Unpadded:
             return torch.cat([self._on_one_core(*first), *(share.result() for share in later)])
 
     def _on_one_core(self, rows: list[list[int]], wanted: list[list[int]]) -> torch.Tensor:
-        # OpenMP's limit is each thread's own, and torch sets it when the thread first asks.
-        torch.get_num_threads()
-        with self._openmp.limit(limits=1), torch.inference_mode():
+        with on_one_core(), torch.inference_mode():
             return self._forward(rows, wanted)
 
     def _forward(self, rows: list[list[int]], wanted: list[list[int]]) -> torch.Tensor:
