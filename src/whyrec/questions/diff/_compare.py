@@ -161,6 +161,6 @@ def _groups(labels: pd.DataFrame, overlaps: pd.Series) -> pd.DataFrame:
     rows = [
         (column, group, len(own), float(own.mean()))
         for column in labels
-        for group, own in overlaps.groupby(labels[column].array, observed=True)
+        for group, own in overlaps.groupby(labels[column].set_axis(overlaps.index), observed=True)
     ]
     return pd.DataFrame(rows, columns=["by", "group", "users", "overlap"])
