@@ -175,9 +175,8 @@ def _from_python(run, name, user=None, item=None, remove=(), fields=None, max_us
     if fields:
         items = run._model.items
         return run.score(user, items.listing(items.position(item)) | {"item_id": item} | fields)
-    among = run.recommend(user, len(run._model.items.ids)).item_id
     history = [one for one in _history(run, user) if one not in remove]
-    return list(run.recommend(user, None, among, history=history).item_id)
+    return list(run.recommend(user, history=history).item_id)
 
 
 def _agree(served, expected):
