@@ -35,10 +35,10 @@ def cleaning(raw):
     """`raw` is a delimited file whose user and item `init` finds unasked."""
     path = str(Path(raw).resolve())
     with tempfile.TemporaryDirectory() as folder:
-        seconds, memory = _whyrec(folder, "init", "shop", "--interactions", path)
+        seconds, memory = _whyrec(folder, "init", "timed", "--interactions", path)
         print(f"  init: {seconds:.1f} CPU s, {memory:.1f} GB", flush=True)
-        schema = yaml.safe_load(Path(folder, "conf/shop/parameters.yml").read_text("utf-8"))
-        seconds, memory = _whyrec(folder, "run", "--env", "shop", "--pipeline=data_cleaning")
+        schema = yaml.safe_load(Path(folder, "conf/timed/parameters.yml").read_text("utf-8"))
+        seconds, memory = _whyrec(folder, "run", "--env", "timed", "--pipeline=data_cleaning")
     form = schema["files"]["separator"], schema["columns"]["user_id"], schema["columns"]["item_id"]
     plain = float(subprocess.check_output([sys.executable, "-c", PANDAS, path, *form]))
     print(f"  data_cleaning: {seconds:.1f} CPU s, {memory:.1f} GB")
